@@ -28,6 +28,14 @@ pub enum Error {
     #[error("the matrices must be square, but the batch has the shape {0}")]
     NotSquare(Shape),
 
+    #[error("an array needs the shape (..., rows, columns), but has {0} dimensions")]
+    Dimensions(usize),
+
+    #[error(
+        "the matrices are not row-major and end to end; pass them to the operation as they are"
+    )]
+    NotRowMajor,
+
     #[error("the {name} must have the shape {expected}, not {found}")]
     Shape { name: &'static str, found: Shape, expected: Shape },
 
@@ -80,6 +88,9 @@ pub enum Error {
     /// A driver call failed. `code` is its `CUresult`.
     #[error("CUDA failed while {step}: {message} (code {code})")]
     Cuda { step: &'static str, code: u32, message: String },
+
+    #[error("a device address must be a multiple of {alignment} and not null, but is {address:#x}")]
+    DeviceAddress { address: u64, alignment: usize },
 
     #[error("a buffer, a stream and a kernel that work together must be on the same device")]
     WrongDevice,

@@ -1,8 +1,10 @@
 //! A task and the host memory that it works on.
 
-use crate::task::Task;
+use crate::batch::transpose_each;
+use crate::task::{Precision, Task};
 use crate::{Real, Status};
 use batchmat_math::recipe::Verdict;
+use bytemuck::{cast_slice, cast_slice_mut};
 
 /// A task on a run of matrices. Each array has one record per status.
 pub(crate) struct Job<'a> {
@@ -12,6 +14,8 @@ pub(crate) struct Job<'a> {
     /// Empty unless the task has a second operand.
     pub second: &'a [u8],
     pub output: &'a mut [u8],
+    /// Whether the records of those three are column-major.
+    pub by_columns: [bool; 3],
     /// All ok at the start.
     pub statuses: &'a mut [Status],
     /// Empty unless the error estimates are wanted.
@@ -32,17 +36,37 @@ impl<'a> Job<'a> {
     /// The first operand, until the output is written.
     #[inline(always)]
     pub fn first<T: Real>(&self) -> &[T] {
-        bytemuck::cast_slice(self.first.unwrap_or(self.output))
+        cast_slice(self.first.unwrap_or(self.output))
     }
 
     #[inline(always)]
     pub fn second<T: Real>(&self) -> &[T] {
-        bytemuck::cast_slice(self.second)
+        cast_slice(self.second)
     }
 
     #[inline(always)]
     pub fn output<T: Real>(&mut self) -> &mut [T] {
-        bytemuck::cast_slice_mut(self.output)
+        cast_slice_mut(self.output)
+    }
+
+    /// Copies the first operand to `rows`, in row-major order.
+    pub fn read_first(&self, rows: &mut [u8]) {
+        self.read(0, self.first.unwrap_or(self.output), rows);
+    }
+
+    pub fn read_second(&self, rows: &mut [u8]) {
+        self.read(1, self.second, rows);
+    }
+
+    fn read(&self, operand: usize, from: &[u8], to: &mut [u8]) {
+        let (rows, columns) = self.task.records()[operand];
+        copy(from, to, self.by_columns[operand].then_some((columns, rows)), self.task.precision);
+    }
+
+    /// Takes the output from `rows`, which are in row-major order.
+    pub fn write_output(&mut self, rows: &[u8]) {
+        let transposed = self.by_columns[2].then_some(self.task.records()[2]);
+        copy(rows, self.output, transposed, self.task.precision);
     }
 
     /// Records the verdict on one matrix.
@@ -69,11 +93,25 @@ impl<'a> Job<'a> {
                     first: first.$side,
                     second: second.$side,
                     output: output.$side,
+                    by_columns: self.by_columns,
                     statuses: statuses.$side,
                     errors: errors.$side,
                 }
             };
         }
         (part!(0), part!(1))
+    }
+}
+
+/// Copies records, and transposes them if their size is given.
+fn copy(from: &[u8], to: &mut [u8], transposed: Option<(usize, usize)>, precision: Precision) {
+    match (transposed, precision) {
+        (None, _) => to.copy_from_slice(from),
+        (Some(size), Precision::Single) => {
+            transpose_each::<u32>(cast_slice(from), cast_slice_mut(to), size)
+        }
+        (Some(size), Precision::Double) => {
+            transpose_each::<u64>(cast_slice(from), cast_slice_mut(to), size)
+        }
     }
 }

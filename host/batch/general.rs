@@ -1,6 +1,6 @@
 //! Batches of general matrices.
 
-use super::{Shape, forward};
+use super::{Input, Output, Shape, forward};
 use crate::{Real, Result};
 use batchmat_math::{SMatrix, SVector};
 use bytemuck::Pod;
@@ -44,12 +44,14 @@ impl<T: Real, D: AsRef<[T]>> Batch<T, D> {
     }
 }
 
-/// A type that is exactly the entries of one matrix, row by row. A slice of them is a batch.
+/// A type that is exactly the entries of one matrix. A slice of them is a batch.
 pub trait Matrix<T>: Pod {
     /// The number of rows.
     const ROWS: usize;
     /// The number of columns.
     const COLUMNS: usize;
+    /// Whether the entries lie column by column, and not row by row.
+    const BY_COLUMNS: bool = false;
 }
 
 impl<T: Real, const R: usize, const C: usize> Matrix<T> for [[T; C]; R] {
@@ -69,14 +71,25 @@ impl<T: Real, const N: usize> Matrix<T> for SVector<T, N> {
 
 /// Host memory that can be read as a batch: a [`Batch`], or a slice, array or `Vec` of matrices.
 pub trait AsBatch<T: Real> {
-    /// The batch, without a copy.
+    /// The batch, without a copy. It is an error if the memory is not row-major, though every
+    /// operation takes such memory.
     fn as_batch(&self) -> Result<Batch<T, &[T]>>;
+
+    #[doc(hidden)]
+    fn input(&self) -> Result<Input<'_, T>> {
+        Ok(Input::of(self.as_batch()?, false))
+    }
 }
 
 /// Host memory that can be written as a batch.
 pub trait AsBatchMut<T: Real> {
-    /// The batch, without a copy.
+    /// As [`AsBatch::as_batch`].
     fn as_batch_mut(&mut self) -> Result<Batch<T, &mut [T]>>;
+
+    #[doc(hidden)]
+    fn output(&mut self) -> Result<Output<'_, T>> {
+        Ok(Output::of(self.as_batch_mut()?, false))
+    }
 }
 
 impl<T: Real, D: AsRef<[T]>> AsBatch<T> for Batch<T, D> {
@@ -93,16 +106,25 @@ impl<T: Real, D: AsMut<[T]>> AsBatchMut<T> for Batch<T, D> {
 
 impl<T: Real, M: Matrix<T>> AsBatch<T> for [M] {
     fn as_batch(&self) -> Result<Batch<T, &[T]>> {
+        self.input()?.into_batch()
+    }
+
+    fn input(&self) -> Result<Input<'_, T>> {
         // Only matrices without entries fail the cast, and `rectangular` names that fault.
-        Batch::rectangular(bytemuck::try_cast_slice(self).unwrap_or_default(), M::ROWS, M::COLUMNS)
+        let data = bytemuck::try_cast_slice(self).unwrap_or_default();
+        Ok(Input::of(Batch::rectangular(data, M::ROWS, M::COLUMNS)?, M::BY_COLUMNS))
     }
 }
 
 impl<T: Real, M: Matrix<T>> AsBatchMut<T> for [M] {
     fn as_batch_mut(&mut self) -> Result<Batch<T, &mut [T]>> {
+        self.output()?.into_batch()
+    }
+
+    fn output(&mut self) -> Result<Output<'_, T>> {
         let data = bytemuck::try_cast_slice_mut(self).unwrap_or_default();
-        Batch::rectangular(data, M::ROWS, M::COLUMNS)
+        Ok(Output::of(Batch::rectangular(data, M::ROWS, M::COLUMNS)?, M::BY_COLUMNS))
     }
 }
 
-forward!(AsBatch::as_batch, AsBatchMut::as_batch_mut, Batch);
+forward!((AsBatch: as_batch -> Batch, input), (AsBatchMut: as_batch_mut -> Batch, output));

@@ -3,6 +3,7 @@
 mod factors;
 mod general;
 mod mixed;
+mod operand;
 mod shape;
 mod soa;
 mod symmetric;
@@ -10,20 +11,26 @@ mod symmetric;
 pub use factors::LuFactors;
 pub use general::{AsBatch, AsBatchMut, Batch, Matrix};
 pub use mixed::MixedSizes;
+pub(crate) use operand::{Input, Operand, Output, Target, transpose_each};
 pub use shape::Shape;
 pub use soa::SoaBatch;
 pub use symmetric::{AsSymmetric, AsSymmetricMut, SymmetricBatch};
+#[cfg(any(feature = "glam", feature = "nalgebra", feature = "ndarray"))]
+pub(crate) use {operand::WrittenBack, symmetric::in_full_storage};
 
 /// Implements a pair of view traits for whatever owns or borrows something that has them.
 macro_rules! forward {
-    ($read:ident::$view:ident, $write:ident::$view_mut:ident, $batch:ident) => {
-        forward!(@both $read::$view, $write::$view_mut, $batch, [M] Vec<M> => [M]);
-        forward!(@both $read::$view, $write::$view_mut, $batch, [M] Box<[M]> => [M]);
-        forward!(@both $read::$view, $write::$view_mut, $batch, [M, const K: usize] [M; K] => [M]);
-        forward!(@both $read::$view, $write::$view_mut, $batch, [B: ?Sized] &mut B => B);
-        forward!(@read $read::$view, $batch, [B: ?Sized] &B => B);
+    ($read:tt, $write:tt) => {
+        forward!(@both $read, $write, [M] Vec<M> => [M]);
+        forward!(@both $read, $write, [M] Box<[M]> => [M]);
+        forward!(@both $read, $write, [M, const K: usize] [M; K] => [M]);
+        forward!(@both $read, $write, [B: ?Sized] &mut B => B);
+        forward!(@read $read, [B: ?Sized] &B => B);
     };
-    (@read $read:ident::$view:ident, $batch:ident, [$($generics:tt)*] $owner:ty => $inner:ty) => {
+    (
+        @read ($read:ident: $view:ident -> $batch:ident, $input:ident),
+        [$($generics:tt)*] $owner:ty => $inner:ty
+    ) => {
         impl<T: Real, $($generics)*> $read<T> for $owner
         where
             $inner: $read<T>,
@@ -31,20 +38,28 @@ macro_rules! forward {
             fn $view(&self) -> Result<$batch<T, &[T]>> {
                 <$inner>::$view(self)
             }
+
+            fn $input(&self) -> Result<Input<'_, T>> {
+                <$inner>::$input(self)
+            }
         }
     };
     (
-        @both $read:ident::$view:ident, $write:ident::$view_mut:ident, $batch:ident,
+        @both $read:tt, ($write:ident: $view:ident -> $batch:ident, $output:ident),
         [$($generics:tt)*] $owner:ty => $inner:ty
     ) => {
-        forward!(@read $read::$view, $batch, [$($generics)*] $owner => $inner);
+        forward!(@read $read, [$($generics)*] $owner => $inner);
 
         impl<T: Real, $($generics)*> $write<T> for $owner
         where
             $inner: $write<T>,
         {
-            fn $view_mut(&mut self) -> Result<$batch<T, &mut [T]>> {
-                <$inner>::$view_mut(self)
+            fn $view(&mut self) -> Result<$batch<T, &mut [T]>> {
+                <$inner>::$view(self)
+            }
+
+            fn $output(&mut self) -> Result<Output<'_, T>> {
+                <$inner>::$output(self)
             }
         }
     };

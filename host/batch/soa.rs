@@ -40,10 +40,10 @@ unsafe impl<T: Real> bytemuck::Pod for Line<T> {}
 impl<T: Real> SoaBatch<T> {
     /// A copy of a batch of square matrices.
     pub fn from_batch(batch: &(impl AsBatch<T> + ?Sized)) -> Result<Self> {
-        let batch = batch.as_batch()?;
-        let (shape, n) = (batch.shape(), batch.shape().n()?);
+        let batch = batch.input()?;
+        let (shape, n) = (batch.shape, batch.shape.n()?);
         let mut lines = Vec::with_capacity(shape.count.div_ceil(SOA_TILE) * n * n);
-        for tile in batch.as_slice().chunks(SOA_TILE * n * n) {
+        for tile in batch.into_rows()?.chunks(SOA_TILE * n * n) {
             for e in 0..n * n {
                 let padding = if e % (n + 1) == 0 { T::ONE } else { T::ZERO };
                 lines.push(Line(std::array::from_fn(|m| {
@@ -56,14 +56,15 @@ impl<T: Real> SoaBatch<T> {
 
     /// Writes the matrices to a batch of the same shape.
     pub fn copy_to(&self, batch: &mut (impl AsBatchMut<T> + ?Sized)) -> Result<()> {
-        let batch = batch.as_batch_mut()?;
-        batch.shape().expect("destination", self.shape)?;
-        let len = self.shape.rows * self.shape.columns;
-        for (m, matrix) in batch.into_data().chunks_exact_mut(len).enumerate() {
-            let entries = self.as_slice()[self.position((m, 0, 0))..].iter().step_by(SOA_TILE);
-            matrix.iter_mut().zip(entries).for_each(|(to, &from)| *to = from);
-        }
-        Ok(())
+        let batch = batch.output()?;
+        batch.shape.expect("destination", self.shape)?;
+        batch.fill_rows(|rows| {
+            for (m, matrix) in rows.chunks_exact_mut(self.shape.rows.pow(2)).enumerate() {
+                let entries = self.as_slice()[self.position((m, 0, 0))..].iter().step_by(SOA_TILE);
+                matrix.iter_mut().zip(entries).for_each(|(to, &from)| *to = from);
+            }
+            Ok(())
+        })
     }
 
     /// The number and size of the matrices, without the padding.

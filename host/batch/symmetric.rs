@@ -1,6 +1,6 @@
 //! Batches of symmetric matrices, in full or packed storage.
 
-use super::{AsBatch, AsBatchMut, Batch, Shape, forward};
+use super::{Batch, Input, Operand, Output, Shape, Target, forward};
 use crate::{Error, Real, Result, Storage};
 use batchmat_math::{SMatrix, SymMatrix};
 use std::marker::PhantomData;
@@ -48,17 +48,7 @@ impl<T: Real, D: AsRef<[T]>> SymmetricBatch<T, D> {
         self.data
     }
 
-    pub(crate) fn n(&self) -> usize {
-        self.shape.rows
-    }
-
-    /// Checks that this is the shape and storage that the argument called `name` must have.
-    pub(crate) fn expect(&self, name: &'static str, shape: Shape, storage: Storage) -> Result<()> {
-        self.shape.expect(name, shape)?;
-        if self.storage == storage { Ok(()) } else { Err(Error::MixedStorage) }
-    }
-
-    fn full(batch: Batch<T, D>) -> Result<Self> {
+    pub(crate) fn full(batch: Batch<T, D>) -> Result<Self> {
         let n = batch.shape().n()?;
         Self::new(batch.into_data(), n, Storage::Full)
     }
@@ -68,14 +58,26 @@ impl<T: Real, D: AsRef<[T]>> SymmetricBatch<T, D> {
 ///
 /// Batches of square matrices are in full storage, and those of [`SymMatrix`] are packed.
 pub trait AsSymmetric<T: Real> {
-    /// The batch, without a copy.
+    /// As [`AsBatch::as_batch`](super::AsBatch::as_batch).
     fn as_symmetric(&self) -> Result<SymmetricBatch<T, &[T]>>;
+
+    #[doc(hidden)]
+    fn symmetric_input(&self) -> Result<Input<'_, T>> {
+        let SymmetricBatch { data, shape, storage, .. } = self.as_symmetric()?;
+        Ok(Operand { data: data.into(), shape, storage, by_columns: false })
+    }
 }
 
 /// Host memory that can be written as symmetric matrices.
 pub trait AsSymmetricMut<T: Real> {
-    /// The batch, without a copy.
+    /// As [`AsBatch::as_batch`](super::AsBatch::as_batch).
     fn as_symmetric_mut(&mut self) -> Result<SymmetricBatch<T, &mut [T]>>;
+
+    #[doc(hidden)]
+    fn symmetric_output(&mut self) -> Result<Output<'_, T>> {
+        let SymmetricBatch { data, shape, storage, .. } = self.as_symmetric_mut()?;
+        Ok(Operand { data: Target::Direct(data), shape, storage, by_columns: false })
+    }
 }
 
 impl<T: Real, D: AsRef<[T]>> AsSymmetric<T> for SymmetricBatch<T, D> {
@@ -105,31 +107,47 @@ impl<T: Real, const N: usize> AsSymmetricMut<T> for [SymMatrix<T, N>] {
 
 /// Sees a batch of square matrices as symmetric ones in full storage.
 macro_rules! in_full_storage {
-    ($([$($generics:tt)*] $type:ty;)*) => {$(
-        impl<T: Real, $($generics)*> AsSymmetric<T> for $type
-        where
-            Self: AsBatch<T>,
-        {
-            fn as_symmetric(&self) -> Result<SymmetricBatch<T, &[T]>> {
-                SymmetricBatch::full(self.as_batch()?)
+    ($element:ty, [$($generics:tt)*] $type:ty) => {
+        const _: () = {
+            use $crate::batch::{Input, Output};
+            use $crate::{AsBatch, AsBatchMut, AsSymmetric, AsSymmetricMut, Result, SymmetricBatch};
+
+            impl<$($generics)*> AsSymmetric<$element> for $type
+            where
+                Self: AsBatch<$element>,
+            {
+                fn as_symmetric(&self) -> Result<SymmetricBatch<$element, &[$element]>> {
+                    SymmetricBatch::full(self.as_batch()?)
+                }
+
+                fn symmetric_input(&self) -> Result<Input<'_, $element>> {
+                    self.input()
+                }
             }
-        }
 
-        impl<T: Real, $($generics)*> AsSymmetricMut<T> for $type
-        where
-            Self: AsBatchMut<T>,
-        {
-            fn as_symmetric_mut(&mut self) -> Result<SymmetricBatch<T, &mut [T]>> {
-                SymmetricBatch::full(self.as_batch_mut()?)
+            impl<$($generics)*> AsSymmetricMut<$element> for $type
+            where
+                Self: AsBatchMut<$element>,
+            {
+                fn as_symmetric_mut(&mut self) -> Result<SymmetricBatch<$element, &mut [$element]>> {
+                    SymmetricBatch::full(self.as_batch_mut()?)
+                }
+
+                fn symmetric_output(&mut self) -> Result<Output<'_, $element>> {
+                    self.output()
+                }
             }
-        }
-    )*};
+        };
+    };
 }
+#[cfg(any(feature = "glam", feature = "nalgebra", feature = "ndarray"))]
+pub(crate) use in_full_storage;
 
-in_full_storage! {
-    [D] Batch<T, D>;
-    [const N: usize] [[[T; N]; N]];
-    [const N: usize] [SMatrix<T, N, N>];
-}
+in_full_storage!(T, [T: Real, D] Batch<T, D>);
+in_full_storage!(T, [T: Real, const N: usize] [[[T; N]; N]]);
+in_full_storage!(T, [T: Real, const N: usize] [SMatrix<T, N, N>]);
 
-forward!(AsSymmetric::as_symmetric, AsSymmetricMut::as_symmetric_mut, SymmetricBatch);
+forward!(
+    (AsSymmetric: as_symmetric -> SymmetricBatch, symmetric_input),
+    (AsSymmetricMut: as_symmetric_mut -> SymmetricBatch, symmetric_output)
+);

@@ -21,6 +21,7 @@ mod lanes;
 mod large;
 mod level;
 mod prefetch;
+mod reorder;
 mod strided;
 mod vector;
 
@@ -90,10 +91,17 @@ impl Cpu {
         // Empty lanes take memory too, which must not multiply that of a few huge records.
         let sparse = job.count() < group(&job) && job.bytes_per_matrix() > HUGE_RECORD_BYTES;
         let kernel = if sparse { SimdLevel::Scalar } else { self.level }.kernel(job.task);
+        // SAFETY: this CPU supports `self.level`.
+        let kernel = |job: Job<'_>| unsafe { kernel(job) };
         let work = |job: Job<'_>| {
             let _mode = DefaultFloatMode::enter();
-            // SAFETY: this CPU supports `self.level`.
-            unsafe { kernel(job) }
+            match job.by_columns {
+                [false, false, false] => kernel(job),
+                _ => {
+                    let group = group(&job);
+                    reorder::by_rows(job, group, kernel)
+                }
+            }
         };
         let divided = |job| {
             use rayon::iter::ParallelIterator;

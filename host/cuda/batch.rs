@@ -23,18 +23,18 @@ impl<T: Real> DeviceBatch<T> {
 
     /// A copy of a batch in host memory.
     pub fn from_host(device: &Device, batch: &(impl AsBatch<T> + ?Sized)) -> Result<Self> {
-        let batch = batch.as_batch()?;
+        let batch = batch.input()?;
         Ok(Self {
-            buffer: DeviceBuffer::from_slice(device, batch.as_slice())?,
-            shape: batch.shape(),
+            shape: batch.shape,
+            buffer: DeviceBuffer::from_slice(device, &batch.into_rows()?)?,
         })
     }
 
     /// Copies the batch to host memory, after waiting for the work that writes it.
     pub fn copy_to_host(&self, batch: &mut (impl AsBatchMut<T> + ?Sized)) -> Result<()> {
-        let batch = batch.as_batch_mut()?;
-        batch.shape().expect("destination", self.shape)?;
-        self.buffer.copy_to_slice(batch.into_data())
+        let batch = batch.output()?;
+        batch.shape.expect("destination", self.shape)?;
+        batch.fill_rows(|rows| self.buffer.copy_to_slice(rows))
     }
 
     /// The number and size of the matrices.

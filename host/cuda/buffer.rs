@@ -19,10 +19,10 @@ pub(super) fn bytes_of<T>(len: usize) -> usize {
     len.saturating_mul(size_of::<T>()).min(isize::MAX as usize)
 }
 
-/// An array in a device's memory. Dropping it waits for the queued work that uses it.
+/// An array in a device's memory. Before it frees that, it waits for the work that uses it.
 #[derive(Debug)]
 pub struct DeviceBuffer<T> {
-    /// `None` only while it is dropped.
+    /// `None` if it is borrowed.
     memory: Option<cust::memory::DeviceBuffer<u8>>,
     address: u64,
     len: usize,
@@ -48,6 +48,24 @@ impl<T: DeviceValue> DeviceBuffer<T> {
         let mut buffer = unsafe { Self::uninitialized(device, values.len())? };
         buffer.copy_from_slice(values)?;
         Ok(buffer)
+    }
+
+    /// Borrows `len` values at `address`, a `CUdeviceptr` from cust, cudarc or C.
+    ///
+    /// The address needs only the alignment of `T`. Dropping the buffer neither frees nor waits.
+    ///
+    /// # Safety
+    /// - The memory belongs to the device's context, and stays allocated until the buffer is
+    ///   dropped and the work queued on it is done.
+    /// - What is read from it are valid values. Any bytes are valid numbers, but not statuses.
+    /// - The caller orders its own uses of the memory against those through this buffer, as by
+    ///   queuing both on one stream. That holds for a second buffer on the same memory too.
+    pub unsafe fn from_raw(device: &Device, address: u64, len: usize) -> Result<Self> {
+        let (bytes, alignment) = (bytes_of::<T>(len), align_of::<T>());
+        if bytes > 0 && (address == 0 || !address.is_multiple_of(alignment as u64)) {
+            return Err(Error::DeviceAddress { address, alignment });
+        }
+        Ok(Self { memory: None, address, len, usage: Usage::new(device), values: PhantomData })
     }
 
     /// # Safety
@@ -144,8 +162,10 @@ impl<T> DeviceBuffer<T> {
 
 impl<T> Drop for DeviceBuffer<T> {
     fn drop(&mut self) {
-        self.usage.wait_before_release();
-        let _current = self.usage.device().enter();
-        self.memory = None;
+        if let Some(memory) = self.memory.take() {
+            let _current = self.usage.device().context().enter_to_release();
+            self.usage.wait_before_release();
+            drop(memory);
+        }
     }
 }

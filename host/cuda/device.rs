@@ -1,12 +1,12 @@
-//! A GPU and its primary context.
+//! A GPU, and why there may be none.
 
+use super::context::{Context, Current};
 use super::driver::{self, During};
 use super::kernel::LoadedModule;
 use crate::{DeviceInfo, Error, Result};
 use std::collections::HashMap;
-use std::marker::PhantomData;
+use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
-use std::{fmt, ptr};
 
 /// The oldest GPUs that the kernels are compiled for: Turing.
 const OLDEST_CAPABILITY: (u32, u32) = (7, 5);
@@ -26,37 +26,6 @@ struct Open {
     modules: Mutex<HashMap<&'static str, Arc<LoadedModule>>>,
 }
 
-/// A device's primary context, which other libraries in the process share.
-pub(super) struct Context(cust::context::Context);
-
-/// Keeps a context current on this thread until it is dropped.
-pub(super) struct Current<'a>(PhantomData<*const &'a Context>);
-
-impl Context {
-    fn retain(device: cust::device::Device) -> Result<Self> {
-        let mut callers = ptr::null_mut();
-        driver::cuCtxGetCurrent(&mut callers).during("reading the current context")?;
-        // cust makes the new context current.
-        let context = cust::context::Context::new(device).during("opening the device")?;
-        // SAFETY: it was this thread's context a moment ago, or null.
-        unsafe { driver::cuCtxSetCurrent(callers) }.during("restoring the current context")?;
-        Ok(Self(context))
-    }
-
-    pub fn enter(&self) -> Result<Current<'_>> {
-        // SAFETY: `self` keeps the context alive.
-        unsafe { driver::cuCtxPushCurrent_v2(self.0.as_raw()) }.during("entering the context")?;
-        Ok(Current(PhantomData))
-    }
-}
-
-impl Drop for Current<'_> {
-    fn drop(&mut self) {
-        // SAFETY: it undoes the push that made `self`.
-        let _ = unsafe { driver::cuCtxPopCurrent_v2(&mut ptr::null_mut()) };
-    }
-}
-
 impl Device {
     /// Opens the GPU with this ordinal. The error says what is missing if there is none.
     pub fn new(ordinal: usize) -> Result<Self> {
@@ -65,6 +34,24 @@ impl Device {
             let message = format!("there is no device {ordinal}; the last is {}", count - 1);
             return Err(Error::CudaUnavailable(message));
         }
+        Self::open(ordinal, Context::primary)
+    }
+
+    /// Opens the GPU of this thread's current context, and works in that context.
+    ///
+    /// It is for a context from `cuCtxCreate`. [`Device::new`] shares the primary one with cust,
+    /// cudarc and the CUDA runtime.
+    ///
+    /// # Safety
+    /// The context outlives the device and everything that is made on it.
+    pub unsafe fn from_current_context() -> Result<Self> {
+        device_count()?;
+        // SAFETY: the caller keeps it alive.
+        let (context, ordinal) = unsafe { Context::current()? };
+        Self::open(ordinal as usize, |_| Ok(context))
+    }
+
+    fn open(ordinal: usize, context: impl FnOnce(i32) -> Result<Context>) -> Result<Self> {
         let (device, info) = describe(ordinal)?;
         if info.capability < OLDEST_CAPABILITY {
             let (major, minor) = info.capability;
@@ -77,7 +64,7 @@ impl Device {
         Ok(Self(Arc::new(Open {
             multiprocessors: attribute(device, driver::DEVICE_MULTIPROCESSORS)? as usize,
             shared_bytes_limit: attribute(device, driver::DEVICE_SHARED_BYTES_OPT_IN)? as usize,
-            context: Arc::new(Context::retain(device)?),
+            context: Arc::new(context(device.as_raw())?),
             info,
             modules: Mutex::default(),
         })))
@@ -113,7 +100,7 @@ impl Device {
     }
 
     pub(super) fn expect_same(&self, other: &Self) -> Result<()> {
-        if self.info().ordinal == other.info().ordinal { Ok(()) } else { Err(Error::WrongDevice) }
+        if self.context().is(other.context()) { Ok(()) } else { Err(Error::WrongDevice) }
     }
 
     /// The module called `name`, loaded from `ptx` if this is its first use.

@@ -22,6 +22,7 @@ pub const DEVICE_CAPABILITY_MAJOR: u32 = 75;
 pub const DEVICE_CAPABILITY_MINOR: u32 = 76;
 pub const DEVICE_SHARED_BYTES_OPT_IN: u32 = 97;
 pub const STREAM_NON_BLOCKING: u32 = 1;
+pub const CAPTURE_STATUS_NONE: u32 = 0;
 pub const EVENT_DISABLE_TIMING: u32 = 2;
 pub const JIT_ERROR_LOG_BUFFER: u32 = 5;
 pub const JIT_ERROR_LOG_BUFFER_SIZE_BYTES: u32 = 6;
@@ -39,8 +40,10 @@ unsafe extern "C" {
     pub safe fn cuDeviceGetAttribute(value: &mut i32, attribute: u32, device: i32) -> Code;
     safe fn cuGetErrorString(code: u32, text: &mut *const c_char) -> Code;
 
+    pub safe fn cuDevicePrimaryCtxRetain(context: &mut CUcontext, device: i32) -> Code;
+    pub fn cuDevicePrimaryCtxRelease_v2(device: i32) -> Code;
     pub safe fn cuCtxGetCurrent(context: &mut CUcontext) -> Code;
-    pub fn cuCtxSetCurrent(context: CUcontext) -> Code;
+    pub safe fn cuCtxGetDevice(device: &mut i32) -> Code;
     pub fn cuCtxPushCurrent_v2(context: CUcontext) -> Code;
     pub fn cuCtxPopCurrent_v2(context: &mut CUcontext) -> Code;
     pub safe fn cuCtxSynchronize() -> Code;
@@ -89,6 +92,7 @@ unsafe extern "C" {
     pub safe fn cuStreamCreate(stream: &mut CUstream, flags: u32) -> Code;
     pub fn cuStreamDestroy_v2(stream: CUstream) -> Code;
     pub fn cuStreamSynchronize(stream: CUstream) -> Code;
+    pub fn cuStreamIsCapturing(stream: CUstream, status: &mut u32) -> Code;
     pub fn cuStreamWaitEvent(stream: CUstream, event: CUevent, flags: u32) -> Code;
 
     pub safe fn cuEventCreate(event: &mut CUevent, flags: u32) -> Code;

@@ -27,24 +27,16 @@ impl Event {
 
     /// Waits until the event is reached.
     pub fn synchronize(&self) -> Result<()> {
-        let _current = self.raw.device.enter()?;
-        // SAFETY: `self` keeps the event alive.
-        unsafe { driver::cuEventSynchronize(self.raw.handle) }.during("waiting for an event")?;
-        self.mark.note_reached();
-        Ok(())
+        self.raw.synchronize().inspect(|()| self.mark.note_reached())
     }
 
     /// Whether the event is reached, without waiting.
     pub fn is_reached(&self) -> Result<bool> {
-        let _current = self.raw.device.enter()?;
-        // SAFETY: `self` keeps the event alive.
-        let code = unsafe { driver::cuEventQuery(self.raw.handle) };
-        if code.0 == driver::NOT_READY {
-            return Ok(false);
+        let is_reached = self.raw.is_reached()?;
+        if is_reached {
+            self.mark.note_reached();
         }
-        code.during("querying an event")?;
-        self.mark.note_reached();
-        Ok(true)
+        Ok(is_reached)
     }
 
     /// Waits for both events, and returns the device's time from `start` to this one.
@@ -87,6 +79,21 @@ impl RawEvent {
         unsafe { driver::cuEventRecord(self.handle, stream.raw()) }.during("recording an event")
     }
 
+    pub fn synchronize(&self) -> Result<()> {
+        let _current = self.device.enter()?;
+        // SAFETY: `self` keeps the event alive.
+        unsafe { driver::cuEventSynchronize(self.handle) }.during("waiting for an event")
+    }
+
+    pub fn is_reached(&self) -> Result<bool> {
+        let _current = self.device.enter()?;
+        // SAFETY: `self` keeps the event alive.
+        match unsafe { driver::cuEventQuery(self.handle) } {
+            driver::Code(driver::NOT_READY) => Ok(false),
+            code => code.during("querying an event").map(|()| true),
+        }
+    }
+
     /// Makes `stream` wait for where the event is now.
     pub fn block(&self, stream: &Stream) -> Result<()> {
         let _current = stream.device().enter()?;
@@ -98,7 +105,7 @@ impl RawEvent {
 
 impl Drop for RawEvent {
     fn drop(&mut self) {
-        let _current = self.device.enter();
+        let _current = self.device.context().enter_to_release();
         // SAFETY: this was the only handle. The driver keeps the event for waits still queued.
         let _ = unsafe { driver::cuEventDestroy_v2(self.handle) };
     }

@@ -1,6 +1,6 @@
 //! Loads PTX and launches its kernels: batchmat's own, and users'.
 
-use super::device::Context;
+use super::context::Context;
 use super::driver::{self, CUfunction, CUstream, During};
 use super::usage::Use;
 use super::{Device, DeviceBuffer, Stream};
@@ -246,7 +246,7 @@ fn explain_failure(ptx: &CStr) -> Option<Error> {
 
 impl Drop for LoadedModule {
     fn drop(&mut self) {
-        let _current = self.context.enter();
+        let _current = self.context.enter_to_release();
         // Launches do not hold the module, and any stream may still have one queued.
         let _ = driver::cuCtxSynchronize();
         self.module = None;

@@ -23,10 +23,14 @@
 //! Each buffer remembers the streams that use it. Another stream that needs it waits on the device;
 //! host access and dropping wait on the host. So queued work never sees freed or half-written
 //! memory. Every call leaves the calling thread's current CUDA context as it found it.
+//!
+//! [`DeviceBuffer::from_raw`] and [`Stream::from_raw`] borrow another library's memory and streams.
+//! Calls on them, or on our own, can be [captured in a CUDA graph](Stream#cuda-graphs).
 
 mod batch;
 pub(crate) mod blas;
 mod buffer;
+mod context;
 mod device;
 mod driver;
 mod event;

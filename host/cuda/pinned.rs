@@ -90,8 +90,8 @@ impl<T> PinnedBuffer<T> {
 
 impl<T> Drop for PinnedBuffer<T> {
     fn drop(&mut self) {
+        let _current = self.usage.device().context().enter_to_release();
         self.usage.wait_before_release();
-        let _current = self.usage.device().enter();
         self.memory = None;
     }
 }

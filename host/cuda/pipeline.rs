@@ -143,8 +143,8 @@ impl Slot {
         let chunk = Chunk::of(part, part.count());
         let staged = host.as_mut_slice()?;
         assert!(chunk.statuses.end <= staged.len());
-        staged[chunk.first.clone()].copy_from_slice(part.first.unwrap_or(part.output));
-        staged[chunk.second.clone()].copy_from_slice(part.second);
+        part.read_first(&mut staged[chunk.first.clone()]);
+        part.read_second(&mut staged[chunk.second.clone()]);
 
         self.stream.submit([host.reading(), device.writing()], |stream| {
             let (to, from) = (device.address(), host.address());
@@ -178,10 +178,10 @@ impl Slot {
     }
 
     /// Waits for `part`, and hands over its results.
-    fn collect(&mut self, part: Job<'_>) -> Result<()> {
+    fn collect(&mut self, mut part: Job<'_>) -> Result<()> {
         let (host, _) = self.memory.as_ref().expect("the slot is prepared");
         let (chunk, results) = (Chunk::of(&part, part.count()), host.as_slice()?);
-        part.output.copy_from_slice(&results[chunk.output]);
+        part.write_output(&results[chunk.output]);
         bytemuck::cast_slice_mut(part.errors).copy_from_slice(&results[chunk.errors]);
         for (status, &code) in part.statuses.iter_mut().zip(&results[chunk.statuses]) {
             *status = Status::from_code(code);

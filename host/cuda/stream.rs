@@ -5,18 +5,29 @@ use super::event::RawEvent;
 use super::usage::Use;
 use super::{Device, DeviceBuffer, DeviceValue, Event, PinnedBuffer};
 use crate::{Error, Result};
+use std::ffi::c_void;
 use std::ptr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-/// A queue of work that runs in order, and apart from the default stream. Clones share it.
+/// A queue of work that runs in order. Clones share it.
+///
+/// # CUDA graphs
+///
+/// Between `cuStreamBeginCapture` and `cuStreamEndCapture` on [`Stream::as_raw`], plans, copies and
+/// launches become nodes of the graph. Make the plans and buffers before that, and neither read nor
+/// drop them during it. Whoever launches the graph must keep them alive, and order it against other
+/// streams' work on the same buffers and plans. Reading or freeing a buffer that was captured waits
+/// for the whole device.
 #[derive(Clone, Debug)]
 pub struct Stream(Arc<Queue>);
 
 #[derive(Debug)]
 struct Queue {
     raw: CUstream,
-    /// Recorded whenever another stream has to wait for this one.
+    /// Its owner may destroy a borrowed stream once the last call on it has returned.
+    is_borrowed: bool,
+    /// Recorded when another stream has to wait for this one or, if borrowed, after all our work.
     handover: RawEvent,
     /// The number of pieces of work queued, and how many of those are known to be done.
     queued: AtomicU64,
@@ -37,15 +48,30 @@ pub(super) struct Mark {
 }
 
 impl Stream {
-    /// A new stream on `device`.
+    /// A new stream on `device`, which runs apart from the default stream.
     pub fn new(device: &Device) -> Result<Self> {
         let _current = device.enter()?;
         let handover = RawEvent::new(device, driver::EVENT_DISABLE_TIMING)?;
         let mut raw = ptr::null_mut();
         driver::cuStreamCreate(&mut raw, driver::STREAM_NON_BLOCKING)
             .during("creating a stream")?;
-        let (queued, finished) = Default::default();
-        Ok(Self(Arc::new(Queue { raw, handover, queued, finished, device: device.clone() })))
+        Ok(Self::of(device, raw, false, handover))
+    }
+
+    /// Borrows a `CUstream` or a `cudaStream_t` from cust, cudarc or C. Null is the default stream.
+    ///
+    /// Dropping it neither destroys the stream nor waits.
+    ///
+    /// # Safety
+    /// The stream belongs to the device's context, and is alive whenever this or a clone of it is
+    /// passed to a call. If it is the per-thread default stream, only one thread makes those calls.
+    pub unsafe fn from_raw(device: &Device, raw: *mut c_void) -> Result<Self> {
+        Ok(Self::of(device, raw.cast(), true, RawEvent::new(device, driver::EVENT_DISABLE_TIMING)?))
+    }
+
+    fn of(device: &Device, raw: CUstream, is_borrowed: bool, handover: RawEvent) -> Self {
+        let (queued, finished, device) = (0.into(), 0.into(), device.clone());
+        Self(Arc::new(Queue { raw, is_borrowed, handover, queued, finished, device }))
     }
 
     /// The device that runs the work.
@@ -54,7 +80,7 @@ impl Stream {
     }
 
     /// The driver's handle, a `CUstream`.
-    pub fn as_raw(&self) -> *mut std::ffi::c_void {
+    pub fn as_raw(&self) -> *mut c_void {
         self.0.raw.cast()
     }
 
@@ -134,16 +160,38 @@ impl Stream {
         queue: impl FnOnce(CUstream) -> Result<()>,
     ) -> Result<()> {
         let _current = self.device().enter()?;
+        uses.clone()
+            .into_iter()
+            .try_for_each(|memory| memory.device().expect_same(self.device()))?;
+        if self.is_capturing()? {
+            // The work runs when the graph does, so what is pending now says nothing of it.
+            uses.into_iter().for_each(Use::note_captured);
+            return queue(self.0.raw);
+        }
         for memory in uses.clone() {
             memory.order_before(self)?;
         }
         // A failed call may have queued part of its work, so its uses count too.
-        let queued = queue(self.0.raw);
+        let mut queued = queue(self.0.raw);
+        if self.0.is_borrowed
+            && let Err(error) = self.0.handover.record(self)
+        {
+            // Nothing could wait for the work later.
+            queued = self.synchronize().and(queued).and(Err(error));
+        }
         let position = self.0.queued.fetch_add(1, Ordering::AcqRel) + 1;
         for memory in uses {
             memory.note(Mark { stream: self.clone(), position });
         }
         queued
+    }
+
+    fn is_capturing(&self) -> Result<bool> {
+        let mut status = driver::CAPTURE_STATUS_NONE;
+        // SAFETY: the stream is alive.
+        unsafe { driver::cuStreamIsCapturing(self.0.raw, &mut status) }
+            .during("querying a stream")?;
+        Ok(status != driver::CAPTURE_STATUS_NONE)
     }
 
     pub(super) fn end(&self) -> Mark {
@@ -176,7 +224,19 @@ impl Mark {
 
     /// Makes the host wait until here, or later.
     pub fn wait(&self) -> Result<()> {
-        if self.is_reached() { Ok(()) } else { self.stream.synchronize() }
+        match &*self.stream.0 {
+            _ if self.is_reached() => Ok(()),
+            Queue { is_borrowed: false, .. } => self.stream.synchronize(),
+            Queue { handover, .. } => handover.synchronize().inspect(|()| self.note_reached()),
+        }
+    }
+
+    /// Asks the driver about a borrowed stream, whose owner's waits we do not see.
+    pub fn poll(&self) -> Result<()> {
+        if self.stream.0.is_borrowed && !self.is_reached() && self.stream.0.handover.is_reached()? {
+            self.note_reached();
+        }
+        Ok(())
     }
 
     /// Makes `other` wait until here, or later.
@@ -184,15 +244,20 @@ impl Mark {
         if self.is_reached() || self.stream.is(other) {
             return Ok(());
         }
-        let handover = &self.stream.0.handover;
-        handover.record(&self.stream)?;
+        let Queue { handover, is_borrowed, .. } = &*self.stream.0;
+        if !is_borrowed {
+            handover.record(&self.stream)?;
+        }
         handover.block(other)
     }
 }
 
 impl Drop for Queue {
     fn drop(&mut self) {
-        let _current = self.device.enter();
+        if self.is_borrowed {
+            return;
+        }
+        let _current = self.device.context().enter_to_release();
         // SAFETY: this was the last handle. The driver still finishes the queued work.
         let _ = unsafe { driver::cuStreamDestroy_v2(self.raw) };
     }

@@ -5,6 +5,9 @@ use super::{Device, Stream};
 use crate::Result;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+/// There is room for so many streams, so that queuing work does not allocate.
+const USUAL_READERS: usize = 4;
+
 /// The last use by each stream. Streams that share memory at the same time only read it.
 #[derive(Debug)]
 pub(super) struct Usage {
@@ -16,6 +19,8 @@ pub(super) struct Usage {
 struct Pending {
     writer: Option<Mark>,
     readers: Vec<Mark>,
+    /// Whether a CUDA graph uses the memory, at times that only its owner knows.
+    is_captured: bool,
 }
 
 /// A use of memory by work that is about to be queued.
@@ -27,8 +32,8 @@ pub(super) struct Use<'a> {
 
 impl Usage {
     pub fn new(device: &Device) -> Self {
-        // Room for a few streams, so that queuing work does not allocate.
-        let pending = Pending { writer: None, readers: Vec::with_capacity(4) };
+        let readers = Vec::with_capacity(USUAL_READERS);
+        let pending = Pending { writer: None, readers, is_captured: false };
         Self { device: device.clone(), pending: Mutex::new(pending) }
     }
 
@@ -69,13 +74,21 @@ impl Use<'_> {
 
     /// Makes the host wait until it may make this use.
     pub fn wait(self) -> Result<()> {
+        if self.usage.pending().is_captured {
+            return self.device().synchronize();
+        }
         self.for_conflicts(Mark::wait)
     }
 
     /// Makes `stream` wait until it may make this use.
     pub fn order_before(self, stream: &Stream) -> Result<()> {
-        self.usage.device.expect_same(stream.device())?;
+        // A caller who borrows a stream anew for each call must not make the list grow for ever.
+        self.usage.pending().readers.iter().skip(USUAL_READERS - 1).try_for_each(Mark::poll)?;
         self.for_conflicts(|mark| mark.block(stream))
+    }
+
+    pub fn note_captured(self) {
+        self.usage.pending().is_captured = true;
     }
 
     /// Records that this use, already ordered, ends at `mark`.

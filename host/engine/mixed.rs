@@ -75,6 +75,7 @@ impl Engine {
                     first: None,
                     second: &[],
                     output: cast_slice_mut(piece),
+                    by_columns: [false; 3],
                     statuses: &mut statuses,
                     errors: &mut errors,
                 };

@@ -10,6 +10,7 @@ mod soa;
 pub use builder::EngineBuilder;
 pub use gpu::devices;
 
+use crate::batch::{Input, Output};
 use crate::cpu::Cpu;
 use crate::job::Job;
 use crate::task::Task;
@@ -93,22 +94,30 @@ impl Engine {
         }
     }
 
-    /// Runs `task` on arrays of `count` records. Without `first`, the output starts as that.
+    /// Runs `task` on the output's count of records. Without `first`, the output starts as that.
     fn run<T: Real>(
         &self,
         task: Task,
-        count: usize,
-        (first, second): (Option<&[T]>, &[T]),
-        output: &mut [T],
+        [first, second]: [Option<&Input<'_, T>>; 2],
+        output: &mut Output<'_, T>,
     ) -> Result<Report> {
-        let mut statuses = zeroed_vec(count);
-        let mut error_estimates = self.error_estimates.then(|| vec![0.0; count]);
-        let input_bytes = size_of_val(first.unwrap_or(output)) + size_of_val(second);
+        let mut statuses = zeroed_vec(output.shape.count);
+        let mut error_estimates = self.error_estimates.then(|| vec![0.0; output.shape.count]);
+        let by_columns = [
+            first.map_or(output.by_columns, |first| first.by_columns),
+            second.is_some_and(|second| second.by_columns),
+            output.by_columns,
+        ];
+        let [first, second] = [first, second].map(|input| Some(&input?.data[..]));
+        let (first, second) = (first.map(cast_slice), cast_slice(second.unwrap_or_default()));
+        let output = cast_slice_mut(&mut output.data);
+        let input_bytes = first.unwrap_or(output).len() + second.len();
         let job = Job {
             task,
-            first: first.map(cast_slice),
-            second: cast_slice(second),
-            output: cast_slice_mut(output),
+            first,
+            second,
+            output,
+            by_columns,
             statuses: &mut statuses,
             errors: error_estimates.as_deref_mut().unwrap_or_default(),
         };

@@ -1,6 +1,7 @@
 //! The operations on host batches: each checks its shapes and names its task.
 
 use super::Engine;
+use crate::batch::{Input, Output, Target};
 use crate::task::Task;
 use crate::{
     AsBatch, AsBatchMut, AsSymmetric, AsSymmetricMut, LuFactors, Real, Report, Result, Shape,
@@ -14,10 +15,10 @@ impl Engine {
         a: &(impl AsBatch<T> + ?Sized),
         x: &mut (impl AsBatchMut<T> + ?Sized),
     ) -> Result<Report> {
-        let (a, x) = (a.as_batch()?, x.as_batch_mut()?);
-        let task = Task::invert::<T>(a.shape().n()?, self.strategy)?;
-        x.shape().expect("output", a.shape())?;
-        self.run(task, a.shape().count, (Some(a.as_slice()), &[]), x.into_data())
+        let (a, mut x) = (a.input()?, x.output()?);
+        let task = Task::invert::<T>(a.shape.n()?, self.strategy)?;
+        x.shape.expect("output", a.shape)?;
+        self.run(task, [Some(&a), None], &mut x)
     }
 
     /// Replaces each matrix by its inverse.
@@ -27,9 +28,9 @@ impl Engine {
         &self,
         matrices: &mut (impl AsBatchMut<T> + ?Sized),
     ) -> Result<Report> {
-        let matrices = matrices.as_batch_mut()?;
-        let task = Task::invert::<T>(matrices.shape().n()?, self.strategy)?;
-        self.run(task, matrices.shape().count, (None, &[]), matrices.into_data())
+        let mut matrices = matrices.output()?;
+        let task = Task::invert::<T>(matrices.shape.n()?, self.strategy)?;
+        self.run(task, [None, None], &mut matrices)
     }
 
     /// Writes the inverse of each symmetric matrix of `a` to `x`, which is stored in the same way.
@@ -40,10 +41,10 @@ impl Engine {
         a: &(impl AsSymmetric<T> + ?Sized),
         x: &mut (impl AsSymmetricMut<T> + ?Sized),
     ) -> Result<Report> {
-        let (a, x) = (a.as_symmetric()?, x.as_symmetric_mut()?);
-        let task = Task::invert_symmetric::<T>(a.n(), a.storage())?;
-        x.expect("output", a.shape(), a.storage())?;
-        self.run(task, a.shape().count, (Some(a.as_slice()), &[]), x.into_data())
+        let (a, mut x) = (a.symmetric_input()?, x.symmetric_output()?);
+        let task = Task::invert_symmetric::<T>(a.shape.n()?, a.storage)?;
+        x.expect("output", a.shape, a.storage)?;
+        self.run(task, [Some(&a), None], &mut x)
     }
 
     /// Replaces each symmetric matrix by its inverse.
@@ -51,9 +52,9 @@ impl Engine {
         &self,
         matrices: &mut (impl AsSymmetricMut<T> + ?Sized),
     ) -> Result<Report> {
-        let matrices = matrices.as_symmetric_mut()?;
-        let task = Task::invert_symmetric::<T>(matrices.n(), matrices.storage())?;
-        self.run(task, matrices.shape().count, (None, &[]), matrices.into_data())
+        let mut matrices = matrices.symmetric_output()?;
+        let task = Task::invert_symmetric::<T>(matrices.shape.n()?, matrices.storage)?;
+        self.run(task, [None, None], &mut matrices)
     }
 
     /// Solves A X = B for each n x n matrix of `a` and the matching n x k matrix of `b`.
@@ -65,8 +66,7 @@ impl Engine {
         b: &(impl AsBatch<T> + ?Sized),
         x: &mut (impl AsBatchMut<T> + ?Sized),
     ) -> Result<Report> {
-        let a = a.as_batch()?;
-        self.solve_from(a.as_slice(), a.shape(), false, b, x)
+        self.solve_from(&a.input()?, false, b, x)
     }
 
     /// Factors each matrix once, for any number of calls of [`Engine::solve_factored`].
@@ -84,10 +84,10 @@ impl Engine {
         &self,
         a: &(impl AsBatch<T> + ?Sized),
     ) -> Result<(LuFactors<T>, Report)> {
-        let a = a.as_batch()?;
-        let (shape, task) = (a.shape(), Task::lu::<T>(Kind::Factor, a.shape().n()?, 1, false)?);
+        let a = a.input()?;
+        let (shape, task) = (a.shape, Task::lu::<T>(Kind::Factor, a.shape.n()?, 1, false)?);
         let mut records = crate::memory::zeroed(shape.count * task.routine().record_lens()[2])?;
-        let report = self.run(task, shape.count, (Some(a.as_slice()), &[]), &mut records)?;
+        let report = self.run_to_records(task, &a, &mut records)?;
         Ok((LuFactors { records, shape }, report))
     }
 
@@ -98,23 +98,22 @@ impl Engine {
         b: &(impl AsBatch<T> + ?Sized),
         x: &mut (impl AsBatchMut<T> + ?Sized),
     ) -> Result<Report> {
-        self.solve_from(&factors.records, factors.shape, true, b, x)
+        self.solve_from(&Input::new(factors.records[..].into(), factors.shape, false), true, b, x)
     }
 
     fn solve_from<T: Real>(
         &self,
-        a: &[T],
-        shape: Shape,
+        a: &Input<'_, T>,
         factored: bool,
         b: &(impl AsBatch<T> + ?Sized),
         x: &mut (impl AsBatchMut<T> + ?Sized),
     ) -> Result<Report> {
-        let (b, x) = (b.as_batch()?, x.as_batch_mut()?);
-        let columns = b.shape().columns;
-        let task = Task::lu::<T>(Kind::Solve, shape.n()?, columns, factored)?;
-        b.shape().expect("right-hand side", Shape { columns, ..shape })?;
-        x.shape().expect("output", b.shape())?;
-        self.run(task, shape.count, (Some(a), b.as_slice()), x.into_data())
+        let (b, mut x) = (b.input()?, x.output()?);
+        let columns = b.shape.columns;
+        let task = Task::lu::<T>(Kind::Solve, a.shape.n()?, columns, factored)?;
+        b.shape.expect("right-hand side", Shape { columns, ..a.shape })?;
+        x.shape.expect("output", b.shape)?;
+        self.run(task, [Some(a), Some(&b)], &mut x)
     }
 
     /// Writes the determinant of each matrix.
@@ -151,10 +150,23 @@ impl Engine {
         results: usize,
         output: &mut [T],
     ) -> Result<Report> {
-        let a = a.as_batch()?;
-        let task = Task::lu::<T>(kind, a.shape().n()?, 1, false)?;
-        crate::Error::expect_length("output", results, a.shape().count)?;
-        self.run(task, results, (Some(a.as_slice()), &[]), output)
+        let a = a.input()?;
+        let task = Task::lu::<T>(kind, a.shape.n()?, 1, false)?;
+        crate::Error::expect_length("output", results, a.shape.count)?;
+        self.run_to_records(task, &a, output)
+    }
+
+    /// Runs a task whose results are not matrices.
+    fn run_to_records<T: Real>(
+        &self,
+        task: Task,
+        a: &Input<'_, T>,
+        records: &mut [T],
+    ) -> Result<Report> {
+        let (count, (rows, columns)) = (a.shape.count, task.records()[2]);
+        let mut output =
+            Output::new(Target::Direct(records), Shape { count, rows, columns }, false);
+        self.run(task, [Some(a), None], &mut output)
     }
 
     /// Writes the product of each m x n matrix of `a` and the matching n x k matrix of `b`.
@@ -164,12 +176,12 @@ impl Engine {
         b: &(impl AsBatch<T> + ?Sized),
         product: &mut (impl AsBatchMut<T> + ?Sized),
     ) -> Result<Report> {
-        let (a, b, product) = (a.as_batch()?, b.as_batch()?, product.as_batch_mut()?);
-        let (Shape { count, rows, columns: n }, columns) = (a.shape(), b.shape().columns);
+        let (a, b, mut product) = (a.input()?, b.input()?, product.output()?);
+        let (Shape { count, rows, columns: n }, columns) = (a.shape, b.shape.columns);
         let task = Task::multiply::<T>(rows, n, columns)?;
-        b.shape().expect("right operand", Shape { count, rows: n, columns })?;
-        product.shape().expect("output", Shape { count, rows, columns })?;
-        self.run(task, count, (Some(a.as_slice()), b.as_slice()), product.into_data())
+        b.shape.expect("right operand", Shape { count, rows: n, columns })?;
+        product.shape.expect("output", Shape { count, rows, columns })?;
+        self.run(task, [Some(&a), Some(&b)], &mut product)
     }
 
     /// Writes A S Aᵀ for each m x n matrix of `a` and the matching symmetric matrix of `s`.
@@ -181,11 +193,11 @@ impl Engine {
         s: &(impl AsSymmetric<T> + ?Sized),
         result: &mut (impl AsSymmetricMut<T> + ?Sized),
     ) -> Result<Report> {
-        let (a, s, result) = (a.as_batch()?, s.as_symmetric()?, result.as_symmetric_mut()?);
-        let (Shape { count, rows, columns: n }, storage) = (a.shape(), s.storage());
+        let (a, s, mut result) = (a.input()?, s.symmetric_input()?, result.symmetric_output()?);
+        let (Shape { count, rows, columns: n }, storage) = (a.shape, s.storage);
         let task = Task::similarity::<T>(rows, n, storage)?;
         s.expect("symmetric operand", Shape::square(count, n), storage)?;
         result.expect("output", Shape::square(count, rows), storage)?;
-        self.run(task, count, (Some(a.as_slice()), s.as_slice()), result.into_data())
+        self.run(task, [Some(&a), Some(&s)], &mut result)
     }
 }

@@ -1,9 +1,9 @@
 //! The inverse on a structure of arrays.
 
 use super::Engine;
+use crate::batch::{Input, Output};
 use crate::task::Task;
-use crate::{Real, Report, Result, SoaBatch};
-use batchmat_math::layout::SOA_TILE;
+use crate::{Batch, Real, Report, Result, SoaBatch};
 
 impl Engine {
     /// As [`Engine::invert`] with the strategy `thread`, which takes n up to 8, and with its bits.
@@ -18,9 +18,10 @@ impl Engine {
     }
 
     fn run_soa<T: Real>(&self, a: Option<&[T]>, x: &mut SoaBatch<T>) -> Result<Report> {
-        let (task, count) = (Task::invert_soa::<T>(x.shape().rows)?, x.shape().count);
-        let mut report =
-            self.run(task, count.next_multiple_of(SOA_TILE), (a, &[]), x.as_mut_slice())?;
+        let (n, count) = (x.shape().rows, x.shape().count);
+        let a = a.map(|a| Batch::new(a, n)).transpose()?.map(|a| Input::of(a, false));
+        let mut x = Output::of(Batch::new(x.as_mut_slice(), n)?, false);
+        let mut report = self.run(Task::invert_soa::<T>(n)?, [a.as_ref(), None], &mut x)?;
         report.statuses.truncate(count);
         report.error_estimates.iter_mut().for_each(|estimates| estimates.truncate(count));
         Ok(report)

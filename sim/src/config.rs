@@ -10,6 +10,8 @@ pub struct Config {
     pub multiprocessors: usize,
     pub driver_version: usize,
     pub init_error: u32,
+    /// Only so many blocks at the end of a grid run, which puts huge batches within reach.
+    pub last_blocks: usize,
 }
 
 pub static CONFIG: LazyLock<Config> = LazyLock::new(|| Config {
@@ -19,6 +21,7 @@ pub static CONFIG: LazyLock<Config> = LazyLock::new(|| Config {
     multiprocessors: variable("MULTIPROCESSORS", 4),
     driver_version: variable("DRIVER_VERSION", 13000),
     init_error: variable("INIT_ERROR", 0) as u32,
+    last_blocks: variable("LAST_BLOCKS", usize::MAX),
 });
 
 /// The shared memory that a block may use without opting in to more.

@@ -46,6 +46,8 @@ codes! {
     LAUNCH_FAILED = 719, c"unspecified launch failure";
     NOT_SUPPORTED = 801, c"operation not supported";
     SYSTEM_DRIVER_MISMATCH = 803, c"unsupported display driver / CUDA driver combination";
+    STREAM_CAPTURE_UNSUPPORTED = 900, c"operation not permitted when stream is capturing";
+    STREAM_CAPTURE_INVALIDATED = 901, c"operation failed due to a previous error during capture";
     UNKNOWN = 999, c"unknown error";
 }
 

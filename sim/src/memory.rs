@@ -1,11 +1,11 @@
 //! Global memory: device allocations, pinned host memory and the variables of modules.
 
-use std::alloc::{Layout, alloc_zeroed, dealloc};
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
+
+use memmap2::{MmapOptions, MmapRaw};
 
 use crate::error::{OUT_OF_MEMORY, Result, ensure, fault};
 use crate::lock;
@@ -33,41 +33,29 @@ pub struct Allocation {
 /// Bytes, and which of them have been written.
 pub struct Storage {
     /// Both halves in one block: the data, then a flag per byte.
-    block: NonNull<u8>,
-    layout: Layout,
+    block: MmapRaw,
 }
-
-// SAFETY: the block is owned, like that of a `Box`.
-unsafe impl Send for Storage {}
 
 impl Storage {
     /// Zeros that count as unwritten. Pages cost nothing until they are touched.
-    pub fn new(size: usize, align: usize) -> Result<Self> {
+    pub fn new(size: usize) -> Result<Self> {
         let both = size.max(1).checked_mul(2).ok_or(OUT_OF_MEMORY)?;
-        let layout = Layout::from_size_align(both, align).map_err(|_| OUT_OF_MEMORY)?;
-        // SAFETY: the size is not zero.
-        let block = NonNull::new(unsafe { alloc_zeroed(layout) }).ok_or(OUT_OF_MEMORY)?;
-        Ok(Self { block, layout })
+        let block = MmapOptions::new().len(both).no_reserve_swap().map_anon();
+        Ok(Self { block: block.map_err(|_| OUT_OF_MEMORY)?.into() })
     }
 
     /// The data and the flags of `length` bytes from `offset`.
     #[inline]
     pub fn span(&mut self, offset: usize, length: usize) -> (&mut [u8], &mut [u8]) {
-        let size = self.layout.size() / 2;
+        let size = self.block.len() / 2;
         assert!(offset <= size && length <= size - offset);
         // SAFETY: the two ranges are initialised, disjoint and inside the block. Only they are
         // borrowed, because the host may be using the rest of a pinned block.
         unsafe {
-            let at = |start| std::slice::from_raw_parts_mut(self.block.as_ptr().add(start), length);
+            let at =
+                |start| std::slice::from_raw_parts_mut(self.block.as_mut_ptr().add(start), length);
             (at(offset), at(size + offset))
         }
-    }
-}
-
-impl Drop for Storage {
-    fn drop(&mut self) {
-        // SAFETY: `new` allocated the block with this layout.
-        unsafe { dealloc(self.block.as_ptr(), self.layout) }
     }
 }
 
@@ -94,12 +82,12 @@ impl Allocation {
 }
 
 pub fn allocate(size: usize, place: Place) -> Result<Arc<Allocation>> {
-    let mut storage = Storage::new(size, if place == Place::Pinned { 256 } else { 1 })?;
+    let mut storage = Storage::new(size)?;
     let start = if place == Place::Pinned {
         let (data, written) = storage.span(0, size);
         data.fill(POISON);
         written.fill(1);
-        storage.block.as_ptr().expose_provenance() as u64
+        storage.block.as_mut_ptr().expose_provenance() as u64
     } else {
         // The driver promises 256 bytes of alignment; give no more. The gap catches overruns.
         let span = (size as u64).next_multiple_of(512) + (1 << 32);

@@ -24,6 +24,8 @@ pub(crate) struct Tally {
     pub allocations: u64,
     pub live_allocations: u64,
     pub module_loads: u64,
+    created: u64,
+    released: u64,
     pub traffic: Traffic,
     /// The code of failed work that no wait has returned yet.
     pub unreported: Option<u32>,
@@ -57,6 +59,13 @@ impl Tally {
         due.map(|(_, code)| code)
     }
 
+    /// Counts what a call has created, or was asked to release.
+    pub fn note_outcome(&mut self, call: &str, succeeded: bool) {
+        let has = |words: [&str; 4]| words.iter().any(|word| call.contains(word));
+        self.created += u64::from(succeeded && has(["Create", "Alloc", "ModuleLoad", "Retain"]));
+        self.released += u64::from(has(["Destroy", "Free", "ModuleUnload", "Release"]));
+    }
+
     /// Prints and records an error that is a mistake of the program.
     pub fn report(&mut self, error: Error) -> u32 {
         if let Some(message) = error.message {
@@ -84,6 +93,8 @@ pub unsafe extern "C" fn batchmat_sim_count(name: *const c_char) -> u64 {
         b"allocations" => tally.allocations,
         b"live_allocations" => tally.live_allocations,
         b"module_loads" => tally.module_loads,
+        b"created" => tally.created,
+        b"released" => tally.released,
         b"faults" => tally.faults,
         b"sectors_read" => tally.traffic.sectors_read,
         b"sectors_written" => tally.traffic.sectors_written,

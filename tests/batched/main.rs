@@ -6,6 +6,8 @@ mod support;
 mod blas;
 #[cfg(feature = "cuda")]
 mod device;
+#[cfg(any(feature = "glam", feature = "nalgebra", feature = "ndarray"))]
+mod interop;
 mod invert;
 mod large;
 mod routines;

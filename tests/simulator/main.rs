@@ -1,7 +1,9 @@
 //! What only the simulator can show: counts of launches, waits and memory traffic, and faults.
 
+mod big_data;
 mod blas;
 mod counts;
+mod faults;
 
 use batchmat_sim_probe::Probe;
 

@@ -8,7 +8,7 @@ use crate::workspace::{Workspace, items, messages, path, run};
 use crate::{ptx, sim, tools};
 
 /// The one optimised build, which `test` and `gpu-bundle` share.
-const TEST: &str = "test --locked --workspace --release --features cuda";
+const TEST: &str = "test --locked --workspace --release --features cuda,glam,nalgebra,ndarray";
 
 /// Builds the tests and gives cargo's messages about the packages that use the GPU.
 pub fn build_tests(workspace: &Workspace) -> Result<Vec<Value>> {
@@ -42,7 +42,7 @@ pub fn lint(workspace: &Workspace) -> Result<()> {
     // cust's build script looks for a driver even when nothing is linked.
     let environment = sim::prepare(workspace)?;
     for selection in [
-        "--workspace --all-targets --features cuda",
+        "--workspace --all-targets --features cuda,glam,nalgebra,ndarray",
         "--workspace --all-targets",
         "--package batchmat --no-default-features",
     ] {
@@ -59,7 +59,8 @@ pub fn lint(workspace: &Workspace) -> Result<()> {
         let builder = ptx::builder(workspace, &path(&package["manifest_path"])?.with_file_name(""));
         features.fold(builder, PtxBuilder::feature).clippy()?;
     }
-    let mut doc = workspace.cargo("doc --locked --workspace --no-deps --features cuda");
+    let mut doc =
+        workspace.cargo("doc --locked --workspace --no-deps --features cuda,glam,nalgebra,ndarray");
     run(doc.envs(environment).env("RUSTDOCFLAGS", "-Dwarnings"))
 }
 

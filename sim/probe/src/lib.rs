@@ -51,6 +51,10 @@ counts! {
     live_allocations,
     /// Modules loaded.
     module_loads,
+    /// Allocations, streams, events, modules and shares of a context that were made.
+    created,
+    /// Calls to release one of those, whether or not they failed.
+    released,
     /// Mistakes that the simulator found and printed.
     faults,
     /// 32-byte sectors of global memory read, counted once per warp request.

@@ -23,6 +23,7 @@ macro_rules! driver_calls {
 mod context;
 mod copy;
 mod device;
+mod graph;
 mod memory;
 mod module;
 mod objects;
@@ -32,6 +33,7 @@ mod stream;
 pub use context::*;
 pub use copy::*;
 pub use device::*;
+pub use graph::*;
 pub use memory::*;
 pub use module::*;
 pub use stream::*;
@@ -49,12 +51,16 @@ fn enter(name: &str, body: &mut dyn FnMut() -> Result) -> u32 {
         if name.ends_with("Synchronize") {
             let _ = body();
         }
+        lock(&tally).note_outcome(name, false);
         return code;
     }
     let is_ready =
         IS_INITIALIZED.load(Ordering::Acquire) || matches!(name, "cuInit" | "cuDriverGetVersion");
-    let outcome = if is_ready { body() } else { Err(NOT_INITIALIZED.into()) };
-    outcome.map_or_else(|error| lock(&tally).report(error.at(name)), |()| 0)
+    let allowed = if is_ready { graph::check_allowed(name) } else { Err(NOT_INITIALIZED.into()) };
+    let outcome = allowed.and_then(|()| body());
+    let mut tally = lock(&tally);
+    tally.note_outcome(name, outcome.is_ok());
+    outcome.map_or_else(|error| tally.report(error.at(name)), |()| 0)
 }
 
 /// A pointer through which a call gives a result.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 
+use super::graph::Graph;
 use super::queue::{Marker, Status, Task};
 use super::{Handle, context};
 use crate::error::{Result, ensure, fault};
@@ -32,6 +33,7 @@ pub struct Context {
     /// The default stream is 0.
     pub streams: BTreeMap<Handle, Stream>,
     pub events: BTreeMap<Handle, Event>,
+    pub graphs: BTreeMap<Handle, Graph>,
 }
 
 pub struct Buffer {
@@ -50,6 +52,8 @@ pub struct Stream {
     pub is_non_blocking: bool,
     pub last_task: Option<Handle>,
     pub status: Status,
+    /// The work since a capture began, which is not queued.
+    pub captured: Option<Graph>,
 }
 
 pub struct Event {

@@ -14,7 +14,7 @@ use crate::tally::{self, SharedTally, Traffic};
 /// On a GPU a fault ends the whole context. Here it ends the stream, to spare parallel tests.
 pub type Status = Arc<OnceLock<u32>>;
 
-type Work = Box<dyn FnOnce(&mut Traffic) -> Result + Send>;
+pub type Work = Arc<dyn Fn(&mut Traffic) -> Result + Send + Sync>;
 
 pub struct Task {
     pub context: Handle,
@@ -57,8 +57,13 @@ impl Objects {
         stream: Handle,
         also_after: &[Handle],
         uses: Vec<u64>,
-        work: impl FnOnce(&mut Traffic) -> Result + Send + 'static,
+        work: impl Fn(&mut Traffic) -> Result + Send + Sync + 'static,
     ) -> Result<Marker> {
+        let work: Work = Arc::new(work);
+        if let Some(graph) = &mut self.current()?.stream(stream)?.captured {
+            graph.push((uses, work));
+            return Ok(Marker::default());
+        }
         let Marker { mut after, status } = self.end_of(stream)?;
         if let Some(&code) = status.get() {
             return Err(code.into());
@@ -67,7 +72,7 @@ impl Objects {
         let id = self.new_handle();
         self.current()?.stream(stream)?.last_task = Some(id);
         let marker = Marker { after: vec![id], status: Arc::clone(&status) };
-        let work = Mutex::new(Some(Box::new(work) as Work));
+        let work = Mutex::new(Some(work));
         let task = Task {
             context: context::current(),
             uses,

@@ -10,6 +10,7 @@ mod warp;
 use std::sync::Arc;
 
 use crate::alu::with_ieee_arithmetic;
+use crate::config::CONFIG;
 use crate::error::{Error, Result, fault};
 use crate::lanes;
 use crate::memory::{Allocation, Storage};
@@ -50,7 +51,7 @@ impl Launch {
         let mut block = Block {
             launch: self,
             kernel,
-            shared: Storage::new(shared_size, 1)?,
+            shared: Storage::new(shared_size)?,
             shared_size,
             allocations: Vec::new(),
             races: Races::default(),
@@ -59,8 +60,9 @@ impl Launch {
         let threads = self.block.iter().product::<u32>() as usize;
         let mut warps: Vec<_> =
             (0..threads.div_ceil(32)).map(|index| Warp::new(kernel, index, threads)).collect();
+        let blocks: u64 = self.grid.map(u64::from).iter().product();
         with_ieee_arithmetic(|| {
-            (0..self.grid.map(u64::from).iter().product()).try_for_each(|index| {
+            (blocks.saturating_sub(CONFIG.last_blocks as u64)..blocks).try_for_each(|index| {
                 let position = coordinates(index, self.grid);
                 let place = |error: Error| {
                     error.at(format_args!("kernel {}, block {position:?}", kernel.name))

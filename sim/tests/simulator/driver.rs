@@ -55,6 +55,22 @@ fn the_default_stream_orders_blocking_streams_only() {
 }
 
 #[test]
+fn captured_work_runs_only_with_its_graph_and_a_wait_spoils_the_capture() {
+    start();
+    let (address, stream) = (one(), stream(NON_BLOCKING));
+    ok!(cuStreamBeginCapture_v2(stream, 1));
+    ok!(cuMemsetD32Async(address, 2, 1, stream));
+    let graph = get(|graph| code!(cuStreamEndCapture(stream, graph)));
+    assert_eq!(read_on(stream, address), 1);
+    ok!(cuGraphLaunch(get(|out| code!(cuGraphInstantiateWithFlags(out, graph, 0))), stream));
+    assert_eq!(read_on(stream, address), 2);
+
+    ok!(cuStreamBeginCapture_v2(stream, 1));
+    assert_eq!(code!(cuStreamSynchronize(stream)), 900);
+    assert_eq!(code!(cuStreamEndCapture(stream, (&mut 0).into())), 901);
+}
+
+#[test]
 fn polling_makes_progress_and_no_time_is_invented() {
     start();
     let (address, stream, done) = (one(), stream(NON_BLOCKING), event());

@@ -1,7 +1,7 @@
 //! Queued work keeps its memory, and streams keep their order.
 
+use batchmat::Shape;
 use batchmat::cuda::{Device, DeviceBatch, DeviceBuffer, InvertPlan, PinnedBuffer, Stream};
-use batchmat::{Backend, Engine, Shape};
 
 const COUNT: usize = 300;
 
@@ -82,15 +82,17 @@ fn an_event_is_reached_after_the_work_before_it() {
 
 #[test]
 fn threads_share_an_engine() {
-    let engine = Engine::new(Backend::Cuda).unwrap();
-    std::thread::scope(|scope| {
-        for power in 0..4 {
-            let engine = &engine;
-            scope.spawn(move || {
-                let mut a = vec![[[2f32.powi(power)]]; COUNT];
-                engine.invert_in_place(&mut a).unwrap().all_ok().unwrap();
-                assert_eq!(a, [[[2f32.powi(-power)]]; COUNT]);
-            });
-        }
-    });
+    for engine in crate::support::engines() {
+        std::thread::scope(|scope| {
+            for power in 0..4 {
+                let engine = &engine;
+                scope.spawn(move || {
+                    let mut a = vec![[[2f32.powi(power)]]; COUNT];
+                    engine.invert_in_place(&mut a).unwrap().all_ok().unwrap();
+                    assert_eq!(a, [[[2f32.powi(-power)]]; COUNT]);
+                });
+            }
+        });
+        std::thread::spawn(move || drop(engine)).join().unwrap();
+    }
 }

@@ -4,6 +4,7 @@ mod accuracy;
 mod independence;
 mod limits;
 mod mixed;
+mod offsets;
 mod statuses;
 
 use batchmat::{Backend, Batch, Engine, Real, Status};

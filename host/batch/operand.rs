@@ -1,0 +1,149 @@
+//! What an operation sees of its arguments: matrices end to end, by rows or by columns.
+
+use super::{Batch, Shape};
+use crate::{Error, Real, Result, Storage, memory};
+use std::borrow::Cow;
+use std::ops::{Deref, DerefMut};
+
+/// An argument's elements, and how they are arranged.
+pub struct Operand<D> {
+    pub(crate) data: D,
+    pub(crate) shape: Shape,
+    pub(crate) storage: Storage,
+    pub(crate) by_columns: bool,
+}
+
+/// An argument that is read. It is a copy if its matrices do not lie end to end.
+pub type Input<'a, T> = Operand<Cow<'a, [T]>>;
+/// An argument that is written.
+pub type Output<'a, T> = Operand<Target<'a, T>>;
+
+impl<D> Operand<D> {
+    pub(crate) fn new(data: D, shape: Shape, by_columns: bool) -> Self {
+        // A vector is the same in both orders.
+        let by_columns = by_columns && shape.rows > 1 && shape.columns > 1;
+        Self { data, shape, storage: Storage::Full, by_columns }
+    }
+
+    /// Checks that this is the shape and storage that the argument called `name` must have.
+    pub(crate) fn expect(&self, name: &'static str, shape: Shape, storage: Storage) -> Result<()> {
+        self.shape.expect(name, shape)?;
+        if self.storage == storage { Ok(()) } else { Err(Error::MixedStorage) }
+    }
+}
+
+impl<'a, T: Real> Input<'a, T> {
+    pub(crate) fn of(batch: Batch<T, &'a [T]>, by_columns: bool) -> Self {
+        Self::new(batch.into_data().into(), batch.shape(), by_columns)
+    }
+
+    /// The elements by rows, if they lie so in the caller's memory.
+    pub(crate) fn into_batch(self) -> Result<Batch<T, &'a [T]>> {
+        match self.data {
+            Cow::Borrowed(data) if !self.by_columns => {
+                Batch::rectangular(data, self.shape.rows, self.shape.columns)
+            }
+            _ => Err(Error::NotRowMajor),
+        }
+    }
+
+    /// The elements by rows, copied if need be.
+    pub(crate) fn into_rows(self) -> Result<Cow<'a, [T]>> {
+        if !self.by_columns {
+            return Ok(self.data);
+        }
+        let mut rows = memory::zeroed(self.data.len())?;
+        transpose_each(&self.data, &mut rows, (self.shape.columns, self.shape.rows));
+        Ok(rows.into())
+    }
+}
+
+impl<'a, T: Real> Output<'a, T> {
+    pub(crate) fn of(batch: Batch<T, &'a mut [T]>, by_columns: bool) -> Self {
+        let shape = batch.shape();
+        Self::new(Target::Direct(batch.into_data()), shape, by_columns)
+    }
+
+    /// The elements by rows, if they lie so in the caller's memory.
+    pub(crate) fn into_batch(self) -> Result<Batch<T, &'a mut [T]>> {
+        match self.data {
+            Target::Direct(data) if !self.by_columns => {
+                Batch::rectangular(data, self.shape.rows, self.shape.columns)
+            }
+            _ => Err(Error::NotRowMajor),
+        }
+    }
+
+    /// Has `write` give every element, by rows.
+    pub(crate) fn fill_rows(mut self, write: impl FnOnce(&mut [T]) -> Result<()>) -> Result<()> {
+        if !self.by_columns {
+            return write(&mut self.data);
+        }
+        let mut rows = memory::zeroed(self.data.len())?;
+        write(&mut rows)?;
+        transpose_each(&rows, &mut self.data, (self.shape.rows, self.shape.columns));
+        Ok(())
+    }
+}
+
+/// The memory of an [`Output`].
+pub enum Target<'a, T> {
+    Direct(&'a mut [T]),
+    Copied(WrittenBack<'a, T>),
+}
+
+type WriteBack<'a, T> = Box<dyn FnMut(&[T]) + 'a>;
+
+/// A copy of an argument, which goes back to it when dropped.
+pub struct WrittenBack<'a, T> {
+    pub(crate) elements: Vec<T>,
+    pub(crate) write_back: WriteBack<'a, T>,
+}
+
+impl<T> Drop for WrittenBack<'_, T> {
+    fn drop(&mut self) {
+        (self.write_back)(&self.elements);
+    }
+}
+
+impl<T> Deref for Target<'_, T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        match self {
+            Self::Direct(elements) => elements,
+            Self::Copied(copy) => &copy.elements,
+        }
+    }
+}
+
+impl<T> DerefMut for Target<'_, T> {
+    fn deref_mut(&mut self) -> &mut [T] {
+        match self {
+            Self::Direct(elements) => elements,
+            Self::Copied(copy) => &mut copy.elements,
+        }
+    }
+}
+
+/// Writes the transposes of the row-major matrices in `from`, which have this size.
+pub(crate) fn transpose_each<T: Copy>(from: &[T], to: &mut [T], size: (usize, usize)) {
+    #[inline(always)]
+    fn run<T: Copy>(from: &[T], to: &mut [T], (rows, columns): (usize, usize)) {
+        let len = rows * columns;
+        for (from, to) in from.chunks_exact(len).zip(to.chunks_exact_mut(len)) {
+            for j in 0..columns {
+                for i in 0..rows {
+                    to[j * rows + i] = from[i * columns + j];
+                }
+            }
+        }
+    }
+    // At these sizes the loops would cost more than the copies.
+    match size {
+        (2, 2) => run(from, to, (2, 2)),
+        (3, 3) => run(from, to, (3, 3)),
+        (4, 4) => run(from, to, (4, 4)),
+        _ => run(from, to, size),
+    }
+}

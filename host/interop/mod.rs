@@ -1,0 +1,67 @@
+//! Other libraries' matrices and arrays, as batches.
+
+/// Makes batches of a type from the bodies that give its [`Input`] and [`Output`].
+///
+/// [`Input`]: crate::batch::Input
+/// [`Output`]: crate::batch::Output
+macro_rules! batches {
+    (
+        impl[$($generics:tt)*] for $type:ty, of $element:ty $(, writable if $bound:ident: $trait:path)?;
+        read |$shared:ident| $input:expr;
+        write |$unique:ident| $output:expr;
+    ) => {
+        impl<$($generics)*> $crate::AsBatch<$element> for $type {
+            fn as_batch(&self) -> $crate::Result<$crate::Batch<$element, &[$element]>> {
+                $crate::AsBatch::input(self)?.into_batch()
+            }
+
+            fn input(&self) -> $crate::Result<$crate::batch::Input<'_, $element>> {
+                let $shared = self;
+                $input
+            }
+        }
+
+        impl<$($generics)*> $crate::AsBatchMut<$element> for $type $(where $bound: $trait)? {
+            fn as_batch_mut(&mut self) -> $crate::Result<$crate::Batch<$element, &mut [$element]>> {
+                $crate::AsBatchMut::output(self)?.into_batch()
+            }
+
+            fn output(&mut self) -> $crate::Result<$crate::batch::Output<'_, $element>> {
+                let $unique = self;
+                $output
+            }
+        }
+
+        $crate::batch::in_full_storage!($element, [$($generics)*] $type);
+    };
+}
+
+#[cfg(feature = "glam")]
+mod glam;
+#[cfg(feature = "nalgebra")]
+mod nalgebra;
+#[cfg(feature = "ndarray")]
+mod ndarray;
+
+use crate::batch::{Input, Operand, Output, Target, WrittenBack};
+use crate::{Real, Result, Shape};
+
+/// A copy of an argument whose matrices do not lie end to end.
+fn copied<'a, T: Real>(
+    elements: Vec<T>,
+    (rows, columns): (usize, usize),
+    by_columns: bool,
+) -> Result<Input<'a, T>> {
+    let shape = Shape::dividing(elements.len(), rows, columns)?;
+    Ok(Input::new(elements.into(), shape, by_columns))
+}
+
+/// Lends the `copy` of an argument for writing. `write_back` gets the elements afterwards.
+fn written_back<'a, T: Real>(
+    copy: Input<'static, T>,
+    write_back: impl FnMut(&[T]) + 'a,
+) -> Output<'a, T> {
+    let Operand { data, shape, by_columns, .. } = copy;
+    let copy = WrittenBack { elements: data.into_owned(), write_back: Box::new(write_back) };
+    Output::new(Target::Copied(copy), shape, by_columns)
+}

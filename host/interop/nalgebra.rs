@@ -1,0 +1,51 @@
+//! nalgebra's matrices, which are column-major.
+
+use super::{copied, written_back};
+use crate::batch::{Input, in_full_storage};
+use crate::{Error, Matrix, Real, Result, Shape};
+use nalgebra::{Dim, Dyn, SMatrix, Scalar, U1, VecStorage};
+
+impl<T: Real + Scalar, const R: usize, const C: usize> Matrix<T> for SMatrix<T, R, C> {
+    const ROWS: usize = R;
+    const COLUMNS: usize = C;
+    const BY_COLUMNS: bool = true;
+}
+
+in_full_storage!(T, [T: Real + Scalar, const N: usize] [SMatrix<T, N, N>]);
+
+/// A `DMatrix` or a `DVector`.
+type OnHeap<T, C> = nalgebra::Matrix<T, Dyn, C, VecStorage<T, Dyn, C>>;
+
+/// Each has an allocation of its own, so they are copied.
+fn copy<T: Real + Scalar, C: Dim>(all: &[OnHeap<T, C>]) -> Result<Input<'static, T>>
+where
+    VecStorage<T, Dyn, C>: nalgebra::RawStorage<T, Dyn, C>,
+{
+    // Empty batches have no size to tell, and must all agree.
+    let first = all.first().map_or((1, 1), |matrix| matrix.shape());
+    if let Some(other) = all.iter().find(|matrix| matrix.shape() != first) {
+        let shape = |(rows, columns)| Shape { count: all.len(), rows, columns };
+        let (found, expected) = (shape(other.shape()), shape(first));
+        return Err(Error::Shape { name: "matrices of one batch", found, expected });
+    }
+    copied(all.iter().flatten().copied().collect(), first, true)
+}
+
+macro_rules! on_heap {
+    ($($element:ty, $columns:ty;)*) => {$(
+        batches! {
+            impl[] for [OnHeap<$element, $columns>], of $element;
+            read |all| copy(all);
+            write |all| Ok(written_back(copy(all)?, |elements| {
+                all.iter_mut().flatten().zip(elements).for_each(|(to, &from)| *to = from);
+            }));
+        }
+    )*};
+}
+
+on_heap! {
+    f32, Dyn;
+    f64, Dyn;
+    f32, U1;
+    f64, U1;
+}

@@ -1,0 +1,60 @@
+//! ndarray's arrays of the shape (..., rows, columns), with any strides.
+
+use super::{copied, written_back};
+use crate::batch::{Input, Output};
+use crate::{Batch, Error, Real, Result};
+use ndarray::{ArrayBase, ArrayRef, Data, DataMut, Dimension};
+
+batches! {
+    impl[T: Real, D: Dimension] for ArrayRef<T, D>, of T;
+    read |array| input(array);
+    write |array| output(array);
+}
+
+batches! {
+    impl[T: Real, S: Data<Elem = T>, D: Dimension] for ArrayBase<S, D>, of T, writable if S: DataMut;
+    read |array| input(array);
+    write |array| output(array);
+}
+
+/// The size of the matrices and, if they lie end to end, whether by columns.
+fn arrangement<T, D: Dimension>(array: &ArrayRef<T, D>) -> Result<((usize, usize), Option<bool>)> {
+    let &[.., rows, columns] = array.shape() else {
+        return Err(Error::Dimensions(array.ndim()));
+    };
+    let mut transposed = array.view();
+    transposed.swap_axes(array.ndim() - 2, array.ndim() - 1);
+    let orders = [(false, array.is_standard_layout()), (true, transposed.is_standard_layout())];
+    Ok((
+        (rows, columns),
+        orders.into_iter().find_map(|(by_columns, fits)| fits.then_some(by_columns)),
+    ))
+}
+
+fn copy<T: Real, D: Dimension>(
+    array: &ArrayRef<T, D>,
+    size: (usize, usize),
+) -> Result<Input<'static, T>> {
+    // A broadcast array can be far larger than its memory.
+    let mut elements = crate::memory::zeroed(array.len())?;
+    array.iter().zip(&mut elements).for_each(|(&from, to)| *to = from);
+    copied(elements, size, false)
+}
+
+fn input<T: Real, D: Dimension>(array: &ArrayRef<T, D>) -> Result<Input<'_, T>> {
+    let (size @ (rows, columns), order) = arrangement(array)?;
+    let Some(by_columns) = order else { return copy(array, size) };
+    let elements = array.as_slice_memory_order().unwrap_or_default();
+    Ok(Input::of(Batch::rectangular(elements, rows, columns)?, by_columns))
+}
+
+fn output<T: Real, D: Dimension>(array: &mut ArrayRef<T, D>) -> Result<Output<'_, T>> {
+    let (size @ (rows, columns), order) = arrangement(array)?;
+    let Some(by_columns) = order else {
+        return Ok(written_back(copy(array, size)?, |elements| {
+            array.iter_mut().zip(elements).for_each(|(to, &from)| *to = from);
+        }));
+    };
+    let elements = array.as_slice_memory_order_mut().unwrap_or_default();
+    Ok(Output::of(Batch::rectangular(elements, rows, columns)?, by_columns))
+}

@@ -1,0 +1,155 @@
+//! Batches that are larger than a device, shared by several, or past 32-bit offsets.
+
+use crate::probe;
+use batchmat::cuda::{
+    DeterminantPlan, Device, DeviceBatch, DeviceBuffer, DeviceValue, InvertPlan, MultiplyPlan,
+    Stream,
+};
+use batchmat::{Backend, Batch, Engine, Error, Status, Storage};
+use rand::prelude::*;
+
+/// Runs the calling test again in a process of its own, since the simulator reads its settings once.
+fn on_machine(settings: &[(&str, &str)], test: impl FnOnce()) {
+    const INSIDE: &str = "BATCHMAT_TEST_MACHINE";
+    if std::env::var_os(INSIDE).is_some() {
+        return test();
+    }
+    let mut command = std::process::Command::new(std::env::current_exe().unwrap());
+    command.args(["--exact", std::thread::current().name().unwrap()]).env(INSIDE, "1");
+    command.envs(settings.iter().map(|(name, value)| (format!("BATCHMAT_SIM_{name}"), value)));
+    let output = String::from_utf8(command.output().unwrap().stdout).unwrap();
+    assert!(output.contains("ok. 1 passed"), "{output}");
+}
+
+/// Solves 1.2 MiB of systems, every 1,000th singular, and compares all with the CPU's.
+fn solve_like_the_cpu(gpu: batchmat::EngineBuilder) -> batchmat_sim_probe::Counts {
+    let mut rng = StdRng::seed_from_u64(1);
+    let mut a: Vec<[[f32; 3]; 3]> = (0..20_001).map(|_| rng.random()).collect();
+    a.iter_mut().step_by(1000).for_each(|matrix| matrix[1] = [0.0; 3]);
+    let b: Vec<[[f32; 1]; 3]> = a.iter().map(|_| rng.random()).collect();
+    let run = |builder: batchmat::EngineBuilder| {
+        let (engine, mut x) = (builder.error_estimates(true).build().unwrap(), b.clone());
+        let report = engine.solve(&a, &b, &mut x).unwrap();
+        let bits: Vec<u32> = bytemuck::pod_collect_to_vec(&x);
+        (bits, report.statuses().to_vec(), report.error_estimates().unwrap().to_vec())
+    };
+    let (found, counts) = probe().measure(|| run(gpu.backend(Backend::Cuda)));
+    assert!(found == run(Engine::builder().backend(Backend::Cpu)));
+    assert_eq!((found.1[20_000], counts.faults, counts.live_allocations), (Status::Singular, 0, 0));
+    counts
+}
+
+#[test]
+fn a_batch_may_be_larger_than_the_device() {
+    on_machine(&[("MEMORY", "100000")], || {
+        assert!(solve_like_the_cpu(Engine::builder()).launches > 36);
+        let mut too_large = vec![1f32; 200 * 200];
+        let outcome = Engine::new(Backend::Cuda)
+            .unwrap()
+            .invert_in_place(&mut Batch::new(&mut too_large, 200).unwrap());
+        assert!(
+            outcome.unwrap_err().to_string().contains("allocating device memory: out of memory")
+        );
+        assert_eq!(too_large, [1.0; 200 * 200]);
+    });
+}
+
+#[test]
+fn several_small_devices_share_a_batch() {
+    on_machine(&[("DEVICES", "3"), ("MEMORY", "100000")], || {
+        assert_eq!(solve_like_the_cpu(Engine::builder().devices([0, 1, 2])).module_loads, 3);
+        assert_eq!(solve_like_the_cpu(Engine::builder().devices([2])).module_loads, 1);
+        let [first, second] = [0, 1].map(|ordinal| Device::new(ordinal).unwrap());
+        let [from, mut to] = [&first, &second].map(|on| DeviceBuffer::<u8>::zeroed(on, 1).unwrap());
+        assert!(matches!(
+            Stream::new(&first).unwrap().copy(&from, &mut to),
+            Err(Error::WrongDevice)
+        ));
+    });
+}
+
+#[test]
+fn three_chunks_per_device_are_queued_before_the_first_wait() {
+    on_machine(&[("DEVICES", "2")], || {
+        let engine = Engine::builder().backend(Backend::Cuda).devices([0, 1]).build().unwrap();
+        let mut a = vec![[[2f32]]; 300_000];
+        engine.invert_in_place(&mut a).unwrap().all_ok().unwrap();
+        // The buffers are there by now, so the first wait is for a download.
+        probe().fail_named("cuStreamSynchronize", 719);
+        let (_, counts) = probe().measure(|| engine.invert_in_place(&mut a).unwrap_err());
+        assert_eq!((counts.launches, counts.allocations), (6, 0));
+    });
+}
+
+/// Device memory of which only the end is ever written, so that any other read is a fault.
+struct Huge(cust::memory::DeviceBuffer<u8>);
+
+impl Huge {
+    fn new(bytes: usize) -> Self {
+        // SAFETY: the simulator refuses a read of what is not written.
+        Self(unsafe { cust::memory::DeviceBuffer::uninitialized(bytes) }.unwrap())
+    }
+
+    fn end<T: DeviceValue>(&self, device: &Device, len: usize) -> DeviceBuffer<T> {
+        let address =
+            self.0.as_device_ptr().as_raw() + (self.0.len() - len * size_of::<T>()) as u64;
+        // SAFETY: `self` outlives it, and the test waits between its uses.
+        unsafe { DeviceBuffer::from_raw(device, address, len) }.unwrap()
+    }
+}
+
+#[test]
+fn offsets_pass_32_bits() {
+    // So many multiprocessors give each tile its own block, and only the last of those runs.
+    let machine = [("MEMORY", "99000000000"), ("MULTIPROCESSORS", "1000000"), ("LAST_BLOCKS", "1")];
+    on_machine(&machine, || {
+        let (_context, device) = (cust::quick_init().unwrap(), Device::new(0).unwrap());
+        let stream = Stream::new(&device).unwrap();
+        for n in [1usize, 5, 8, 13, 32, 40] {
+            let count = (1usize << 32).div_ceil(n * n).next_multiple_of(32) + 1024;
+            let [a, x, statuses] = [4 * n * n, 4 * n * n, 1].map(|each| Huge::new(count * each));
+            let diagonal =
+                |d: f32| Vec::from_iter((0..n * n).map(|e| if e % (n + 1) == 0 { d } else { 0.0 }));
+            let batch = |memory: &Huge| {
+                DeviceBatch::<f32>::new(memory.end(&device, count * n * n), n, n).unwrap()
+            };
+            let check = |name: &str, expected: &[f32], queue: &dyn Fn(&mut DeviceBuffer<Status>) -> batchmat::Result<()>| {
+                x.end(&device, expected.len()).copy_from_slice(&vec![7f32; expected.len()]).unwrap();
+                statuses.end(&device, 1).copy_from_slice(&[Status::Singular]).unwrap();
+                queue(&mut statuses.end(&device, count)).unwrap();
+                stream.synchronize().unwrap();
+                assert_eq!(x.end::<f32>(&device, expected.len()).to_vec().unwrap(), expected, "{name}, n = {n}");
+                assert_eq!(statuses.end::<Status>(&device, 1).to_vec().unwrap(), [Status::Ok]);
+            };
+            a.end(&device, 1024 * n * n).copy_from_slice(&diagonal(2.0).repeat(1024)).unwrap();
+            let invert = |plan: batchmat::Result<InvertPlan<f32>>, statuses: &mut _| {
+                plan?.invert(&stream, &batch(&a), &mut batch(&x), statuses)
+            };
+            check("inverse", &diagonal(0.5), &|statuses| {
+                invert(InvertPlan::new(&device, n, count), statuses)
+            });
+            check("symmetric", &diagonal(0.5), &|statuses| {
+                invert(InvertPlan::symmetric(&device, n, count, Storage::Full), statuses)
+            });
+            check("determinant", &[2f32.powi(n as i32)], &|statuses| {
+                DeterminantPlan::new(&device, n, count)?.determinant(
+                    &stream,
+                    &batch(&a),
+                    &mut x.end(&device, count),
+                    statuses,
+                )
+            });
+            if n == 1 {
+                check("structure of arrays", &[0.5], &|statuses| {
+                    invert(InvertPlan::soa(&device, n, count), statuses)
+                });
+            }
+            if n <= 32 {
+                check("product", &diagonal(4.0), &|statuses| {
+                    let (a, x) = (batch(&a), &mut batch(&x));
+                    MultiplyPlan::new(&device, a.shape(), n)?.multiply(&stream, &a, &a, x, statuses)
+                });
+            }
+        }
+    });
+}
