@@ -1,4 +1,4 @@
-//! Notes an unoptimised build and, with the feature `cuda`, compiles the kernels for embedding.
+//! Notes an unoptimised build and, with the feature `cuda`, embeds the kernels' PTX.
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=build.rs");
@@ -7,27 +7,63 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         println!("cargo::rustc-cfg=unoptimized");
     }
     #[cfg(feature = "cuda")]
-    embed_kernels()?;
+    kernels::embed()?;
     Ok(())
 }
 
 #[cfg(feature = "cuda")]
-fn embed_kernels() -> Result<(), Box<dyn std::error::Error>> {
-    use std::{env, fs, path::PathBuf};
+mod kernels {
+    use batchmat_builder::PtxBuilder;
+    use std::path::{Path, PathBuf};
+    use std::{env, fs};
 
-    let out_dir = PathBuf::from(env::var("OUT_DIR")?);
-    let ptx_dir = out_dir.join("ptx");
-    if ptx_dir.exists() {
-        fs::remove_dir_all(&ptx_dir)?;
-    }
-    fs::create_dir(&ptx_dir)?;
+    type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-    let kernels = batchmat_builder::PtxBuilder::new(batchmat_kernels::SOURCE_DIR);
-    let mut table = String::new();
-    for module in kernels.feature("entries").build()?.modules() {
-        let name = module.name;
-        fs::write(ptx_dir.join(format!("{name}.ptx")), module.source)?;
-        table += &format!("({name:?}, include_str!(\"ptx/{name}.ptx\")),\n");
+    /// Writes the table of modules.
+    pub fn embed() -> Result<()> {
+        let out_dir = PathBuf::from(env::var("OUT_DIR")?);
+        // `cargo xtask package` puts it there. A checkout has none.
+        let mut folder = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("packaged-ptx");
+        if !folder.is_dir() {
+            folder = out_dir.join("ptx");
+            if folder.exists() {
+                fs::remove_dir_all(&folder)?;
+            }
+            let builder = PtxBuilder::new(kernel_crate(&out_dir)?).feature("entries");
+            builder.build()?.write_modules(&folder)?;
+        }
+        let mut rows = Vec::new();
+        for entry in fs::read_dir(&folder)? {
+            let path = entry?.path();
+            let name = path.file_stem().unwrap_or_default();
+            rows.push(format!("({name:?}, include_str!({path:?})),\n"));
+        }
+        rows.sort();
+        Ok(fs::write(out_dir.join("modules.rs"), format!("&[\n{}]\n", rows.concat()))?)
     }
-    Ok(fs::write(out_dir.join("modules.rs"), format!("&[\n{table}]\n"))?)
+
+    /// The folder of the kernels' manifest.
+    ///
+    /// A packaged one would have cargo look for `batchmat-math` in the registry, and write a lock
+    /// file beside the source. So it gets a stand-in that names the sources of this build.
+    fn kernel_crate(out_dir: &Path) -> Result<PathBuf> {
+        let kernels = Path::new(batchmat_kernels::SOURCE_DIR);
+        if !kernels.join("Cargo.toml.orig").exists() {
+            return Ok(kernels.into());
+        }
+        let (library, math) = (kernels.join("src/lib.rs"), batchmat_kernels::MATH_SOURCE_DIR);
+        let manifest = format!(
+            "package = {{ name = 'batchmat-kernels', edition = '2024' }}\n\
+             lib.path = {library:?}\n\
+             features.entries = []\n\
+             dependencies = {{ batchmat-math.path = {math:?}, cuda_std_macros = '0.2' }}\n\
+             workspace = {{}}\n"
+        );
+        // Cargo watches it, and would run this script at every build if it were always new.
+        let path = out_dir.join("Cargo.toml");
+        if fs::read_to_string(&path).ok().as_ref() != Some(&manifest) {
+            fs::write(path, manifest)?;
+        }
+        Ok(out_dir.into())
+    }
 }

@@ -1,6 +1,10 @@
 //! Compiled PTX, and its division into one module per kernel.
 
 use std::collections::{HashMap, HashSet};
+use std::fs;
+use std::path::Path;
+
+use crate::{Error, at};
 
 /// The PTX of a whole kernel crate.
 #[derive(Clone, Debug)]
@@ -51,6 +55,15 @@ impl Ptx {
             .collect();
         modules.sort_by(|a, b| a.name.cmp(&b.name));
         modules
+    }
+
+    /// Writes each of the [`modules`](Self::modules) to `NAME.ptx` in `folder`, which it creates.
+    pub fn write_modules(&self, folder: impl AsRef<Path>) -> Result<(), Error> {
+        fs::create_dir_all(&folder).map_err(at(folder.as_ref()))?;
+        self.modules().into_iter().try_for_each(|module| {
+            let path = folder.as_ref().join(module.name + ".ptx");
+            fs::write(&path, module.source).map_err(at(path))
+        })
     }
 }
 

@@ -37,3 +37,5 @@ pub mod prelude {
 
 /// The folder of this crate's source, for the build script that compiles it to PTX.
 pub const SOURCE_DIR: &str = env!("CARGO_MANIFEST_DIR");
+#[doc(hidden)]
+pub use batchmat_math::SOURCE_DIR as MATH_SOURCE_DIR;

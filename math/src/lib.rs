@@ -32,3 +32,7 @@ pub use lanes::{Lanes, Mask};
 pub use matrix::{Packable, SMatrix, SVector, SymMatrix};
 pub use real::Real;
 pub use status::Status;
+
+/// The folder of this crate's source, for the build script that compiles it to PTX.
+#[doc(hidden)]
+pub const SOURCE_DIR: &str = env!("CARGO_MANIFEST_DIR");

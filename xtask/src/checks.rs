@@ -5,7 +5,7 @@ use batchmat_builder::PtxBuilder;
 use serde_json::Value;
 
 use crate::workspace::{Workspace, items, messages, path, run};
-use crate::{ptx, sim, tools};
+use crate::{install, ptx, sim, tools};
 
 /// The one optimised build, which `test` and `gpu-bundle` share.
 const TEST: &str = "test --locked --workspace --release --features cuda,glam,nalgebra,ndarray";
@@ -36,8 +36,21 @@ pub fn test(workspace: &Workspace) -> Result<()> {
     Ok(())
 }
 
+/// Runs the tests that reach the host's unsafe code, with checks on every access and for leaks.
+pub fn sanitize(workspace: &Workspace) -> Result<()> {
+    tools::ensure_rust_source()?;
+    let mut cargo = workspace.cargo("test --locked --release --package batchmat --no-fail-fast");
+    cargo.args(["--features", "cuda,glam,nalgebra,ndarray", "--test=batched", "--test=simulator"]);
+    // Naming the target keeps the flags from build scripts and macros.
+    cargo.arg("--target=host-tuple").envs(sim::prepare(workspace)?);
+    // Level 1 is the quickest to compile that has the vector kernels.
+    let flags = "-Zsanitizer=address -Copt-level=1 -Cdebug-assertions";
+    run(cargo.env("RUSTC_BOOTSTRAP", "1").env("RUSTFLAGS", flags))
+}
+
 pub fn lint(workspace: &Workspace) -> Result<()> {
     run(&mut workspace.cargo("fmt --all --check"))?;
+    install::check_dependencies(workspace)?;
     tools::ensure_rust_source()?;
     // cust's build script looks for a driver even when nothing is linked.
     let environment = sim::prepare(workspace)?;

@@ -2,6 +2,8 @@
 
 mod bundle;
 mod checks;
+mod install;
+mod package;
 mod ptx;
 mod sim;
 mod tools;
@@ -16,11 +18,14 @@ use workspace::Workspace;
 const USAGE: &str = "\
 usage: cargo xtask COMMAND
 
-  test          run every test: CPU, simulator and ptxas
-  lint          check formatting, clippy and rustdoc
-  ptx           write the kernels to target/ptx and print their registers and spills
-  sim -- CMD    run CMD with the simulator as the CUDA driver
-  gpu-bundle    write target/gpu-bundle, the tests for a GPU machine without Rust";
+  test           run every test: CPU, simulator and ptxas
+  lint           check formatting, clippy and rustdoc
+  sanitize       run the library's tests under AddressSanitizer
+  ptx            write the kernels to target/ptx and print their registers and spills
+  sim -- CMD     run CMD with the simulator as the CUDA driver
+  gpu-bundle     write target/gpu-bundle, the tests for a GPU machine without Rust
+  package        write the last commit's crates, with their PTX, to target/publish
+  check-install  build and run the last commit outside the checkout, as users would";
 
 fn main() -> ExitCode {
     let Err(error) = dispatch() else { return ExitCode::SUCCESS };
@@ -40,6 +45,9 @@ fn dispatch() -> Result<()> {
             sim::exec(workspace, program, rest)
         }
         (Some("gpu-bundle"), []) => bundle::write(workspace),
+        (Some("sanitize"), []) => checks::sanitize(workspace),
+        (Some("package"), []) => package::write(workspace).map(drop),
+        (Some("check-install"), []) => install::check(workspace),
         _ => bail!("{USAGE}"),
     }
 }

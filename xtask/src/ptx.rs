@@ -34,9 +34,7 @@ pub fn write_and_report(workspace: &Workspace) -> Result<()> {
     let ptx = builder(workspace, &workspace.root.join("kernels")).feature("entries").build()?;
     let folder = workspace.target.join("ptx");
     clear(&folder)?;
-    for module in ptx.modules() {
-        fs::write(folder.join(format!("{}.ptx", module.name)), &module.source)?;
-    }
+    ptx.write_modules(&folder)?;
     report(&ptxas, &folder).map(drop)
 }
 

@@ -1,4 +1,4 @@
-//! Finds `rust-src` and `ptxas`, and installs them if they are missing.
+//! Finds `rust-src`, `ptxas` and other versions of Rust, and installs them if they are missing.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -73,6 +73,22 @@ fn link_rust_source(link: &Path) -> Result<()> {
     let _ = fs::remove_dir(link);
     std::os::unix::fs::symlink(folder.join("lib/rustlib/src"), link)
         .with_context(|| format!("cannot create {}", link.display()))
+}
+
+/// The folder of `cargo` and `rustc` of this version.
+pub fn toolchain(version: &str) -> Result<PathBuf> {
+    let rustup = |arguments: &[&str]| read(Command::new("rustup").args(arguments));
+    let which = || rustup(&["which", "--toolchain", version, "rustc"]);
+    let install =
+        || rustup(&["toolchain", "install", "--no-self-update", "--profile=minimal", version]);
+    if let Ok(rustc) = which().or_else(|_| install().and_then(|_| which())) {
+        return Ok(Path::new(rustc.trim()).with_file_name(""));
+    }
+    let package = format!("rust={version}");
+    let folder = cached(&format!("rust-{version}"), |draft| conda_forge(draft, &[&package]));
+    Ok(folder
+        .with_context(|| format!("Rust {version} is missing: install it with rustup"))?
+        .join("bin"))
 }
 
 pub fn ptxas() -> Result<PathBuf> {
