@@ -39,6 +39,8 @@ tar -xzf "$here/tests.tar.gz" -C "$here" || exit 1
 for test in "$here"/tests/*; do
     attempt "${test##*/}" 2 "$test" "$@"
 done
+# These need 9 GiB of memory.
+[ $# -eq 0 ] && attempt batched:large 6 "$here/tests/batched" --ignored
 
 if [ $# -eq 0 ]; then
     mkdir -p results || exit 1
