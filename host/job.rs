@@ -27,7 +27,12 @@ impl<'a> Job<'a> {
         self.statuses.len()
     }
 
-    /// The bytes that the job reads and writes for one matrix.
+    /// The bytes that the job reads and writes.
+    #[inline]
+    pub fn bytes(&self) -> usize {
+        self.first.unwrap_or(self.output).len() + self.second.len() + self.output.len()
+    }
+
     pub fn bytes_per_matrix(&self) -> usize {
         let bytes = self.task.record_bytes();
         bytes.first + bytes.second + bytes.output
@@ -76,6 +81,11 @@ impl<'a> Job<'a> {
         if let Some(error) = self.errors.get_mut(index) {
             *error = verdict.error.to_f64() as f32;
         }
+    }
+
+    /// The same job, for a shorter time.
+    pub fn reborrow(&mut self) -> Job<'_> {
+        Job { output: self.output, statuses: self.statuses, errors: self.errors, ..*self }
     }
 
     /// The first `count` matrices, and the rest.

@@ -78,6 +78,7 @@ impl Strategy {
     }
 
     /// The strategy that runs for n x n matrices: never `Auto`.
+    #[inline]
     pub fn resolve(self, n: usize) -> Result<Self> {
         let choices = if self == Self::Auto { &Self::ALL[1..] } else { &[self] };
         choices.iter().copied().find(|choice| choice.sizes().contains(&n)).ok_or_else(|| {

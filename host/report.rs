@@ -1,12 +1,25 @@
 //! What happened to each matrix of a batch.
 
 use crate::{Backend, Error, Result, Status};
+use smallvec::SmallVec;
+
+/// An allocation would be a large part of a call on a few matrices.
+pub(crate) type Statuses = SmallVec<[Status; 16]>;
+
+/// `count` statuses that are ok. A long list takes no memory until it is written.
+#[inline]
+pub(crate) fn all_ok(count: usize) -> Statuses {
+    match [Status::Ok; 16] {
+        few if count <= few.len() => SmallVec::from_buf_and_len(few, count),
+        _ => bytemuck::zeroed_vec(count).into(),
+    }
+}
 
 /// The status of each matrix of a batch.
 #[derive(Clone, Debug)]
 #[must_use = "some matrices may be flagged: read the statuses, or call `all_ok`"]
 pub struct Report {
-    pub(crate) statuses: Vec<Status>,
+    pub(crate) statuses: Statuses,
     pub(crate) error_estimates: Option<Vec<f32>>,
     pub(crate) backend: Backend,
 }
@@ -33,6 +46,7 @@ impl Report {
     }
 
     /// The index and the status of each matrix that is not ok.
+    #[inline]
     pub fn flagged(&self) -> impl Iterator<Item = (usize, Status)> {
         self.statuses.iter().copied().enumerate().filter(|(_, status)| !status.is_ok())
     }
@@ -43,6 +57,7 @@ impl Report {
     }
 
     /// Turns a flagged matrix into an error.
+    #[inline]
     pub fn all_ok(&self) -> Result<()> {
         let Some((first, status)) = self.flagged().next() else { return Ok(()) };
         let total = self.statuses.len();

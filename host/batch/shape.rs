@@ -21,6 +21,7 @@ impl Shape {
     }
 
     /// The shape that divides `len` elements into whole matrices.
+    #[inline]
     pub(crate) fn dividing(len: usize, rows: usize, columns: usize) -> Result<Self> {
         match rows.checked_mul(columns) {
             Some(0) => Err(Error::EmptyMatrix { rows, columns }),
@@ -36,11 +37,13 @@ impl Shape {
     }
 
     /// The size of the matrices, which must be square.
+    #[inline]
     pub(crate) fn n(self) -> Result<usize> {
         if self.rows == self.columns { Ok(self.rows) } else { Err(Error::NotSquare(self)) }
     }
 
     /// Checks that this is the shape that the argument called `name` must have.
+    #[inline]
     pub(crate) fn expect(self, name: &'static str, expected: Self) -> Result<()> {
         if self == expected { Ok(()) } else { Err(Error::Shape { name, found: self, expected }) }
     }

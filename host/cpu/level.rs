@@ -62,7 +62,7 @@ impl SimdLevel {
         }
     }
 
-    pub(super) fn kernel(self, task: Task) -> Kernel {
+    pub(super) fn kernel(self, task: Task) -> (Kernel, bool) {
         // Unoptimised vector code takes minutes to compile.
         if cfg!(unoptimized) {
             return match task.precision {

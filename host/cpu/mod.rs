@@ -3,12 +3,12 @@
 /// Defines [`Kernel`]s, whose bodies run with the instruction set of their vector type `V`.
 macro_rules! kernel {
     ($(fn $name:ident<V $(, const $size:ident: usize)*>($job:ident) $body:block)*) => {$(
-        unsafe fn $name<V: Vector $(, const $size: usize)*>(mut job: Job<'_>) -> crate::Result<()> {
+        unsafe fn $name<V: Vector $(, const $size: usize)*>(job: &mut Job<'_>) -> crate::Result<()> {
             #[inline(always)]
             fn body<V: Vector $(, const $size: usize)*>($job: &mut Job<'_>) $body
 
             // SAFETY: the caller has checked the CPU.
-            unsafe { V::with_features(#[inline(always)] || body::<V $(, $size)*>(&mut job)) };
+            unsafe { V::with_features(#[inline(always)] || body::<V $(, $size)*>(job)) };
             Ok(())
         }
     )*};
@@ -23,6 +23,7 @@ mod level;
 mod prefetch;
 mod reorder;
 mod strided;
+mod sweep;
 mod vector;
 
 pub use level::SimdLevel;
@@ -42,7 +43,7 @@ const WIDEST_GROUP: usize = batchmat_math::layout::SOA_TILE;
 const HUGE_RECORD_BYTES: usize = 4 << 20;
 
 /// Does a job on the calling thread. It is safe to call if the CPU has the kernel's vectors.
-type Kernel = unsafe fn(Job<'_>) -> Result<()>;
+type Kernel = unsafe fn(&mut Job<'_>) -> Result<()>;
 
 #[derive(Debug, Default)]
 pub(crate) struct Cpu {
@@ -87,22 +88,22 @@ impl Cpu {
         }
     }
 
-    pub fn run(&self, job: Job<'_>) -> Result<()> {
+    #[inline]
+    pub fn run(&self, mut job: Job<'_>) -> Result<()> {
+        if job.bytes() < GRAIN_BYTES {
+            // SAFETY: this CPU supports `self.level`.
+            unsafe { work(self.level.kernel(job.task), &mut job) }
+        } else {
+            self.run_large(job)
+        }
+    }
+
+    fn run_large(&self, job: Job<'_>) -> Result<()> {
         // Empty lanes take memory too, which must not multiply that of a few huge records.
         let sparse = job.count() < group(&job) && job.bytes_per_matrix() > HUGE_RECORD_BYTES;
         let kernel = if sparse { SimdLevel::Scalar } else { self.level }.kernel(job.task);
         // SAFETY: this CPU supports `self.level`.
-        let kernel = |job: Job<'_>| unsafe { kernel(job) };
-        let work = |job: Job<'_>| {
-            let _mode = DefaultFloatMode::enter();
-            match job.by_columns {
-                [false, false, false] => kernel(job),
-                _ => {
-                    let group = group(&job);
-                    reorder::by_rows(job, group, kernel)
-                }
-            }
-        };
+        let work = |mut job: Job<'_>| unsafe { work(kernel, &mut job) };
         let divided = |job| {
             use rayon::iter::ParallelIterator;
             rayon::iter::split(job, halve).try_for_each(work)
@@ -115,13 +116,29 @@ impl Cpu {
     }
 }
 
+/// Does a job on the calling thread.
+///
+/// # Safety
+/// The CPU has the kernel's vectors.
+#[inline]
+unsafe fn work((kernel, takes_columns): (Kernel, bool), job: &mut Job<'_>) -> Result<()> {
+    // SAFETY: the caller has checked the CPU.
+    let kernel = |job: &mut Job<'_>| unsafe { kernel(job) };
+    let _mode = DefaultFloatMode::enter();
+    if takes_columns || job.by_columns == [false; 3] {
+        kernel(job)
+    } else {
+        reorder::by_rows(group(job), job.reborrow(), kernel)
+    }
+}
+
 /// Jobs divide at multiples of this many matrices, so that only the last has a partial group.
 fn group(job: &Job<'_>) -> usize {
     if job.task.is_large() { 1 } else { WIDEST_GROUP }
 }
 
 fn is_divisible(job: &Job<'_>) -> bool {
-    job.count() >= 2 * group(job) && job.count() * job.bytes_per_matrix() >= GRAIN_BYTES
+    job.count() >= 2 * group(job) && job.bytes() >= GRAIN_BYTES
 }
 
 fn halve(job: Job<'_>) -> (Job<'_>, Option<Job<'_>>) {
@@ -133,15 +150,19 @@ fn halve(job: Job<'_>) -> (Job<'_>, Option<Job<'_>>) {
     (front, Some(back))
 }
 
-/// The kernel for `task` on vectors `V`.
-fn kernel<V: Vector>(task: Task) -> Kernel {
-    match task.operation {
+/// The kernel for `task` on vectors `V`, and whether it takes column-major matrices too.
+fn kernel<V: Vector>(task: Task) -> (Kernel, bool) {
+    let by_rows = match task.operation {
         Operation::Invert(Strategy::Blas2) => blas::invert::<V>,
         // The other strategies are a GPU's layouts. The CPU takes its own fastest for them all.
         Operation::Invert(_) | Operation::InvertSoa if task.n <= columns::LARGEST => {
-            lanes::invert_kernel::<V>(task.n).unwrap_or_else(|| columns::invert_kernel::<V>(task.n))
+            match lanes::invert_kernel::<V>(task.n).or(sweep::invert_kernel::<V>(task.n)) {
+                Some(kernel) => return (kernel, true),
+                None => columns::invert_kernel::<V>(task.n),
+            }
         }
         Operation::Routine(routine) if !task.is_large() => lanes::routine_kernel::<V>(routine),
         _ => large::kernel::<V>(task),
-    }
+    };
+    (by_rows, false)
 }

@@ -8,9 +8,9 @@ const BLOCK_BYTES: usize = 64 << 10;
 
 /// Has `kernel` do `job` by rows, in parts that are multiples of `group` matrices.
 pub fn by_rows(
-    mut job: Job<'_>,
     group: usize,
-    kernel: impl Fn(Job<'_>) -> Result<()>,
+    mut job: Job<'_>,
+    kernel: impl Fn(&mut Job<'_>) -> Result<()>,
 ) -> Result<()> {
     let size = BLOCK_BYTES.div_ceil(job.bytes_per_matrix()).next_multiple_of(group);
     let bytes = job.task.record_bytes();
@@ -26,7 +26,7 @@ pub fn by_rows(
         let output = &mut output[..count * bytes.output];
         part.read_first(first);
         part.read_second(second);
-        kernel(Job {
+        kernel(&mut Job {
             task: part.task,
             first: Some(first),
             second,

@@ -3,7 +3,7 @@
 use super::Engine;
 use crate::job::Job;
 use crate::task::Task;
-use crate::{Error, MixedSizes, Real, Report, Result, Status, memory};
+use crate::{Error, MixedSizes, Real, Report, Result, Status, memory, report};
 use bytemuck::cast_slice_mut;
 
 /// The most bytes that are gathered at a time, unless one matrix has more.
@@ -56,7 +56,7 @@ impl Engine {
         let mut buffer = memory::zeroed::<T>(lens.max().unwrap_or(0))?;
         let input_bytes = size_of_val(x);
         let mut report = Report {
-            statuses: vec![Status::Ok; sizes.count()],
+            statuses: report::all_ok(sizes.count()),
             error_estimates: self.error_estimates.then(|| vec![0.0; sizes.count()]),
             backend: self.backend_for(input_bytes),
         };

@@ -14,8 +14,8 @@ use crate::batch::{Input, Output};
 use crate::cpu::Cpu;
 use crate::job::Job;
 use crate::task::Task;
-use crate::{Backend, Real, Report, Result, SimdLevel, Strategy};
-use bytemuck::{cast_slice, cast_slice_mut, zeroed_vec};
+use crate::{Backend, Real, Report, Result, SimdLevel, Strategy, report};
+use bytemuck::{cast_slice, cast_slice_mut};
 use gpu::Gpu;
 use std::sync::OnceLock;
 
@@ -86,6 +86,7 @@ impl Engine {
         if self.gpu_for(input_bytes).is_some() { Backend::Cuda } else { Backend::Cpu }
     }
 
+    #[inline]
     fn gpu_for(&self, input_bytes: usize) -> Option<&Gpu> {
         match self.backend {
             Backend::Cpu => None,
@@ -95,13 +96,14 @@ impl Engine {
     }
 
     /// Runs `task` on the output's count of records. Without `first`, the output starts as that.
+    #[inline(always)]
     fn run<T: Real>(
         &self,
         task: Task,
         [first, second]: [Option<&Input<'_, T>>; 2],
         output: &mut Output<'_, T>,
     ) -> Result<Report> {
-        let mut statuses = zeroed_vec(output.shape.count);
+        let mut statuses = report::all_ok(output.shape.count);
         let mut error_estimates = self.error_estimates.then(|| vec![0.0; output.shape.count]);
         let by_columns = [
             first.map_or(output.by_columns, |first| first.by_columns),
@@ -126,6 +128,7 @@ impl Engine {
     }
 
     /// Runs all or part of a call that has `input_bytes`.
+    #[inline]
     fn dispatch(&self, job: Job<'_>, input_bytes: usize) -> Result<Backend> {
         match self.gpu_for(input_bytes) {
             Some(gpu) => gpu.run(job).map(|()| Backend::Cuda),

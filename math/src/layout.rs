@@ -88,6 +88,12 @@ pub trait Layout: Copy {
         dense::unscale(self, work)
     }
 
+    /// Writes the [`Layout::row_sizes`] of the inverse to the first scratch vector.
+    #[inline(always)]
+    fn inverse_row_sizes(self, work: &mut WorkspaceOf<Self>) {
+        self.row_sizes(&work.matrix, None, &mut work.scratch[0]);
+    }
+
     /// Inverts the scaled matrix in place.
     #[inline(always)]
     fn invert_scaled(self, work: &mut WorkspaceOf<Self>) -> Pivots<Self::Value> {

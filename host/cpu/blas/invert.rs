@@ -8,8 +8,8 @@ use crate::job::Job;
 use crate::{Result, memory};
 
 /// Runs the pipeline on one cache-sized part of the job after another.
-pub fn invert<V: Vector>(job: Job<'_>) -> Result<()> {
-    invert_at(if V::LEN == 1 { SimdLevel::Scalar } else { SimdLevel::default() }, job)
+pub fn invert<V: Vector>(job: &mut Job<'_>) -> Result<()> {
+    invert_at(if V::LEN == 1 { SimdLevel::Scalar } else { SimdLevel::default() }, job.reborrow())
 }
 
 fn invert_at(level: SimdLevel, mut job: Job<'_>) -> Result<()> {

@@ -5,12 +5,13 @@
 mod eliminate;
 mod scale;
 
-use super::Kernel;
 use super::prefetch::Ahead;
 use super::vector::Vector;
+use super::{Kernel, sweep};
 use crate::job::Job;
 use batchmat_math::recipe::{MEDIUM, PivotKey, SMALL, Verdict};
 use batchmat_math::{Lanes, Real};
+use eliminate::{MOST_STEPS, PivotRows};
 use scale::Scaling;
 
 /// The largest n of the layout. Beyond, a matrix is far past the level-1 cache, and needs blocking.
@@ -21,9 +22,10 @@ pub const LARGEST: usize = 96;
 struct Matrix<V: Vector, const W: usize, const N: usize> {
     columns: [[V; W]; N],
     keys: [PivotKey<V>; W],
-    /// The multipliers of the two steps whose update is pending, and their pivot rows.
-    multipliers: [[V; W]; 2],
-    pivot_rows: [usize; 2],
+    /// For each step of the pass: its multipliers, its pivot row, and each column's entry there.
+    multipliers: [[V; W]; MOST_STEPS],
+    pivot_rows: PivotRows<V>,
+    tops: [[V::Scalar; MOST_STEPS]; N],
     /// For each row: its pivot, and the step at which it gave that.
     pivots: [V; W],
     step_of_row: [u8; N],
@@ -44,7 +46,7 @@ pub fn invert_kernel<V: Vector>(n: usize) -> Kernel {
     macro_rules! narrowest {
         ($capacity:tt, above $smaller:tt: $($width:literal)*) => {$(
             // The constant test keeps widths that no n needs from being compiled.
-            if const { $smaller < $width * V::LEN && $width * V::LEN <= $capacity } {
+            if const { $smaller < $width * V::LEN && $width * V::LEN <= $capacity && !sweep::takes::<V>($width * V::LEN) } {
                 if n <= $width * V::LEN {
                     return invert::<V, $width, $capacity>;
                 }
@@ -53,7 +55,8 @@ pub fn invert_kernel<V: Vector>(n: usize) -> Kernel {
     }
     if const { V::LEN > 1 } {
         narrowest!(MEDIUM, above SMALL: 1 2 3 4 5 6 8 12 16);
-        narrowest!(64, above MEDIUM: 3 4 5 6 8 12 16 32);
+        narrowest!(48, above MEDIUM: 3 5 6 12 24);
+        narrowest!(64, above 48: 4 8 16 32);
         narrowest!(LARGEST, above 64: 5 6 10 12 24 48);
     } else {
         narrowest!(MEDIUM, above SMALL: 16 32);
@@ -65,7 +68,7 @@ pub fn invert_kernel<V: Vector>(n: usize) -> Kernel {
 kernel! {
     fn invert<V, const W: usize, const N: usize>(job) {
         // As many matrices as fit a level-1 cache together.
-        if const { size_of::<[[V; W]; N]>() <= 8 << 10 } {
+        if const { size_of::<[[V; W]; N]>() <= 9 << 10 } {
             invert_groups::<V, W, N, 4>(job)
         } else if const { size_of::<[[V; W]; N]>() <= 20 << 10 } {
             invert_groups::<V, W, N, 2>(job)
@@ -88,9 +91,8 @@ fn invert_groups<V: Vector, const W: usize, const N: usize, const INTERLEAVED: u
 
     for first in (0..job.count()).step_by(INTERLEAVED) {
         let count = INTERLEAVED.min(job.count() - first);
-        let ahead = [job.first::<V::Scalar>().as_ptr(), job.output().as_ptr()].map(|array| {
-            Ahead::of(array.wrapping_add(first * len), INTERLEAVED * len, n.div_ceil(2))
-        });
+        let ahead = [job.first::<V::Scalar>().as_ptr(), job.output().as_ptr()]
+            .map(|array| Ahead::of(array.wrapping_add(first * len), INTERLEAVED * len, n));
         // The matrices of this pass, by their place in the group.
         let (mut places, mut active) = (std::array::from_fn::<_, INTERLEAVED, _>(|i| i), count);
         while active > 0 {
@@ -170,8 +172,9 @@ impl<V: Vector, const W: usize, const N: usize> Matrix<V, W, N> {
         Self {
             columns: [zeros; N],
             keys: rows.keys,
-            multipliers: [zeros; 2],
-            pivot_rows: [0; 2],
+            multipliers: [zeros; MOST_STEPS],
+            pivot_rows: PivotRows::new(),
+            tops: [[V::Scalar::ZERO; MOST_STEPS]; N],
             pivots: zeros,
             step_of_row: [0; N],
             scaling: Scaling::new(),

@@ -45,7 +45,13 @@ impl<V: Vector> Group<V> {
         matrix: &mut [[V; C]; R],
     ) {
         if self.live == V::LEN {
-            return load(&array[self.first * R * C..], V::LEN, matrix.as_flattened_mut());
+            let (records, lanes) = (&array[self.first * R * C..], matrix.as_flattened_mut());
+            let is_short = const { divides_a_vector::<V>(R * C) };
+            return if is_short {
+                load_short(records, lanes)
+            } else {
+                load(records, V::LEN, lanes)
+            };
         }
         // A copy, so that `matrix` can live in registers.
         let mut partial = [[V::zeroed(); C]; R];
@@ -61,10 +67,45 @@ impl<V: Vector> Group<V> {
         matrix: &[[V; C]; R],
     ) {
         if self.live == V::LEN {
-            return store(&mut array[self.first * R * C..], V::LEN, matrix.as_flattened());
+            let (records, lanes) = (&mut array[self.first * R * C..], matrix.as_flattened());
+            let is_short = const { divides_a_vector::<V>(R * C) };
+            return if is_short {
+                store_short(records, lanes)
+            } else {
+                store(records, V::LEN, lanes)
+            };
         }
         let partial = *matrix;
         self.store_any(array, partial.as_flattened());
+    }
+
+    /// Reads the group's records, with element e going to `record[places[e]]`. It is compiled once.
+    #[inline(never)]
+    pub fn load_placed(self, array: &[V::Scalar], record: &mut [V], places: &[u16]) {
+        let len = record.len();
+        assert!(len >= V::LEN);
+        let rows = Strided::new(&array[self.first * len..], self.live, len, len);
+        // SAFETY: see `Vector`.
+        unsafe {
+            V::with_features(
+                #[inline(always)]
+                || {
+                    for start in starts::<V>(len) {
+                        let (places, tile) =
+                            (&places[start..][..V::LEN], rows.load_transposed(0, start));
+                        for column in 0..V::LEN {
+                            record[usize::from(places[column]).min(len - 1)] = tile[column];
+                        }
+                    }
+                },
+            )
+        }
+    }
+
+    /// The group's part of an array whose records have `len` elements.
+    #[inline(always)]
+    pub fn of(self, array: &mut [V::Scalar], len: usize) -> &mut [V::Scalar] {
+        &mut array[self.first * len..][..self.live * len]
     }
 
     /// The group that lies `matrices` further on, for prefetching.
@@ -163,6 +204,43 @@ fn store<V: Vector>(records: &mut [V::Scalar], count: usize, lanes: &[V]) {
         for lane in 0..V::LEN {
             rows.store(lane, start, tile[lane]);
         }
+    }
+}
+
+/// Whether a vector holds several whole records, so that a group takes fewer loads and shuffles.
+const fn divides_a_vector<V: Vector>(len: usize) -> bool {
+    len < V::LEN && len.is_power_of_two()
+}
+
+#[inline(always)]
+fn load_short<V: Vector>(records: &[V::Scalar], lanes: &mut [V]) {
+    let (len, mut tile) = (lanes.len(), [V::zeroed(); MAX_LEN]);
+    let vectors = Strided::new(records, len, V::LEN, V::LEN);
+    for v in 0..len {
+        tile[v] = vectors.load(v, 0);
+    }
+    for _ in 0..len.ilog2() {
+        let old = tile;
+        for v in 0..len / 2 {
+            [tile[v], tile[v + len / 2]] = old[2 * v].deinterleave(old[2 * v + 1]);
+        }
+    }
+    lanes.copy_from_slice(&tile[..len]);
+}
+
+#[inline(always)]
+fn store_short<V: Vector>(records: &mut [V::Scalar], lanes: &[V]) {
+    let (len, mut tile) = (lanes.len(), [V::zeroed(); MAX_LEN]);
+    tile[..len].copy_from_slice(lanes);
+    for _ in 0..len.ilog2() {
+        let old = tile;
+        for v in 0..len / 2 {
+            [tile[2 * v], tile[2 * v + 1]] = old[v].interleave(old[v + len / 2]);
+        }
+    }
+    let mut vectors = Strided::new(records, len, V::LEN, V::LEN);
+    for v in 0..len {
+        vectors.store(v, 0, tile[v]);
     }
 }
 

@@ -28,7 +28,7 @@ pub fn kernel<V: Vector>(task: Task) -> Kernel {
 /// Defines a [`Kernel`] that has `$body` give each matrix its result and its verdict.
 macro_rules! per_matrix {
     ($(fn $name:ident($job:ident, $index:ident, $layout:ident: $type:ident, $work:ident) $body:block)*) => {$(
-        unsafe fn $name<V: Vector>(mut $job: Job<'_>) -> Result<()> {
+        unsafe fn $name<V: Vector>($job: &mut Job<'_>) -> Result<()> {
             if $job.count() == 0 {
                 return Ok(());
             }
@@ -64,12 +64,12 @@ per_matrix! {
 
     fn lu(job, index, layout: ByColumns, work) {
         let routine = job.task.routine();
-        run_lu(layout, &mut work, routine, records(&mut job, index, &mut Vec::new())?)
+        run_lu(layout, &mut work, routine, records(job, index, &mut Vec::new())?)
     }
 
     fn symmetric(job, index, layout: ByRows, work) {
         let routine = job.task.routine();
-        run_symmetric(layout, &mut work, routine, records(&mut job, index, &mut Vec::new())?)
+        run_symmetric(layout, &mut work, routine, records(job, index, &mut Vec::new())?)
     }
 }
 

@@ -1,16 +1,16 @@
 //! The vectors of 64-bit Arm.
 
-use super::wrap::{interleaving_zip, wrap};
+use super::wrap::wrap;
 use fearless_simd::{Neon, f32x4, f64x2, u32x4};
 
 wrap! {
     NeonF32, NeonMask32: f32, f32x4<Neon>, u32x4<Neon>, Neon;
     lanes {}
-    vector { interleaving_zip!(); }
+    vector { type Narrow = Self; }
 }
 
 wrap! {
     NeonF64, NeonMask64: f64, f64x2<Neon>, u32x4<Neon>, Neon;
     lanes {}
-    vector { interleaving_zip!(); }
+    vector { type Narrow = Self; }
 }

@@ -18,7 +18,12 @@ pub const MAX_LEN: usize = 16;
 /// Its methods execute those instructions. That is sound because the types are private to the back
 /// end, whose only way to reach them is through the unsafe [`Vector::with_features`].
 pub trait Vector: Lanes + Pod {
+    /// The shortest vector of the instruction set, whose operations take the least time.
+    type Narrow: Vector<Scalar = Self::Scalar>;
+
     const LEN: usize = size_of::<Self>() / size_of::<Self::Scalar>();
+    /// How many of them the instruction set has.
+    const REGISTERS: usize = 32;
 
     /// Calls `work`, which must be inlined, with the instruction set enabled.
     ///
@@ -27,7 +32,16 @@ pub trait Vector: Lanes + Pod {
     unsafe fn with_features<R>(work: impl FnOnce() -> R) -> R;
 
     /// Round `round` of a transposition, on two vectors half a tile apart.
-    fn zip(self, other: Self, round: u32) -> [Self; 2];
+    #[inline(always)]
+    fn zip(self, other: Self, _round: u32) -> [Self; 2] {
+        self.interleave(other)
+    }
+
+    /// The lanes of both in turn.
+    fn interleave(self, other: Self) -> [Self; 2];
+
+    /// The even lanes of both, and the odd ones.
+    fn deinterleave(self, other: Self) -> [Self; 2];
 
     /// The larger of each pair of 32-bit words, as integers.
     fn larger_words(self, other: Self) -> Self;
@@ -37,6 +51,27 @@ pub trait Vector: Lanes + Pod {
 
     /// The largest lane. If one is NaN, the result may be any.
     fn largest(self) -> Self::Scalar;
+
+    /// What [`Vector::look_up`] takes, in every lane, for the element `index` of its table.
+    #[inline(always)]
+    fn position(index: usize) -> Self {
+        let (mut position, words) = (Self::zeroed(), size_of::<Self::Scalar>() / 4);
+        let all: &mut [u32] = bytemuck::must_cast_slice_mut(std::slice::from_mut(&mut position));
+        for (w, word) in all.iter_mut().enumerate() {
+            *word = (index * words + w % words) as u32;
+        }
+        position
+    }
+
+    /// For each 32-bit word of `positions`, the word that it numbers in `table`.
+    #[inline(always)]
+    fn look_up(table: &[Self], mut positions: Self) -> Self {
+        let table: &[u32] = bytemuck::cast_slice(table);
+        for word in bytemuck::cast_slice_mut::<Self, u32>(std::slice::from_mut(&mut positions)) {
+            *word = table[*word as usize];
+        }
+        positions
+    }
 
     /// Fewer than `LEN` values, followed by zeros.
     #[inline(always)]
@@ -93,13 +128,20 @@ pub fn transpose<V: Vector>(mut tile: [V; MAX_LEN]) -> [V; MAX_LEN] {
 }
 
 impl<T: Real> Vector for T {
+    type Narrow = Self;
+
     #[inline(always)]
     unsafe fn with_features<R>(work: impl FnOnce() -> R) -> R {
         work()
     }
 
     #[inline(always)]
-    fn zip(self, other: Self, _: u32) -> [Self; 2] {
+    fn interleave(self, other: Self) -> [Self; 2] {
+        [self, other]
+    }
+
+    #[inline(always)]
+    fn deinterleave(self, other: Self) -> [Self; 2] {
         [self, other]
     }
 

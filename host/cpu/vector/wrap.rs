@@ -121,6 +121,16 @@ macro_rules! wrap {
                     token().vectorize(work)
                 }
                 #[inline(always)]
+                fn interleave(self, other: Self) -> [Self; 2] {
+                    let (low, high) = self.0.interleave(other.0);
+                    [Self(low), Self(high)]
+                }
+                #[inline(always)]
+                fn deinterleave(self, other: Self) -> [Self; 2] {
+                    let (even, odd) = self.0.deinterleave(other.0);
+                    [Self(even), Self(odd)]
+                }
+                #[inline(always)]
                 fn larger_words(self, other: Self) -> Self {
                     Self(self.0.bitcast::<$words>().max(other.0.bitcast::<$words>()).bitcast())
                 }
@@ -157,15 +167,4 @@ macro_rules! operators {
     };
 }
 
-/// The round of a transposition that suits vectors with a full two-source shuffle.
-macro_rules! interleaving_zip {
-    () => {
-        #[inline(always)]
-        fn zip(self, other: Self, _: u32) -> [Self; 2] {
-            let (low, high) = self.0.interleave(other.0);
-            [Self(low), Self(high)]
-        }
-    };
-}
-
-pub(super) use {interleaving_zip, operators, wrap};
+pub(super) use {operators, wrap};

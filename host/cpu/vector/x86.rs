@@ -1,12 +1,26 @@
 //! The vectors of x86-64.
 
-use super::wrap::{interleaving_zip, wrap};
+use super::wrap::wrap;
 use bytemuck::must_cast as cast;
-use fearless_simd::{Avx2, Avx512, f32x8, f32x16, f64x4, f64x8, u32x8, u32x16};
+use fearless_simd::{
+    Avx2, Avx512, f32x4, f32x8, f32x16, f64x2, f64x4, f64x8, u32x4, u32x8, u32x16,
+};
 use std::arch::x86_64::*;
 
+wrap! {
+    NarrowF32, NarrowMask32: f32, f32x4<Avx2>, u32x4<Avx2>, Avx2;
+    lanes {}
+    vector { type Narrow = Self; }
+}
+
+wrap! {
+    NarrowF64, NarrowMask64: f64, f64x2<Avx2>, u32x4<Avx2>, Avx2;
+    lanes {}
+    vector { type Narrow = Self; }
+}
+
 macro_rules! avx2 {
-    ($name:ident, $mask:ident: $float:ty, $vector:ty; $swap_halves:ident, $low:ident, $high:ident) => {
+    ($name:ident, $mask:ident: $float:ty, $vector:ty, $narrow:ty; $swap_halves:ident, $low:ident, $high:ident) => {
         wrap! {
             $name, $mask: $float, $vector, u32x8<Avx2>, Avx2;
             lanes {
@@ -19,6 +33,10 @@ macro_rules! avx2 {
                 }
             }
             vector {
+                type Narrow = $narrow;
+
+                const REGISTERS: usize = 16;
+
                 /// Crosses the 128-bit halves once, which takes half the shuffles of interleaving.
                 #[inline(always)]
                 fn zip(self, other: Self, round: u32) -> [Self; 2] {
@@ -36,16 +54,30 @@ macro_rules! avx2 {
     };
 }
 
-avx2!(Avx2F32, Avx2Mask32: f32, f32x8<Avx2>; _mm256_permute2f128_ps, _mm256_unpacklo_ps, _mm256_unpackhi_ps);
-avx2!(Avx2F64, Avx2Mask64: f64, f64x4<Avx2>; _mm256_permute2f128_pd, _mm256_unpacklo_pd, _mm256_unpackhi_pd);
+avx2!(Avx2F32, Avx2Mask32: f32, f32x8<Avx2>, NarrowF32; _mm256_permute2f128_ps, _mm256_unpacklo_ps, _mm256_unpackhi_ps);
+avx2!(Avx2F64, Avx2Mask64: f64, f64x4<Avx2>, NarrowF64; _mm256_permute2f128_pd, _mm256_unpacklo_pd, _mm256_unpackhi_pd);
 
 macro_rules! avx512 {
-    ($name:ident, $mask:ident: $float:ty, $vector:ty; $load:ident, $store:ident) => {
+    ($name:ident, $mask:ident: $float:ty, $vector:ty, $narrow:ty; $load:ident, $store:ident) => {
         wrap! {
             $name, $mask: $float, $vector, u32x16<Avx512>, Avx512;
             lanes {}
             vector {
-                interleaving_zip!();
+                type Narrow = $narrow;
+
+                #[inline(always)]
+                fn look_up(table: &[Self], positions: Self) -> Self {
+                    let (positions, second) = (cast(positions), table[1 % table.len()]);
+                    // SAFETY: see `Vector`.
+                    unsafe {
+                        let mut found = _mm512_permutex2var_ps(cast(table[0]), positions, cast(second));
+                        for t in 2..table.len() {
+                            let here = _mm512_cmpge_epu32_mask(positions, _mm512_set1_epi32(16 * t as i32));
+                            found = _mm512_mask_permutexvar_ps(found, here, positions, cast(table[t]));
+                        }
+                        cast(found)
+                    }
+                }
 
                 #[inline(always)]
                 fn load_first(values: &[$float]) -> Self {
@@ -63,8 +95,8 @@ macro_rules! avx512 {
     };
 }
 
-avx512!(Avx512F32, Avx512Mask32: f32, f32x16<Avx512>; _mm512_maskz_loadu_ps, _mm512_mask_storeu_ps);
-avx512!(Avx512F64, Avx512Mask64: f64, f64x8<Avx512>; _mm512_maskz_loadu_pd, _mm512_mask_storeu_pd);
+avx512!(Avx512F32, Avx512Mask32: f32, f32x16<Avx512>, NarrowF32; _mm512_maskz_loadu_ps, _mm512_mask_storeu_ps);
+avx512!(Avx512F64, Avx512Mask64: f64, f64x8<Avx512>, NarrowF64; _mm512_maskz_loadu_pd, _mm512_mask_storeu_pd);
 
 #[inline(always)]
 fn first_lanes(count: usize) -> u32 {

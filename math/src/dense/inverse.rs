@@ -34,7 +34,7 @@ pub(crate) fn prepare_second_pass<L: Layout>(
     suspects: MaskOf<L>,
     verdict: Verdict<L::Value>,
 ) {
-    layout.row_sizes(&work.matrix, None, &mut work.scratch[0]);
+    layout.inverse_row_sizes(work);
     scaling.retry(layout, work, suspects, verdict, verdict.failed());
 }
 

@@ -19,10 +19,23 @@ impl<V: Lanes> PivotKey<V> {
         V::Scalar::from_high_word((u32::MAX >> 1) - row as u32)
     }
 
+    /// What [`PivotKey::new`] takes for a row that is out of the running, in place of
+    /// [`PivotKey::without`]. [`PivotKey::row`] then gives this step.
+    #[inline(always)]
+    pub fn used_at(step: usize) -> V::Scalar {
+        V::Scalar::from_high_word((TAG_BITS >> 1) - step as u32)
+    }
+
     /// The row that a word came from.
     #[inline(always)]
     pub fn row(word: u32) -> usize {
         (!word & TAG_BITS >> 1) as usize
+    }
+
+    /// The lanes of `word` that came from a row whose index lacks this bit.
+    #[inline(always)]
+    pub fn row_bit_is_clear(word: V, bit: usize) -> V::Mask {
+        V::of(0.0).less_words(word.and_bits(V::splat(V::Scalar::from_high_word(1 << bit))))
     }
 
     /// The key of unused rows, from [`PivotKey::of_row`] in each lane.
