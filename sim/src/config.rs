@@ -12,6 +12,8 @@ pub struct Config {
     pub init_error: u32,
     /// Only so many blocks at the end of a grid run, which puts huge batches within reach.
     pub last_blocks: usize,
+    /// The file that gets a line for each launch.
+    pub profile: Option<std::ffi::OsString>,
 }
 
 pub static CONFIG: LazyLock<Config> = LazyLock::new(|| Config {
@@ -22,6 +24,7 @@ pub static CONFIG: LazyLock<Config> = LazyLock::new(|| Config {
     driver_version: variable("DRIVER_VERSION", 13000),
     init_error: variable("INIT_ERROR", 0) as u32,
     last_blocks: variable("LAST_BLOCKS", usize::MAX),
+    profile: std::env::var_os("BATCHMAT_SIM_PROFILE"),
 });
 
 /// The shared memory that a block may use without opting in to more.

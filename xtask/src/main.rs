@@ -2,6 +2,7 @@
 
 mod bundle;
 mod checks;
+mod counts;
 mod install;
 mod package;
 mod ptx;
@@ -22,6 +23,7 @@ usage: cargo xtask COMMAND
   lint           check formatting, clippy and rustdoc
   sanitize       run the library's tests under AddressSanitizer
   ptx            write the kernels to target/ptx and print their registers and spills
+  counts         print the inverse's occupancy, traffic and instructions, by size
   sim -- CMD     run CMD with the simulator as the CUDA driver
   gpu-bundle     write target/gpu-bundle, the tests for a GPU machine without Rust
   package        write the last commit's crates, with their PTX, to target/publish
@@ -45,6 +47,7 @@ fn dispatch() -> Result<()> {
             sim::exec(workspace, program, rest)
         }
         (Some("gpu-bundle"), []) => bundle::write(workspace),
+        (Some("counts"), []) => counts::print(workspace),
         (Some("sanitize"), []) => checks::sanitize(workspace),
         (Some("package"), []) => package::write(workspace).map(drop),
         (Some("check-install"), []) => install::check(workspace),

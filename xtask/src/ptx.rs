@@ -13,9 +13,9 @@ use crate::workspace::{Workspace, clear};
 const ARCHITECTURES: [&str; 2] = ["sm_75", "sm_90"];
 
 /// What a kernel needs on one architecture. All but the registers are in bytes.
-struct Usage {
+pub struct Usage {
     kernel: String,
-    registers: u32,
+    pub registers: u32,
     spills: u32,
     stack: u32,
     shared: u32,
@@ -28,14 +28,18 @@ pub fn builder(workspace: &Workspace, crate_dir: &Path) -> PtxBuilder {
         .target_dir(shared.unwrap_or_else(|| workspace.target.join("kernels")))
 }
 
-pub fn write_and_report(workspace: &Workspace) -> Result<()> {
+/// Writes the modules, and gives their folder.
+pub fn write(workspace: &Workspace) -> Result<PathBuf> {
     tools::ensure_rust_source()?;
-    let ptxas = tools::ptxas()?;
     let ptx = builder(workspace, &workspace.root.join("kernels")).feature("entries").build()?;
     let folder = workspace.target.join("ptx");
     clear(&folder)?;
     ptx.write_modules(&folder)?;
-    report(&ptxas, &folder).map(drop)
+    Ok(folder)
+}
+
+pub fn write_and_report(workspace: &Workspace) -> Result<()> {
+    report(&tools::ptxas()?, &write(workspace)?).map(drop)
 }
 
 /// Prints what each kernel in a folder of modules needs, and gives those that spill.
@@ -91,7 +95,7 @@ pub fn check_memory_instructions(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-fn assemble(ptxas: &Path, module: &Path, architecture: &str) -> Result<Vec<Usage>> {
+pub fn assemble(ptxas: &Path, module: &Path, architecture: &str) -> Result<Vec<Usage>> {
     let mut command = Command::new(ptxas);
     command.args(["--verbose", "--gpu-name", architecture, "--output-file"]);
     let cubin = module.with_extension(format!("{architecture}.cubin"));

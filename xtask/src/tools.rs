@@ -1,4 +1,4 @@
-//! Finds `rust-src`, `ptxas` and other versions of Rust, and installs them if they are missing.
+//! Finds `rust-src`, NVIDIA's tools and other versions of Rust, and installs them if they are missing.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -92,27 +92,34 @@ pub fn toolchain(version: &str) -> Result<PathBuf> {
 }
 
 pub fn ptxas() -> Result<PathBuf> {
-    if let Some(path) = env::var_os("PTXAS") {
+    nvidia_tool("ptxas", &format!("nvidia-cuda-nvcc=={CUDA_VERSION}.*"), "cuda-nvcc-tools")
+}
+
+pub fn nvdisasm() -> Result<PathBuf> {
+    nvidia_tool("nvdisasm", "nvidia-cuda-nvdisasm==13.*", "cuda-nvdisasm")
+}
+
+/// The program that the variable of its name in capitals gives, or one from a wheel or conda-forge.
+fn nvidia_tool(name: &str, wheel: &str, package: &str) -> Result<PathBuf> {
+    let variable = name.to_uppercase();
+    if let Some(path) = env::var_os(&variable) {
         return Ok(path.into());
     }
     let install = |draft: &Path| {
-        let wheel = format!("nvidia-cuda-nvcc=={CUDA_VERSION}.*");
         run(Command::new("python3")
-            .args(["-m", "pip", "install", "--quiet", "--no-deps", &wheel, "--target"])
+            .args(["-m", "pip", "install", "--quiet", "--no-deps", wheel, "--target"])
             .arg(draft))
-        .or_else(|_| {
-            conda_forge(draft, &["cuda-nvcc-tools", &format!("cuda-version={CUDA_VERSION}")])
-        })
+        .or_else(|_| conda_forge(draft, &[package, &format!("cuda-version={CUDA_VERSION}")]))
     };
     let advice = || {
         format!(
-            "ptxas is missing: install pip or micromamba, or set PTXAS to that of CUDA {CUDA_VERSION}"
+            "{name} is missing: install pip or micromamba, or set {variable} to that of CUDA {CUDA_VERSION}"
         )
     };
-    let folder = cached(&format!("ptxas-{CUDA_VERSION}"), install).with_context(advice)?;
-    let places = ["nvidia/cu13/bin/ptxas", "bin/ptxas"].map(|path| folder.join(path));
+    let folder = cached(&format!("{name}-{CUDA_VERSION}"), install).with_context(advice)?;
+    let places = ["nvidia/cu13/bin", "bin"].map(|path| folder.join(path).join(name));
     places
         .into_iter()
         .find(|path| path.is_file())
-        .with_context(|| format!("{} has no ptxas: delete it", folder.display()))
+        .with_context(|| format!("{} has no {name}: delete it", folder.display()))
 }

@@ -12,7 +12,12 @@ use batchmat_math::{Real, dense};
 #[inline(always)]
 pub unsafe fn invert<T: Real, const N: usize>(batch: Batch<T>) {
     let threads = const { thread_tiling(N * N, size_of::<T>()).threads };
-    let stage = Stage { shared: shared::dynamic_shared_mem::<T>(), len: N * N, threads };
+    let stage = Stage {
+        shared: shared::dynamic_shared_mem::<T>(),
+        len: N * N,
+        threads,
+        most_elements: Some(threads * N * N),
+    };
     let layout = Lanewise::<T, N>::new(N);
     for tile in batch.tiles(threads) {
         // SAFETY: the tile is within the batch, and the whole block takes every turn.

@@ -59,7 +59,8 @@ unsafe fn staged<T: Real>(batch: Batch<T>, routine: Routine, body: impl Body<T>)
     let stages = || {
         let mut next = shared::dynamic_shared_mem::<T>();
         let stages = lens.map(|len| {
-            let stage = Stage { shared: next, len: hint::opaque(len), threads };
+            let stage =
+                Stage { shared: next, len: hint::opaque(len), threads, most_elements: None };
             next = next.wrapping_add(threads * record_stride(stage.len, size_of::<T>()));
             stage
         });

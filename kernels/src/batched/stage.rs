@@ -4,8 +4,10 @@ use crate::geometry::{CHUNK_BYTES, record_stride};
 use crate::intrinsics::{hint, thread};
 use core::simd::u32x4 as Chunk;
 
-/// Loads that a thread issues before it waits for the first.
+/// Loads that a thread issues before it waits for the first, if their number is not a constant.
 const IN_FLIGHT: usize = 4;
+/// The same if it is. They wait in the registers that the matrix will take.
+const MOST_IN_FLIGHT: usize = 20;
 
 /// The thread's position in its block, for addresses that should not outlive their loop.
 #[inline(always)]
@@ -22,6 +24,8 @@ pub struct Stage<T> {
     pub len: usize,
     /// The threads of the block.
     pub threads: usize,
+    /// The most elements of a tile, if that is a constant. Its accesses are then written out.
+    pub most_elements: Option<usize>,
 }
 
 impl<T: Copy> Stage<T> {
@@ -33,18 +37,42 @@ impl<T: Copy> Stage<T> {
         self.shared.wrapping_add(index * record_stride(self.len, size_of::<T>()))
     }
 
-    /// Where element `index` of the global array goes.
+    /// Where element `index` of the global array goes. Offsets within a tile need only 32 bits.
     #[inline(always)]
-    fn place(self, index: usize) -> *mut T {
-        let padding = record_stride(self.len, size_of::<T>()) - self.len;
-        let records = if padding == 0 { 0 } else { index as u32 / (self.len as u32).max(1) };
-        self.shared.wrapping_add(index + records as usize * padding)
+    fn place(self, index: u32) -> *mut T {
+        let padding = (record_stride(self.len, size_of::<T>()) - self.len) as u32;
+        let records = if padding == 0 { 0 } else { index / (self.len as u32).max(1) };
+        self.shared.wrapping_add((index + records * padding) as usize)
     }
 
-    /// The elements that can move as chunks: none if `global` is not aligned for them.
+    /// Calls `chunks` on runs of this thread's chunks of the first `records`, and `element` on its
+    /// share of what is left: everything, if `global` is not aligned for chunks.
     #[inline(always)]
-    fn chunked(global: *const T, elements: usize) -> usize {
-        if global.cast::<Chunk>().is_aligned() { elements - elements % Self::PER_CHUNK } else { 0 }
+    fn divide(self, global: *const T, records: usize, chunks: impl Fn(Run), element: impl Fn(u32)) {
+        let (rank, threads) = (fresh_rank() as u32, self.threads as u32);
+        let (elements, per_chunk) =
+            (hint::opaque(records * self.len) as u32, Self::PER_CHUNK as u32);
+        let end =
+            if global.cast::<Chunk>().is_aligned() { elements - elements % per_chunk } else { 0 };
+        let (mut first, step) = (rank * per_chunk, threads * per_chunk);
+        if let Some(most) = self.most_elements {
+            let turns = most.div_ceil(step as usize);
+            let len = turns.div_ceil(turns.div_ceil(MOST_IN_FLIGHT));
+            for run in 0..turns.div_ceil(len) {
+                chunks(Run { first: first + (run * len) as u32 * step, step, len, end });
+            }
+        } else {
+            while first < end {
+                chunks(Run { first, step, len: IN_FLIGHT, end });
+                first += hint::opaque(IN_FLIGHT * step as usize) as u32;
+            }
+        }
+        let mut index = end + rank;
+        while index < elements {
+            element(index);
+            // Hidden, or the loop would be unrolled at a cost to every tile.
+            index = hint::opaque((index + threads) as usize) as u32;
+        }
     }
 
     /// Fills the first `records`. Neighbouring threads read neighbouring addresses.
@@ -53,27 +81,28 @@ impl<T: Copy> Stage<T> {
     /// The whole block calls it, both sides hold the records, and no thread uses them meanwhile.
     #[inline(always)]
     pub unsafe fn load(self, global: *const T, records: usize) {
-        let (rank, elements) = (fresh_rank(), hint::opaque(records * self.len));
-        let (chunked, step) = (Self::chunked(global, elements), self.threads * Self::PER_CHUNK);
-        for first in thread::strided(rank * Self::PER_CHUNK..chunked, step * IN_FLIGHT) {
-            let mut chunks = [Chunk::splat(0); IN_FLIGHT];
-            for (turn, chunk) in chunks.iter_mut().enumerate() {
-                if first + turn * step < chunked {
+        let chunks = #[inline(always)]
+        |run: Run| {
+            let (mut chunks, from) =
+                ([Chunk::splat(0); MOST_IN_FLIGHT], global.wrapping_add(run.first as usize));
+            run.for_each(
+                #[inline(always)]
+                |turn, offset| {
                     // SAFETY: the chunk is aligned and within the records.
-                    *chunk = unsafe { global.add(first + turn * step).cast::<Chunk>().read() };
-                }
-            }
-            for (turn, chunk) in chunks.iter().enumerate() {
-                if first + turn * step < chunked {
+                    chunks[turn] = unsafe { from.add(offset as usize).cast::<Chunk>().read() };
+                },
+            );
+            run.for_each(
+                #[inline(always)]
+                |turn, offset| {
                     // SAFETY: padding comes in whole chunks, so its place is aligned too.
-                    unsafe { self.place(first + turn * step).cast::<Chunk>().write(*chunk) };
-                }
-            }
-        }
-        for index in thread::strided(chunked + rank..elements, self.threads) {
-            // SAFETY: the element is within the records.
-            unsafe { self.place(index).write(global.add(index).read()) };
-        }
+                    unsafe { self.place(run.first + offset).cast::<Chunk>().write(chunks[turn]) };
+                },
+            );
+        };
+        // SAFETY: the element is within the records.
+        let element = |index| unsafe { self.place(index).write(global.add(index as usize).read()) };
+        self.divide(global, records, chunks, element);
     }
 
     /// Writes the first `records` back.
@@ -82,15 +111,44 @@ impl<T: Copy> Stage<T> {
     /// As for [`Stage::load`].
     #[inline(always)]
     pub unsafe fn store(self, global: *mut T, records: usize) {
-        let (rank, elements) = (fresh_rank(), hint::opaque(records * self.len));
-        let (chunked, step) = (Self::chunked(global, elements), self.threads * Self::PER_CHUNK);
-        for index in thread::strided(rank * Self::PER_CHUNK..chunked, step) {
-            // SAFETY: the chunk is aligned on both sides and within the records.
-            unsafe { *global.add(index).cast::<Chunk>() = *self.place(index).cast::<Chunk>() };
-        }
-        for index in thread::strided(chunked + rank..elements, self.threads) {
-            // SAFETY: the element is within the records.
-            unsafe { global.add(index).write(self.place(index).read()) };
+        let chunks = #[inline(always)]
+        |run: Run| {
+            let to = global.wrapping_add(run.first as usize);
+            run.for_each(
+                #[inline(always)]
+                |_, offset| {
+                    // SAFETY: the chunk is aligned on both sides and within the records.
+                    unsafe {
+                        *to.add(offset as usize).cast::<Chunk>() =
+                            *self.place(run.first + offset).cast::<Chunk>()
+                    };
+                },
+            );
+        };
+        // SAFETY: the element is within the records.
+        let element = |index| unsafe { global.add(index as usize).write(self.place(index).read()) };
+        self.divide(global, records, chunks, element);
+    }
+}
+
+/// Up to `len` chunks, `step` elements apart, that start before `end`.
+#[derive(Clone, Copy)]
+struct Run {
+    first: u32,
+    step: u32,
+    len: usize,
+    end: u32,
+}
+
+impl Run {
+    /// Calls `visit` with the number of each chunk and its distance from the first.
+    #[inline(always)]
+    fn for_each(self, mut visit: impl FnMut(usize, u32)) {
+        let left = self.end as i32 - self.first as i32;
+        for turn in 0..MOST_IN_FLIGHT {
+            if turn < self.len && ((turn as u32 * self.step) as i32) < left {
+                visit(turn, turn as u32 * self.step);
+            }
         }
     }
 }

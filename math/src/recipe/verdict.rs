@@ -161,7 +161,9 @@ impl<T: Real> Verdict<T> {
     /// The status.
     #[inline(always)]
     pub fn status(self) -> Status {
-        Status::from_code(self.code.to_f64() as u8)
+        // The sum holds the code in the low bits of its high word. A conversion is slow on a GPU.
+        let shift = if size_of::<T>() == size_of::<f32>() { 3 } else { 0 };
+        Status::from_code(((self.code + T::of(1_048_576.0)).high_word() >> shift) as u8)
     }
 }
 

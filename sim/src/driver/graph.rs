@@ -10,7 +10,7 @@ use super::{Handle, Out, put};
 use crate::error::{Result, STREAM_CAPTURE_INVALIDATED, ensure, fault};
 
 /// Each piece of work, with the addresses and the module that it may use.
-pub type Graph = Vec<(Vec<u64>, Work)>;
+pub(super) type Graph = Vec<(Vec<u64>, Work)>;
 
 #[derive(Clone, Copy, PartialEq)]
 #[repr(u32)]

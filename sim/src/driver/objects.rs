@@ -33,7 +33,7 @@ pub struct Context {
     /// The default stream is 0.
     pub streams: BTreeMap<Handle, Stream>,
     pub events: BTreeMap<Handle, Event>,
-    pub graphs: BTreeMap<Handle, Graph>,
+    pub(super) graphs: BTreeMap<Handle, Graph>,
 }
 
 pub struct Buffer {
@@ -53,7 +53,7 @@ pub struct Stream {
     pub last_task: Option<Handle>,
     pub status: Status,
     /// The work since a capture began, which is not queued.
-    pub captured: Option<Graph>,
+    pub(super) captured: Option<Graph>,
 }
 
 pub struct Event {

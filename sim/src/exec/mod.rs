@@ -2,6 +2,7 @@
 
 mod access;
 mod collective;
+mod profile;
 mod race;
 mod shadow;
 mod traffic;
@@ -37,6 +38,8 @@ struct Block<'a> {
     allocations: Vec<Arc<Allocation>>,
     races: Races,
     traffic: &'a mut Traffic,
+    /// How often a warp has run each instruction.
+    runs: Vec<u64>,
 }
 
 fn coordinates(index: u64, shape: [u32; 3]) -> [u64; 3] {
@@ -56,6 +59,7 @@ impl Launch {
             allocations: Vec::new(),
             races: Races::default(),
             traffic,
+            runs: vec![0; kernel.code.len()],
         };
         let threads = self.block.iter().product::<u32>() as usize;
         let mut warps: Vec<_> =
@@ -69,7 +73,8 @@ impl Launch {
                 };
                 block.run(&mut warps, position).map_err(place)
             })
-        })
+        })?;
+        profile::append(self, &block.runs)
     }
 
     fn special(&self, special: Special, block: [u64; 3], thread: u64) -> u64 {

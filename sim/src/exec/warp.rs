@@ -112,6 +112,7 @@ impl Warp {
                 return Ok(());
             }
             block.traffic.warp_instructions += u64::from(instruction.counts);
+            block.runs[*pc] += 1;
             let active = instruction.guard.map_or(mask, |(register, wanted)| {
                 let predicate = &self.registers[register as usize];
                 let set = mask_of(|lane| predicate[lane] & 1 != 0);

@@ -24,12 +24,14 @@ impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize>
     pub(super) fn eliminate(self, a: &mut [[T; WIDTH]; ROWS]) -> Steps<T, ROWS> {
         let mut steps =
             Steps { pivots: Pivots::none(), of_row: [0; ROWS], reciprocals: [T::ZERO; ROWS] };
-        let mut keys: [PivotKey<T>; ROWS] = core::array::from_fn(|r| {
-            PivotKey::new(PivotKey::<T>::of_row(self.row(r))).without(self.row(r) >= self.n)
+        let mut keys: [T; ROWS] = core::array::from_fn(|r| {
+            let key = PivotKey::<T>::of_row(self.row(r) as usize);
+            T::select(self.row(r) < self.n, key, PivotKey::<T>::used_at(0))
         });
-        for k in 0..opaque(self.n) as u32 {
-            let words = (0..ROWS).map(|r| keys[r].candidate(a[r][0]).high_word());
-            let pivot_row = PivotKey::<T>::row(self.group.largest_word(words.fold(0, u32::max)));
+        for k in 0..opaque(self.n as usize) as u32 {
+            let words = (0..ROWS).map(|r| PivotKey::new(keys[r]).candidate(a[r][0]).high_word());
+            let pivot_row =
+                PivotKey::<T>::row(self.group.largest_word(words.fold(0, u32::max))) as u32;
             self.group.sync();
             for r in 0..ROWS {
                 if self.row(r) == pivot_row {
@@ -41,7 +43,7 @@ impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize>
 
             // SAFETY: see `Lane`.
             let line = Self::read(unsafe { &raw const (*self.notes).line });
-            let reciprocal = T::ONE / line[0];
+            let (reciprocal, used) = (T::ONE / line[0], PivotKey::<T>::used_at(k as usize));
             steps.pivots.note(line[0]);
             for r in 0..ROWS {
                 let here = self.row(r) == pivot_row;
@@ -50,10 +52,12 @@ impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize>
                     a[r][j - 1] = factor.mul_add(line[j], a[r][j]);
                 }
                 a[r][WIDTH - 1] = T::select(here, T::ONE, factor);
-                keys[r] = keys[r].without(here);
+                keys[r] = T::select(here, used, keys[r]);
                 steps.reciprocals[r] = T::select(here, reciprocal, steps.reciprocals[r]);
-                steps.of_row[r] = if here { k } else { steps.of_row[r] };
             }
+        }
+        for r in 0..ROWS {
+            steps.of_row[r] = PivotKey::<T>::row(keys[r].high_word()) as u32;
         }
         steps
     }

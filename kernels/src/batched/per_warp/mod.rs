@@ -9,7 +9,7 @@ use super::Batch;
 use super::group::Group;
 use super::stage::{Stage, fresh_rank, read_record};
 use crate::geometry::{WarpShape, record_stride};
-use crate::intrinsics::hint::opaque;
+use crate::intrinsics::hint::{forget_loads, opaque};
 use crate::intrinsics::{shared, thread, warp};
 use batchmat_math::Real;
 use batchmat_math::recipe::{Evidence, Verdict};
@@ -34,7 +34,8 @@ struct Notes<T, const WIDTH: usize> {
 #[derive(Clone, Copy)]
 struct Lane<T, const WIDTH: usize, const LANES: usize, const ROWS: usize> {
     group: Group<LANES>,
-    n: usize,
+    /// Indices within a matrix have 32 bits, as wider ones take two instructions.
+    n: u32,
     /// The input, which stays intact until the result replaces it.
     matrix: *mut T,
     notes: *mut Notes<T, WIDTH>,
@@ -53,8 +54,14 @@ pub unsafe fn invert<T: Real, const WIDTH: usize, const LANES: usize, const ROWS
     let (notes, notes_len) = (shared::dynamic_shared_mem::<T>(), shape.notes_len(size_of::<T>()));
     let rows = notes.wrapping_add(tiling.matrices * notes_len);
     // Only rows that fill the class are padded, so the division in `Stage` is by a constant.
-    let padded = Stage { shared: rows, len: WIDTH, threads: tiling.threads };
-    let packed = Stage { len: 1, ..padded };
+    let padded = Stage {
+        shared: rows,
+        len: WIDTH,
+        threads: tiling.threads,
+        most_elements: Some(tiling.matrices * WIDTH * WIDTH),
+    };
+    let packed =
+        Stage { len: 1, most_elements: Some(tiling.matrices * (WIDTH - 1).pow(2)), ..padded };
 
     for tile in batch.tiles(tiling.matrices) {
         let offset = tile.first * n * n;
@@ -74,10 +81,10 @@ pub unsafe fn invert<T: Real, const WIDTH: usize, const LANES: usize, const ROWS
         if group.any_in_warp(live) {
             // A group past the end keeps its warp in step by repeating a neighbour's work.
             let first_in_warp = own - own % (warp::WARP_SIZE as usize / LANES);
-            let stride = Lane::<T, WIDTH, LANES, ROWS>::stride(n);
+            let stride = Lane::<T, WIDTH, LANES, ROWS>::stride(n as u32) as usize;
             let lane = Lane::<T, WIDTH, LANES, ROWS> {
                 group,
-                n,
+                n: n as u32,
                 matrix: rows.wrapping_add(if live { own } else { first_in_warp } * n * stride),
                 notes: notes.wrapping_add(own * notes_len).cast(),
             };
@@ -104,25 +111,29 @@ impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize>
     Lane<T, WIDTH, LANES, ROWS>
 {
     #[inline(always)]
-    fn stride(n: usize) -> usize {
-        if n == WIDTH { record_stride(WIDTH, size_of::<T>()) } else { n }
+    fn stride(n: u32) -> u32 {
+        if n == WIDTH as u32 { record_stride(WIDTH, size_of::<T>()) as u32 } else { n }
     }
 
     /// The same view, with no address or predicate carried over: they would crowd the registers.
     #[inline(always)]
     fn afresh(self) -> Self {
-        Self { group: self.group.afresh(), n: opaque(self.n).clamp(WIDTH - 3, WIDTH), ..self }
+        Self {
+            group: self.group.afresh(),
+            n: (opaque(self.n as usize) as u32).clamp(WIDTH as u32 - 3, WIDTH as u32),
+            ..self
+        }
     }
 
     /// The index of this lane's row `r`, which is padding from n on.
     #[inline(always)]
-    fn row(self, r: usize) -> usize {
-        self.group.lane() + LANES * r
+    fn row(self, r: usize) -> u32 {
+        self.group.lane() as u32 + (LANES * r) as u32
     }
 
     #[inline(always)]
-    fn entry(self, row: usize, column: usize) -> *mut T {
-        self.matrix.wrapping_add(row * Self::stride(self.n) + column)
+    fn entry(self, row: u32, column: u32) -> *mut T {
+        self.matrix.wrapping_add((row * Self::stride(self.n) + column) as usize)
     }
 
     /// Reads one of the vectors of the notes.
@@ -142,15 +153,15 @@ impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize>
             if self.row(r) >= self.n {
                 continue;
             }
-            if self.n == WIDTH {
+            if self.n == WIDTH as u32 {
                 // SAFETY: see `Lane`. Full rows are whole, aligned chunks.
                 unsafe { read_record(self.entry(self.row(r), 0), &mut a[r]) };
                 continue;
             }
             for j in 0..WIDTH {
-                if j < self.n {
+                if (j as u32) < self.n {
                     // SAFETY: see `Lane`.
-                    a[r][j] = unsafe { *self.entry(self.row(r), j) };
+                    a[r][j] = unsafe { *self.entry(self.row(r), 0).add(j) };
                 }
             }
         }
@@ -182,14 +193,19 @@ impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize>
                 finite_result,
                 largest_inverse,
             };
-            let verdict = evidence.verdict(lane.n);
+            let verdict = evidence.verdict(lane.n as usize);
             let units = lane.units(first.is_pending() && finite && choose_columns);
             let suspect = units.suspects(&evidence, verdict);
             if !lane.group.any_in_warp(suspect) {
                 let verdict = verdict.after(first);
                 lane.group.sync();
                 if live {
-                    lane.store(&a, &steps.of_row, verdict.failed());
+                    if verdict.failed() {
+                        // Keeps it a branch, where selects would cost every matrix.
+                        forget_loads();
+                        a = [[T::NAN; WIDTH]; ROWS];
+                    }
+                    lane.store(&a, &steps.of_row);
                 }
                 return verdict;
             }
@@ -200,15 +216,15 @@ impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize>
 
     /// Puts each row where its step says, and each column where its source says.
     #[inline(always)]
-    fn store(self, x: &[[T; WIDTH]; ROWS], step_of_row: &[u32; ROWS], failed: bool) {
+    fn store(self, x: &[[T; WIDTH]; ROWS], step_of_row: &[u32; ROWS]) {
         // SAFETY: see `Lane`.
         let sources = Self::read(unsafe { &raw const (*self.notes).sources });
         for r in 0..ROWS {
             for q in 0..WIDTH {
-                if self.row(r) < self.n && q >= WIDTH - self.n {
-                    let entry = self.entry(step_of_row[r] as usize, sources[q] as usize);
+                if self.row(r) < self.n && self.n >= (WIDTH - q) as u32 {
+                    let entry = self.entry(step_of_row[r], sources[q]);
                     // SAFETY: see `Lane`. Steps and sources are permutations of 0..n.
-                    unsafe { *entry = T::select(failed, T::NAN, x[r][q]) };
+                    unsafe { *entry = x[r][q] };
                 }
             }
         }

@@ -27,10 +27,10 @@ impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize>
     fn publish(self, vector: *mut [T; WIDTH], update: bool, values: [T; ROWS]) {
         self.group.sync();
         for r in 0..ROWS {
-            if update && self.row(r) < WIDTH {
+            if update && self.row(r) < WIDTH as u32 {
                 let value = T::select(self.row(r) < self.n, values[r], T::ONE);
                 // SAFETY: see `Lane`. Each index belongs to one lane.
-                unsafe { *vector.cast::<T>().add(self.row(r)) = value };
+                unsafe { *vector.cast::<T>().add(self.row(r) as usize) = value };
             }
         }
         self.group.sync();
@@ -40,11 +40,11 @@ impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize>
     #[inline(always)]
     fn own(self, vector: *const [T; WIDTH]) -> [T; ROWS] {
         // SAFETY: see `Lane`.
-        core::array::from_fn(|r| unsafe { *vector.cast::<T>().add(self.real_row(r)) })
+        core::array::from_fn(|r| unsafe { *vector.cast::<T>().add(self.real_row(r) as usize) })
     }
 
     #[inline(always)]
-    fn real_row(self, r: usize) -> usize {
+    fn real_row(self, r: usize) -> u32 {
         self.row(r).min(self.n - 1)
     }
 
@@ -107,9 +107,9 @@ impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize>
             let mut sizes = [T::ZERO; ROWS];
             for (i, factor) in Self::read(rows).iter().copied().enumerate() {
                 for r in 0..ROWS {
-                    if i < self.n {
+                    if (i as u32) < self.n {
                         // SAFETY: see `Lane`.
-                        let entry = unsafe { *self.entry(i, self.real_row(r)) };
+                        let entry = unsafe { *self.entry(i as u32, self.real_row(r)) };
                         sizes[r] = sizes[r].larger((entry * factor).abs());
                     }
                 }
@@ -133,11 +133,12 @@ impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize>
             // The inverse fills the last n registers. Padding rows take the ones before them.
             let row = self.row(r);
             let q =
-                if row < self.n { steps.of_row[r] as usize + WIDTH - self.n } else { row - self.n };
-            if row < WIDTH {
+                if row < self.n { steps.of_row[r] + WIDTH as u32 - self.n } else { row - self.n }
+                    as usize;
+            if row < WIDTH as u32 {
                 // SAFETY: see `Lane`. Each `q` belongs to one row.
                 unsafe {
-                    *(&raw mut (*self.notes).sources).cast::<u32>().add(q) = row as u32;
+                    *(&raw mut (*self.notes).sources).cast::<u32>().add(q) = row;
                     *(&raw mut (*self.notes).source_factors).cast::<T>().add(q) = factor;
                 }
             }
@@ -174,7 +175,7 @@ impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize>
         }
         let top = self.group.largest(sizes.iter().copied().fold(T::ZERO, T::larger));
         for r in 0..ROWS {
-            let index = if self.row(r) < self.n { steps[r] as usize } else { self.row(r) };
+            let index = if self.row(r) < self.n { steps[r] } else { self.row(r) } as usize;
             if index < WIDTH {
                 // SAFETY: see `Lane`. Each index belongs to one row.
                 unsafe {
