@@ -76,7 +76,7 @@ pub trait AsBatch<T: Real> {
     fn as_batch(&self) -> Result<Batch<T, &[T]>>;
 
     #[doc(hidden)]
-    fn input(&self) -> Result<Input<'_, T>> {
+    fn batch_input(&self) -> Result<Input<'_, T>> {
         Ok(Input::of(self.as_batch()?, false))
     }
 }
@@ -87,7 +87,7 @@ pub trait AsBatchMut<T: Real> {
     fn as_batch_mut(&mut self) -> Result<Batch<T, &mut [T]>>;
 
     #[doc(hidden)]
-    fn output(&mut self) -> Result<Output<'_, T>> {
+    fn batch_output(&mut self) -> Result<Output<'_, T>> {
         Ok(Output::of(self.as_batch_mut()?, false))
     }
 }
@@ -106,10 +106,10 @@ impl<T: Real, D: AsMut<[T]>> AsBatchMut<T> for Batch<T, D> {
 
 impl<T: Real, M: Matrix<T>> AsBatch<T> for [M] {
     fn as_batch(&self) -> Result<Batch<T, &[T]>> {
-        self.input()?.into_batch()
+        self.batch_input()?.into_batch()
     }
 
-    fn input(&self) -> Result<Input<'_, T>> {
+    fn batch_input(&self) -> Result<Input<'_, T>> {
         // Only matrices without entries fail the cast, and `rectangular` names that fault.
         let data = bytemuck::try_cast_slice(self).unwrap_or_default();
         Ok(Input::of(Batch::rectangular(data, M::ROWS, M::COLUMNS)?, M::BY_COLUMNS))
@@ -118,13 +118,13 @@ impl<T: Real, M: Matrix<T>> AsBatch<T> for [M] {
 
 impl<T: Real, M: Matrix<T>> AsBatchMut<T> for [M] {
     fn as_batch_mut(&mut self) -> Result<Batch<T, &mut [T]>> {
-        self.output()?.into_batch()
+        self.batch_output()?.into_batch()
     }
 
-    fn output(&mut self) -> Result<Output<'_, T>> {
+    fn batch_output(&mut self) -> Result<Output<'_, T>> {
         let data = bytemuck::try_cast_slice_mut(self).unwrap_or_default();
         Ok(Output::of(Batch::rectangular(data, M::ROWS, M::COLUMNS)?, M::BY_COLUMNS))
     }
 }
 
-forward!((AsBatch: as_batch -> Batch, input), (AsBatchMut: as_batch_mut -> Batch, output));
+forward!((AsBatch: as_batch -> Batch, batch_input), (AsBatchMut: as_batch_mut -> Batch, batch_output));

@@ -40,7 +40,7 @@ unsafe impl<T: Real> bytemuck::Pod for Line<T> {}
 impl<T: Real> SoaBatch<T> {
     /// A copy of a batch of square matrices.
     pub fn from_batch(batch: &(impl AsBatch<T> + ?Sized)) -> Result<Self> {
-        let batch = batch.input()?;
+        let batch = batch.batch_input()?;
         let (shape, n) = (batch.shape, batch.shape.n()?);
         let mut lines = Vec::with_capacity(shape.count.div_ceil(SOA_TILE) * n * n);
         for tile in batch.into_rows()?.chunks(SOA_TILE * n * n) {
@@ -56,7 +56,7 @@ impl<T: Real> SoaBatch<T> {
 
     /// Writes the matrices to a batch of the same shape.
     pub fn copy_to(&self, batch: &mut (impl AsBatchMut<T> + ?Sized)) -> Result<()> {
-        let batch = batch.output()?;
+        let batch = batch.batch_output()?;
         batch.shape.expect("destination", self.shape)?;
         batch.fill_rows(|rows| {
             for (m, matrix) in rows.chunks_exact_mut(self.shape.rows.pow(2)).enumerate() {

@@ -121,7 +121,7 @@ macro_rules! in_full_storage {
                 }
 
                 fn symmetric_input(&self) -> Result<Input<'_, $element>> {
-                    self.input()
+                    self.batch_input()
                 }
             }
 
@@ -134,7 +134,7 @@ macro_rules! in_full_storage {
                 }
 
                 fn symmetric_output(&mut self) -> Result<Output<'_, $element>> {
-                    self.output()
+                    self.batch_output()
                 }
             }
         };

@@ -62,15 +62,15 @@ impl SimdLevel {
         }
     }
 
-    pub(super) fn kernel(self, task: Task) -> (Kernel, bool) {
+    pub(super) fn kernel(self, task: Task, count: usize) -> (Kernel, bool) {
         // Unoptimised vector code takes minutes to compile.
         if cfg!(unoptimized) {
             return match task.precision {
-                Precision::Single => kernel::<f32>(task),
-                Precision::Double => kernel::<f64>(task),
+                Precision::Single => kernel::<f32>(task, count),
+                Precision::Double => kernel::<f64>(task, count),
             };
         }
-        for_vector!(kernel, self, task.precision)(task)
+        for_vector!(kernel, self, task.precision)(task, count)
     }
 }
 

@@ -92,7 +92,7 @@ impl Cpu {
     pub fn run(&self, mut job: Job<'_>) -> Result<()> {
         if job.bytes() < GRAIN_BYTES {
             // SAFETY: this CPU supports `self.level`.
-            unsafe { work(self.level.kernel(job.task), &mut job) }
+            unsafe { work(self.level.kernel(job.task, job.count()), &mut job) }
         } else {
             self.run_large(job)
         }
@@ -101,7 +101,8 @@ impl Cpu {
     fn run_large(&self, job: Job<'_>) -> Result<()> {
         // Empty lanes take memory too, which must not multiply that of a few huge records.
         let sparse = job.count() < group(&job) && job.bytes_per_matrix() > HUGE_RECORD_BYTES;
-        let kernel = if sparse { SimdLevel::Scalar } else { self.level }.kernel(job.task);
+        let kernel =
+            if sparse { SimdLevel::Scalar } else { self.level }.kernel(job.task, job.count());
         // SAFETY: this CPU supports `self.level`.
         let work = |mut job: Job<'_>| unsafe { work(kernel, &mut job) };
         let divided = |job| {
@@ -150,13 +151,13 @@ fn halve(job: Job<'_>) -> (Job<'_>, Option<Job<'_>>) {
     (front, Some(back))
 }
 
-/// The kernel for `task` on vectors `V`, and whether it takes column-major matrices too.
-fn kernel<V: Vector>(task: Task) -> (Kernel, bool) {
+/// The kernel for `count` matrices on vectors `V`, and whether it takes column-major ones too.
+fn kernel<V: Vector>(task: Task, count: usize) -> (Kernel, bool) {
     let by_rows = match task.operation {
         Operation::Invert(Strategy::Blas2) => blas::invert::<V>,
         // The other strategies are a GPU's layouts. The CPU takes its own fastest for them all.
         Operation::Invert(_) | Operation::InvertSoa if task.n <= columns::LARGEST => {
-            match lanes::invert_kernel::<V>(task.n).or(sweep::invert_kernel::<V>(task.n)) {
+            match lanes::invert_kernel::<V>(task.n).or(sweep::invert_kernel::<V>(task.n, count)) {
                 Some(kernel) => return (kernel, true),
                 None => columns::invert_kernel::<V>(task.n),
             }

@@ -23,7 +23,7 @@ impl<T: Real> DeviceBatch<T> {
 
     /// A copy of a batch in host memory.
     pub fn from_host(device: &Device, batch: &(impl AsBatch<T> + ?Sized)) -> Result<Self> {
-        let batch = batch.input()?;
+        let batch = batch.batch_input()?;
         Ok(Self {
             shape: batch.shape,
             buffer: DeviceBuffer::from_slice(device, &batch.into_rows()?)?,
@@ -32,7 +32,7 @@ impl<T: Real> DeviceBatch<T> {
 
     /// Copies the batch to host memory, after waiting for the work that writes it.
     pub fn copy_to_host(&self, batch: &mut (impl AsBatchMut<T> + ?Sized)) -> Result<()> {
-        let batch = batch.output()?;
+        let batch = batch.batch_output()?;
         batch.shape.expect("destination", self.shape)?;
         batch.fill_rows(|rows| self.buffer.copy_to_slice(rows))
     }

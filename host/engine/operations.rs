@@ -15,7 +15,7 @@ impl Engine {
         a: &(impl AsBatch<T> + ?Sized),
         x: &mut (impl AsBatchMut<T> + ?Sized),
     ) -> Result<Report> {
-        let (a, mut x) = (a.input()?, x.output()?);
+        let (a, mut x) = (a.batch_input()?, x.batch_output()?);
         let task = Task::invert::<T>(a.shape.n()?, self.strategy)?;
         x.shape.expect("output", a.shape)?;
         self.run(task, [Some(&a), None], &mut x)
@@ -28,7 +28,7 @@ impl Engine {
         &self,
         matrices: &mut (impl AsBatchMut<T> + ?Sized),
     ) -> Result<Report> {
-        let mut matrices = matrices.output()?;
+        let mut matrices = matrices.batch_output()?;
         let task = Task::invert::<T>(matrices.shape.n()?, self.strategy)?;
         self.run(task, [None, None], &mut matrices)
     }
@@ -66,7 +66,7 @@ impl Engine {
         b: &(impl AsBatch<T> + ?Sized),
         x: &mut (impl AsBatchMut<T> + ?Sized),
     ) -> Result<Report> {
-        self.solve_from(&a.input()?, false, b, x)
+        self.solve_from(&a.batch_input()?, false, b, x)
     }
 
     /// Factors each matrix once, for any number of calls of [`Engine::solve_factored`].
@@ -84,7 +84,7 @@ impl Engine {
         &self,
         a: &(impl AsBatch<T> + ?Sized),
     ) -> Result<(LuFactors<T>, Report)> {
-        let a = a.input()?;
+        let a = a.batch_input()?;
         let (shape, task) = (a.shape, Task::lu::<T>(Kind::Factor, a.shape.n()?, 1, false)?);
         let mut records = crate::memory::zeroed(shape.count * task.routine().record_lens()[2])?;
         let report = self.run_to_records(task, &a, &mut records)?;
@@ -108,7 +108,7 @@ impl Engine {
         b: &(impl AsBatch<T> + ?Sized),
         x: &mut (impl AsBatchMut<T> + ?Sized),
     ) -> Result<Report> {
-        let (b, mut x) = (b.input()?, x.output()?);
+        let (b, mut x) = (b.batch_input()?, x.batch_output()?);
         let columns = b.shape.columns;
         let task = Task::lu::<T>(Kind::Solve, a.shape.n()?, columns, factored)?;
         b.shape.expect("right-hand side", Shape { columns, ..a.shape })?;
@@ -150,7 +150,7 @@ impl Engine {
         results: usize,
         output: &mut [T],
     ) -> Result<Report> {
-        let a = a.input()?;
+        let a = a.batch_input()?;
         let task = Task::lu::<T>(kind, a.shape.n()?, 1, false)?;
         crate::Error::expect_length("output", results, a.shape.count)?;
         self.run_to_records(task, &a, output)
@@ -176,7 +176,7 @@ impl Engine {
         b: &(impl AsBatch<T> + ?Sized),
         product: &mut (impl AsBatchMut<T> + ?Sized),
     ) -> Result<Report> {
-        let (a, b, mut product) = (a.input()?, b.input()?, product.output()?);
+        let (a, b, mut product) = (a.batch_input()?, b.batch_input()?, product.batch_output()?);
         let (Shape { count, rows, columns: n }, columns) = (a.shape, b.shape.columns);
         let task = Task::multiply::<T>(rows, n, columns)?;
         b.shape.expect("right operand", Shape { count, rows: n, columns })?;
@@ -193,7 +193,8 @@ impl Engine {
         s: &(impl AsSymmetric<T> + ?Sized),
         result: &mut (impl AsSymmetricMut<T> + ?Sized),
     ) -> Result<Report> {
-        let (a, s, mut result) = (a.input()?, s.symmetric_input()?, result.symmetric_output()?);
+        let (a, s, mut result) =
+            (a.batch_input()?, s.symmetric_input()?, result.symmetric_output()?);
         let (Shape { count, rows, columns: n }, storage) = (a.shape, s.storage);
         let task = Task::similarity::<T>(rows, n, storage)?;
         s.expect("symmetric operand", Shape::square(count, n), storage)?;

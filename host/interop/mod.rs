@@ -12,10 +12,10 @@ macro_rules! batches {
     ) => {
         impl<$($generics)*> $crate::AsBatch<$element> for $type {
             fn as_batch(&self) -> $crate::Result<$crate::Batch<$element, &[$element]>> {
-                $crate::AsBatch::input(self)?.into_batch()
+                $crate::AsBatch::batch_input(self)?.into_batch()
             }
 
-            fn input(&self) -> $crate::Result<$crate::batch::Input<'_, $element>> {
+            fn batch_input(&self) -> $crate::Result<$crate::batch::Input<'_, $element>> {
                 let $shared = self;
                 $input
             }
@@ -23,10 +23,10 @@ macro_rules! batches {
 
         impl<$($generics)*> $crate::AsBatchMut<$element> for $type $(where $bound: $trait)? {
             fn as_batch_mut(&mut self) -> $crate::Result<$crate::Batch<$element, &mut [$element]>> {
-                $crate::AsBatchMut::output(self)?.into_batch()
+                $crate::AsBatchMut::batch_output(self)?.into_batch()
             }
 
-            fn output(&mut self) -> $crate::Result<$crate::batch::Output<'_, $element>> {
+            fn batch_output(&mut self) -> $crate::Result<$crate::batch::Output<'_, $element>> {
                 let $unique = self;
                 $output
             }

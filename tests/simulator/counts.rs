@@ -112,9 +112,9 @@ fn check_instructions<T: Real>(most_over_budget: impl Fn(usize) -> f64) {
 
 #[test]
 fn instructions_and_bank_conflicts_stay_within_their_budgets() {
-    // 1 / 0.85 and 1 / 0.6 of the bandwidth. The first sizes of a class carry its padding.
+    // 1 / 0.85 and 1 / 0.6 of the bandwidth. A 9x9 matrix carries the padding of a 12x12 one.
     check_instructions::<f32>(|n| match n {
-        9 | 10 | 13 => 1.4,
+        9 => 1.35,
         ..=16 => 1.0 / 0.85,
         _ => 1.0 / 0.6,
     });

@@ -5,9 +5,9 @@
 mod eliminate;
 mod scale;
 
+use super::Kernel;
 use super::prefetch::Ahead;
 use super::vector::Vector;
-use super::{Kernel, sweep};
 use crate::job::Job;
 use batchmat_math::recipe::{MEDIUM, PivotKey, SMALL, Verdict};
 use batchmat_math::{Lanes, Real};
@@ -46,7 +46,7 @@ pub fn invert_kernel<V: Vector>(n: usize) -> Kernel {
     macro_rules! narrowest {
         ($capacity:tt, above $smaller:tt: $($width:literal)*) => {$(
             // The constant test keeps widths that no n needs from being compiled.
-            if const { $smaller < $width * V::LEN && $width * V::LEN <= $capacity && !sweep::takes::<V>($width * V::LEN) } {
+            if const { $smaller < $width * V::LEN && $width * V::LEN <= $capacity } {
                 if n <= $width * V::LEN {
                     return invert::<V, $width, $capacity>;
                 }

@@ -62,7 +62,8 @@ fn captured_work_runs_only_with_its_graph_and_a_wait_spoils_the_capture() {
     ok!(cuMemsetD32Async(address, 2, 1, stream));
     let graph = get(|graph| code!(cuStreamEndCapture(stream, graph)));
     assert_eq!(read_on(stream, address), 1);
-    ok!(cuGraphLaunch(get(|out| code!(cuGraphInstantiateWithFlags(out, graph, 0))), stream));
+    let executable = get(|out| code!(cuGraphInstantiateWithFlags(out, graph, 0)));
+    ok!(cuGraphLaunch(executable, stream));
     assert_eq!(read_on(stream, address), 2);
 
     ok!(cuStreamBeginCapture_v2(stream, 1));

@@ -179,6 +179,25 @@ fn every_kernel_takes_memory_at_any_alignment<T: Real>() {
 }
 
 #[test]
+fn a_cust_buffer_is_inverted_on_a_cust_stream() {
+    let (_context, device) = (cust::quick_init().unwrap(), Device::new(0).unwrap());
+    let theirs = cust::stream::Stream::new(cust::stream::StreamFlags::DEFAULT, None).unwrap();
+    let matrices = cust::memory::DeviceBuffer::from_slice(&[0f32, 2.0, 4.0, 0.0]).unwrap();
+    let (plan, mut statuses) =
+        (InvertPlan::new(&device, 2, 1).unwrap(), DeviceBuffer::zeroed(&device, 1).unwrap());
+    let address = matrices.as_device_ptr().as_raw();
+    // SAFETY: the matrices outlive the work, and are read only after it.
+    let buffer =
+        unsafe { DeviceBuffer::<f32>::from_raw(&device, address, matrices.len()) }.unwrap();
+    let stream = borrow(&device, theirs.as_inner());
+    plan.invert_in_place(&stream, &mut DeviceBatch::new(buffer, 2, 2).unwrap(), &mut statuses)
+        .unwrap();
+    drop(stream);
+    theirs.synchronize().unwrap();
+    assert_eq!(matrices.as_host_vec().unwrap(), [0.0, 0.25, 0.5, 0.0]);
+}
+
+#[test]
 fn a_null_or_misaligned_address_is_refused() {
     let device = Device::new(0).unwrap();
     for address in [0, 0x1004] {

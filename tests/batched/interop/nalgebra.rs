@@ -19,7 +19,8 @@ fn fixed_and_dynamic_matrices_give_the_same_bits() {
     fixed::<f64, 4>(0);
     fixed::<f64, 6>(19);
     fixed::<f32, 12>(3);
-    fixed::<f32, 13>(3);
+    fixed::<f32, 17>(19);
+    fixed::<f64, 10>(11);
     check_every_operation::<f64, Vec<DMatrix<f64>>>(
         (2, 33),
         |at| (0..2).map(|m| DMatrix::from_fn(33, 33, |i, j| at(m, i, j))).collect(),

@@ -39,8 +39,8 @@ fn every_configuration_agrees<T: Real>() {
 }
 
 fn neighbours_and_position_do_not_matter<T: Real>() {
-    for engine in engines() {
-        for n in [1, 3, 6, 8, 11, 16, 29] {
+    for engine in all_configurations(Engine::builder()) {
+        for n in [1, 2, 3, 4, 6, 8, 11, 16, 23, 29] {
             let (a, len) = (assorted::<T>(n, 24), n * n);
             let (x, statuses) = invert(&engine, &a, n);
             for (index, matrix) in a.chunks(len).enumerate() {

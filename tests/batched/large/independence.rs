@@ -3,9 +3,13 @@
 use super::{is_gpu, solve};
 use crate::support::inputs::{Source, flatten};
 use crate::support::{all_configurations, assert_same_bits, engines, invert, label};
-use batchmat::{Backend, Batch, Engine, Real};
+use batchmat::{Backend, Batch, Engine, Real, SimdLevel};
 
-for_both_types!(neighbours_and_positions_do_not_matter, threads_and_simd_levels_do_not_matter);
+for_both_types!(
+    neighbours_and_positions_do_not_matter,
+    threads_and_simd_levels_do_not_matter,
+    every_width_of_a_column_gives_the_same_bits
+);
 
 fn assorted<T: Real>(n: usize, kinds: impl IntoIterator<Item = usize>) -> Vec<T> {
     let mut source = Source::new(n);
@@ -28,6 +32,20 @@ fn neighbours_and_positions_do_not_matter<T: Real>() {
                 assert_eq!(report.statuses()[0], inverses.1[index], "{context}");
                 assert_eq!(statuses[0], solutions.1[index], "{context}");
             }
+        }
+    }
+}
+
+fn every_width_of_a_column_gives_the_same_bits<T: Real>() {
+    let cpu = |level| Engine::builder().backend(Backend::Cpu).simd_level(level).build().unwrap();
+    for n in [33, 40, 42, 48, 49, 59, 64, 65, 80, 83, 96] {
+        let a = assorted::<T>(n, 8..13);
+        let (expected, statuses) = invert(&cpu(SimdLevel::Scalar), &a, n);
+        assert!(statuses.iter().any(|status| status.is_ok()));
+        for level in SimdLevel::supported().skip(1) {
+            let found = invert(&cpu(level), &a, n);
+            assert_eq!(found.1, statuses, "{level}, n = {n}");
+            assert_same_bits(&found.0, &expected, n, &format!("{level}, n = {n}"));
         }
     }
 }
