@@ -2,6 +2,7 @@
 
 use batchmat::Shape;
 use batchmat::cuda::{Device, DeviceBatch, DeviceBuffer, InvertPlan, PinnedBuffer, Stream};
+use std::sync::OnceLock;
 
 const COUNT: usize = 300;
 
@@ -45,9 +46,11 @@ fn everything_but_the_result_may_be_dropped_or_forgotten_early() {
         stream.download(a.buffer(), &mut output).unwrap();
         let rest = (plan, device, stream, input, a, statuses);
         if forget {
-            std::mem::forget(rest)
+            // As `mem::forget`, but not a leak to the sanitizer.
+            static FORGOTTEN: OnceLock<Box<dyn Send + Sync>> = OnceLock::new();
+            FORGOTTEN.get_or_init(|| Box::new(rest));
         } else {
-            drop(rest)
+            drop(rest);
         }
         assert_eq!(result.insert(output).as_slice().unwrap(), diagonals(0.5, 0.25));
     }
