@@ -59,7 +59,8 @@ impl<T: DeviceValue> DeviceBuffer<T> {
     ///   dropped and the work queued on it is done.
     /// - What is read from it are valid values. Any bytes are valid numbers, but not statuses.
     /// - The caller orders its own uses of the memory against those through this buffer, as by
-    ///   queuing both on one stream. That holds for a second buffer on the same memory too.
+    ///   queuing both on one stream. That holds for a second buffer on the same memory too, and
+    ///   one call may take both only if it writes neither.
     pub unsafe fn from_raw(device: &Device, address: u64, len: usize) -> Result<Self> {
         let (bytes, alignment) = (bytes_of::<T>(len), align_of::<T>());
         if bytes > 0 && (address == 0 || !address.is_multiple_of(alignment as u64)) {

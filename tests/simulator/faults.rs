@@ -10,8 +10,6 @@ use std::collections::BTreeSet;
 
 const OUT_OF_MEMORY: u32 = 2;
 const LAUNCH_FAILED: u32 = 719;
-/// No driver has this code, and cust has no name for it.
-const FROM_THE_FUTURE: u32 = 4321;
 
 const A: [[f32; 2]; 2] = [[0.0, 2.0], [4.0, 0.0]];
 const X: [[f32; 2]; 2] = [[0.0, 0.25], [0.5, 0.0]];
@@ -110,7 +108,10 @@ fn plans_streams_and_buffers_survive_each_failure() {
     let steps = sweep(LAUNCH_FAILED, program);
     assert_names(&steps, &["ordering two streams", "recording an event", "waiting for an event"]);
     assert_names(&steps, &["copying to the device", "copying from the device", "queuing a copy"]);
-    assert_eq!(sweep(FROM_THE_FUTURE, program), steps);
+
+    // A code that neither the driver nor cust has a name for.
+    probe().fail_named("cuLaunchKernel", 4321);
+    assert!(program().unwrap_err().to_string().ends_with("(code 4321)"));
 }
 
 #[test]
