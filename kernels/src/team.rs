@@ -3,7 +3,7 @@
 use crate::intrinsics::{thread, warp};
 use batchmat_math::Real;
 use batchmat_math::dense::{Workspace, WorkspaceOf};
-use batchmat_math::layout::{Layout, Position};
+use batchmat_math::layout::{Layout, Position, Round};
 use core::marker::PhantomData;
 use core::ops::{Index, IndexMut, Range};
 
@@ -66,7 +66,7 @@ impl<T: Real> Layout for Team<T> {
 
     #[inline(always)]
     fn each(self, indices: Range<usize>) -> impl Iterator<Item = usize> {
-        Round::new(indices, self.rank, self.size, move || self.meet())
+        Round::new(turns(indices, self.rank, self.size), move || self.meet())
     }
 
     #[inline(always)]
@@ -93,39 +93,15 @@ pub unsafe fn workspace<T>(n: usize, memory: *mut T) -> Workspace<Grid<T>, Line<
     })
 }
 
-/// One thread's turns of a round. The threads `meet` when it is made and when it is dropped.
-pub struct Round<F: Fn()> {
-    meet: F,
-    next: u32,
-    end: u32,
-    threads: u32,
-}
-
-impl<F: Fn()> Round<F> {
-    #[inline(always)]
-    pub fn new(indices: Range<usize>, rank: usize, threads: usize, meet: F) -> Self {
-        meet();
-        let (next, end) = ((indices.start + rank) as u32, indices.end as u32);
-        Self { meet, next, end, threads: threads as u32 }
-    }
-}
-
-impl<F: Fn()> Iterator for Round<F> {
-    type Item = usize;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<usize> {
-        let index = self.next;
-        self.next += self.threads;
-        (index < self.end).then_some(index as usize)
-    }
-}
-
-impl<F: Fn()> Drop for Round<F> {
-    #[inline(always)]
-    fn drop(&mut self) {
-        (self.meet)();
-    }
+/// The share of `indices` for one of `threads`, counted in 32 bits to spare registers.
+#[inline(always)]
+pub fn turns(indices: Range<usize>, rank: usize, threads: usize) -> impl Iterator<Item = usize> {
+    let (mut next, end) = ((indices.start + rank) as u32, indices.end as u32);
+    core::iter::from_fn(move || {
+        let index = next;
+        next += threads as u32;
+        (index < end).then_some(index as usize)
+    })
 }
 
 /// A vector or a record in memory. Indexing is not checked.

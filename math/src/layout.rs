@@ -122,6 +122,37 @@ pub trait Layout: Copy {
     }
 }
 
+/// One worker's turns in [`Layout::each`]. The workers `meet` when it is made and when it is dropped.
+pub struct Round<I, F: Fn()> {
+    turns: I,
+    meet: F,
+}
+
+impl<I, F: Fn()> Round<I, F> {
+    /// Starts the round.
+    #[inline(always)]
+    pub fn new(turns: I, meet: F) -> Self {
+        meet();
+        Self { turns, meet }
+    }
+}
+
+impl<I: Iterator, F: Fn()> Iterator for Round<I, F> {
+    type Item = I::Item;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<I::Item> {
+        self.turns.next()
+    }
+}
+
+impl<I, F: Fn()> Drop for Round<I, F> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        (self.meet)();
+    }
+}
+
 /// A position in a row or a column that may differ from lane to lane.
 pub trait Pick<V: Lanes> {
     /// The lanes that picked `index`, which is not before the first position.

@@ -7,10 +7,10 @@ use crate::geometry::crew::{EXCHANGE_LEN, THREADS, panel_width};
 use crate::geometry::{gemm, workspace_len};
 use crate::intrinsics::hint::opaque;
 use crate::intrinsics::{thread, warp};
-use crate::team::{self, Grid, Line, Round};
+use crate::team::{self, Grid, Line};
 use batchmat_math::Real;
 use batchmat_math::dense::{Determinant, Goal, WorkspaceOf};
-use batchmat_math::layout::{Layout, Position};
+use batchmat_math::layout::{Layout, Position, Round};
 use batchmat_math::recipe::Pivots;
 use core::ops::Range;
 
@@ -124,7 +124,7 @@ impl<T: Real> Layout for Crew<T> {
 
     #[inline(always)]
     fn each(self, indices: Range<usize>) -> impl Iterator<Item = usize> {
-        Round::new(indices, fresh_rank(), THREADS, move || self.meet())
+        Round::new(team::turns(indices, fresh_rank(), THREADS), move || self.meet())
     }
 
     #[inline(always)]

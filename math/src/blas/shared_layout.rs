@@ -3,7 +3,7 @@
 use super::{Matrix, Team};
 use crate::Real;
 use crate::dense::{Workspace, WorkspaceOf};
-use crate::layout::{Layout, Position};
+use crate::layout::{Layout, Position, Round};
 use core::marker::PhantomData;
 use core::ops::{Index, IndexMut, Range};
 
@@ -48,8 +48,7 @@ impl<T: Real, W: Team> Layout for SharedLayout<T, W> {
 
     #[inline(always)]
     fn each(self, indices: Range<usize>) -> impl Iterator<Item = usize> {
-        self.team.sync();
-        Round { team: self.team, turns: self.team.share(indices) }
+        Round::new(self.team.share(indices), move || self.team.sync())
     }
 
     #[inline(always)]
@@ -61,28 +60,6 @@ impl<T: Real, W: Team> Layout for SharedLayout<T, W> {
     fn everywhere(self, mask: bool) -> bool {
         let ask = |all, distance| all & self.team.exchange_word(all, distance);
         self.team.rounds().fold(u32::from(mask), ask) != 0
-    }
-}
-
-/// One worker's turns of a round. The team meets when it is dropped.
-struct Round<W: Team, I> {
-    team: W,
-    turns: I,
-}
-
-impl<W: Team, I: Iterator> Iterator for Round<W, I> {
-    type Item = I::Item;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<I::Item> {
-        self.turns.next()
-    }
-}
-
-impl<W: Team, I> Drop for Round<W, I> {
-    #[inline(always)]
-    fn drop(&mut self) {
-        self.team.sync();
     }
 }
 
