@@ -50,8 +50,8 @@ pub fn sanitize(workspace: &Workspace) -> Result<()> {
 
 pub fn lint(workspace: &Workspace) -> Result<()> {
     run(&mut workspace.cargo("fmt --all --check"))?;
-    install::check_dependencies(workspace)?;
     tools::ensure_rust_source()?;
+    install::check_parts(workspace)?;
     // cust's build script looks for a driver even when nothing is linked.
     let environment = sim::prepare(workspace)?;
     for selection in [
@@ -63,8 +63,6 @@ pub fn lint(workspace: &Workspace) -> Result<()> {
             .cargo(&format!("clippy --locked {selection} -- -Dwarnings"))
             .envs(environment.clone()))?;
     }
-    eprintln!("Linting \"batchmat-math\" as device code");
-    ptx::builder(workspace, &workspace.root.join("math")).clippy()?;
     for package in workspace.packages.iter().filter(|package| is_kernel_crate(package)) {
         eprintln!("Linting {} as device code", package["name"]);
         let features =

@@ -8,7 +8,7 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 
 use crate::workspace::{Workspace, items, read, run};
-use crate::{package, sim, tools};
+use crate::{package, ptx, sim, tools};
 
 /// The oldest compiler that is promised, and a newer one.
 const RUST_VERSIONS: [&str; 2] = ["1.95.0", "1.96.0"];
@@ -21,7 +21,8 @@ struct Outside<'a> {
 }
 
 pub fn check(workspace: &Workspace) -> Result<()> {
-    check_dependencies(workspace)?;
+    tools::ensure_rust_source()?;
+    check_parts(workspace)?;
     let folder = tempfile::tempdir()?;
     let outside = Outside { workspace, folder: folder.path(), simulator: sim::prepare(workspace)? };
     let url = format!("file://{}", workspace.root.display());
@@ -44,8 +45,10 @@ pub fn check(workspace: &Workspace) -> Result<()> {
     Ok(())
 }
 
-/// The library alone must not depend on anything that the feature `cli` brings.
-pub fn check_dependencies(workspace: &Workspace) -> Result<()> {
+/// `math` must compile for the device alone, and the library without anything that `cli` brings.
+pub fn check_parts(workspace: &Workspace) -> Result<()> {
+    eprintln!("Linting \"batchmat-math\" as device code");
+    ptx::builder(workspace, &workspace.root.join("math")).clippy()?;
     let tree =
         "tree --locked --package batchmat --no-default-features --edges no-dev --prefix none";
     let tree = read(&mut workspace.cargo(tree))?;
