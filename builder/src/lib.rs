@@ -20,7 +20,7 @@ use std::{env, fmt, fs, io};
 
 const TARGET: &str = "nvptx64-nvidia-cuda";
 
-const RUSTFLAGS: [&str; 7] = [
+const RUSTFLAGS: [&str; 8] = [
     "-Ctarget-cpu=sm_75",
     // A matrix stays in registers only if every loop over it is unrolled.
     "-Cllvm-args=-unroll-threshold=200000",
@@ -32,6 +32,8 @@ const RUSTFLAGS: [&str; 7] = [
     "-Cllvm-args=-opt-disable=drop-unnecessary-assumes",
     // The vectoriser pairs floats for instructions that sm_75 lacks.
     "-Cno-vectorize-slp",
+    // It copies the code between two tests of one condition, barriers included, into each arm.
+    "-Zmir-enable-passes=-JumpThreading",
 ];
 
 /// What `#[kernel]` needs in the crate that uses it.

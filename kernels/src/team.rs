@@ -76,8 +76,13 @@ impl<T: Real> Layout for Team<T> {
 
     #[inline(always)]
     fn everywhere(self, mask: bool) -> bool {
+        if self.size == 1 {
+            return mask;
+        }
         // SAFETY: the whole team runs the same algorithm.
-        if self.size > 1 { unsafe { warp::warp_vote_ballot(self.mask, !mask) == 0 } } else { mask }
+        let against = unsafe { warp::warp_vote_ballot(self.mask, !mask) };
+        // Teams with other masks vote at the same instruction, and their bits must never count.
+        against & self.mask == 0
     }
 }
 

@@ -63,6 +63,13 @@ pub fn strided(range: core::ops::Range<usize>, step: usize) -> impl Iterator<Ite
     })
 }
 
+unsafe extern "C" {
+    /// `barrier.sync`, which threads may reach at different instructions. `bar.sync` is undefined
+    /// then, and the compiler may copy a call that holds a barrier into the arms of a branch.
+    #[link_name = "llvm.nvvm.barrier.cta.sync.all"]
+    fn barrier(number: u32);
+}
+
 /// Waits for the block's other threads, and makes their writes visible.
 ///
 /// # Safety
@@ -70,5 +77,5 @@ pub fn strided(range: core::ops::Range<usize>, step: usize) -> impl Iterator<Ite
 #[inline(always)]
 pub unsafe fn sync_threads() {
     // SAFETY: the caller keeps the block together.
-    unsafe { nvptx::_syncthreads() }
+    unsafe { barrier(0) }
 }

@@ -55,6 +55,14 @@ fn a_block_barrier_orders_global_memory_and_ignores_exited_threads() {
 }
 
 #[test]
+fn threads_may_meet_at_different_unaligned_barriers() {
+    let body = "setp.lt.u32 %p0, %t, 16; st.global.b32 [%own+1024], %t;
+        @%p0 barrier.sync 0; @!%p0 barrier.sync 0;
+        sub.u32 %r1, 63, %t; mad.wide.u32 %d0, %r1, 4, %base; ld.global.b32 %r0, [%d0+1024]; STORE;";
+    check(body, 64, |t| 63 - t);
+}
+
+#[test]
 fn neighbouring_bytes_do_not_race() {
     let body = "cvt.u64.u32 %d0, %t; add.u64 %d0, %d0, %base; st.global.u8 [%d0], 1;";
     check(body, 64, |t| if t < 16 { 0x0101_0101 } else { 0 });

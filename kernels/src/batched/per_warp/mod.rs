@@ -150,18 +150,17 @@ impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize>
     fn load(self) -> [[T; WIDTH]; ROWS] {
         let mut a = [[T::ZERO; WIDTH]; ROWS];
         for r in 0..ROWS {
-            if self.row(r) >= self.n {
-                continue;
-            }
-            if self.n == WIDTH as u32 {
-                // SAFETY: see `Lane`. Full rows are whole, aligned chunks.
-                unsafe { read_record(self.entry(self.row(r), 0), &mut a[r]) };
-                continue;
-            }
-            for j in 0..WIDTH {
-                if (j as u32) < self.n {
-                    // SAFETY: see `Lane`.
-                    a[r][j] = unsafe { *self.entry(self.row(r), 0).add(j) };
+            if self.row(r) < self.n {
+                if self.n == WIDTH as u32 {
+                    // SAFETY: see `Lane`. Full rows are whole, aligned chunks.
+                    unsafe { read_record(self.entry(self.row(r), 0), &mut a[r]) };
+                } else {
+                    for j in 0..WIDTH {
+                        if (j as u32) < self.n {
+                            // SAFETY: see `Lane`.
+                            a[r][j] = unsafe { *self.entry(self.row(r), 0).add(j) };
+                        }
+                    }
                 }
             }
         }

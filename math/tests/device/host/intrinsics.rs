@@ -1,6 +1,6 @@
 //! Thread positions, shuffles, votes, barriers and shared memory.
 
-use crate::{load, rng};
+use crate::{PTX, load, rng};
 use batchmat::cuda::{Argument, DeviceBuffer, Launch};
 use rand::RngExt;
 
@@ -51,4 +51,32 @@ fn threads_exchange_values() {
         ];
         assert_eq!(row, expected, "thread {i}");
     }
+}
+
+/// Runs a kernel that reverses 40 values with 96 threads, so that its guard divides a warp.
+fn check_reversal(name: &str) {
+    let values: Vec<u32> = (0..40).collect();
+    let (device, stream, kernel) = load(name);
+    let (mut on_device, count) =
+        (DeviceBuffer::from_slice(&device, &values).unwrap(), values.len());
+    let launch = Launch { shared_bytes: 4 * count as u32, ..Launch::new(1, 96) };
+    let arguments = [Argument::write(&mut on_device), Argument::value(&count)];
+    // SAFETY: there are `count` values and shared slots.
+    unsafe { kernel.launch(&stream, launch, arguments) }.unwrap();
+    assert!(on_device.to_vec().unwrap().iter().eq(values.iter().rev()));
+}
+
+#[test]
+fn a_barrier_between_guarded_accesses_is_not_duplicated() {
+    let (_, from_kernel) = PTX.split_once(".entry guarded_reverse(").unwrap();
+    let lines = from_kernel.lines().take_while(|&line| line != "}");
+    assert_eq!(lines.filter(|line| line.trim_start().starts_with("bar")).count(), 1);
+    check_reversal("guarded_reverse");
+}
+
+#[test]
+fn a_barrier_in_a_called_function_is_legal_in_divergent_code() {
+    // Both calls run the function's one instruction, so only its form shows the fault.
+    assert!(!PTX.contains("bar.sync") && !PTX.contains("sync.aligned"), "an aligned barrier");
+    check_reversal("guarded_reverse_by_call");
 }

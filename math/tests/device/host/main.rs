@@ -30,12 +30,13 @@ use batchmat_math::Real;
 use rand::{SeedableRng, rngs::StdRng};
 use std::sync::LazyLock;
 
+const PTX: &str = include_str!(concat!(env!("OUT_DIR"), "/kernels.ptx"));
+
 /// The device, a new stream and the kernel called `name`.
 fn load(name: &str) -> (Device, Stream, Kernel) {
     static LOADED: LazyLock<(Device, Module)> = LazyLock::new(|| {
         let device = Device::new(0).unwrap();
-        let ptx = include_str!(concat!(env!("OUT_DIR"), "/kernels.ptx"));
-        let module = Module::from_ptx(&device, ptx).unwrap();
+        let module = Module::from_ptx(&device, PTX).unwrap();
         (device, module)
     });
     let (device, module) = &*LOADED;

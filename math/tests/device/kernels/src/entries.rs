@@ -147,3 +147,45 @@ unsafe fn exchanges(values: *const u64, rows: *mut [u64; 10]) {
         thread::strided(t..70, hint::opaque(9)).sum::<usize>().put(sink);
     }
 }
+
+/// The first `count` threads reverse their values. Jump threading gives each arm its own barrier.
+#[kernel]
+unsafe fn guarded_reverse(values: *mut u32, count: usize) {
+    let (t, slots) = (thread::thread_idx_x() as usize, shared::dynamic_shared_mem::<u32>());
+    let has_value = t < count;
+    // SAFETY: there are `count` values and slots, and every thread reaches the barrier.
+    unsafe {
+        if has_value {
+            *slots.add(t) = *values.add(t);
+        }
+        thread::sync_threads();
+        if has_value {
+            *values.add(t) = *slots.add(count - 1 - t);
+        }
+    }
+}
+
+/// # Safety
+/// As for `sync_threads`.
+#[inline(never)]
+unsafe fn meet() {
+    // SAFETY: the caller keeps the block together.
+    unsafe { thread::sync_threads() }
+}
+
+/// The same, with the barrier in a function whose call LLVM may copy into both arms.
+#[kernel]
+unsafe fn guarded_reverse_by_call(values: *mut u32, count: usize) {
+    let (t, slots) = (thread::thread_idx_x() as usize, shared::dynamic_shared_mem::<u32>());
+    let has_value = t < count;
+    // SAFETY: there are `count` values and slots, and every thread reaches the barrier.
+    unsafe {
+        if has_value {
+            *slots.add(t) = *values.add(t);
+        }
+        meet();
+        if has_value {
+            *values.add(t) = *slots.add(count - 1 - t);
+        }
+    }
+}
