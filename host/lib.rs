@@ -1,7 +1,7 @@
 //! Inverts, solves and factors very many small dense matrices, on NVIDIA GPUs and on any CPU.
 //!
-//! There are three levels, each built on the next. The functions here take host memory and pick a
-//! back end:
+//! There are three levels, each built on the next. The functions here work on host memory, on the
+//! CPU:
 //!
 //! ```
 //! use batchmat::Status;
@@ -45,7 +45,7 @@ pub use batchmat_math as math;
 pub use batchmat_math::dense::Storage;
 pub use batchmat_math::{Real, Status};
 pub use cpu::SimdLevel;
-pub use engine::{DeviceInfo, Engine, EngineBuilder, GPU_THRESHOLD_BYTES, devices};
+pub use engine::{DeviceInfo, Engine, EngineBuilder, devices};
 pub use error::{Error, Result};
 pub use options::{Backend, Strategy};
 pub use report::Report;

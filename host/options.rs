@@ -8,9 +8,9 @@ use std::ops::RangeInclusive;
 /// Where the work runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Backend {
-    /// The GPU if there is one and the input reaches [`GPU_THRESHOLD_BYTES`], and else the CPU.
+    /// The CPU, unless [`devices`](crate::EngineBuilder::devices) names GPUs.
     ///
-    /// [`GPU_THRESHOLD_BYTES`]: crate::GPU_THRESHOLD_BYTES
+    /// Copying host data to a GPU and back costs what a few CPU threads need for the whole job.
     #[default]
     Auto,
     /// The CPU.

@@ -1,11 +1,11 @@
 //! A build without the feature `cuda` works on the CPU, and says how to get the GPU.
 #![cfg(not(feature = "cuda"))]
 
-use batchmat::{Backend, Engine, GPU_THRESHOLD_BYTES};
+use batchmat::{Backend, Engine};
 
 #[test]
-fn auto_uses_the_cpu_at_any_size() {
-    assert_eq!(Engine::default().backend_for(GPU_THRESHOLD_BYTES), Backend::Cpu);
+fn auto_uses_the_cpu() {
+    assert_eq!(Engine::default().backend(), Backend::Cpu);
     let mut small = [[[2.0f32, 0.0], [0.0, 4.0]]];
     assert_eq!(batchmat::invert_in_place(&mut small).unwrap().backend(), Backend::Cpu);
     assert_eq!(small, [[[0.5, 0.0], [0.0, 0.25]]]);

@@ -3,7 +3,6 @@
 use super::{Engine, Gpu};
 use crate::cpu::Cpu;
 use crate::{Backend, Result, SimdLevel, Strategy};
-use std::sync::OnceLock;
 
 /// The settings of an [`Engine`]. Only the strategy can change the bits of a result.
 #[derive(Clone, Debug, Default)]
@@ -39,6 +38,8 @@ impl EngineBuilder {
     }
 
     /// The GPUs that share each batch, by ordinal, instead of the first. They must all open.
+    ///
+    /// [`Backend::Auto`] then works on them, as [`Backend::Cuda`] does.
     pub fn devices(self, ordinals: impl IntoIterator<Item = usize>) -> Self {
         Self { devices: ordinals.into_iter().collect(), ..self }
     }
@@ -51,12 +52,12 @@ impl EngineBuilder {
     /// Starts the threads, and opens the GPUs if they were asked for.
     pub fn build(self) -> Result<Engine> {
         let gpu = match (self.backend, &self.devices[..]) {
-            (Backend::Cpu, _) | (Backend::Auto, []) => OnceLock::new(),
-            (Backend::Cuda, []) => Some(Gpu::open(&[0])?).into(),
-            (_, ordinals) => Some(Gpu::open(ordinals)?).into(),
+            (Backend::Cpu, _) | (Backend::Auto, []) => None,
+            (Backend::Cuda, []) => Some(Gpu::open(&[0])?),
+            (_, ordinals) => Some(Gpu::open(ordinals)?),
         };
         let cpu = Cpu::new(self.simd_level.unwrap_or_default(), self.threads)?;
-        let Self { backend, strategy, error_estimates, .. } = self;
-        Ok(Engine { backend, strategy, error_estimates, cpu, gpu })
+        let Self { strategy, error_estimates, .. } = self;
+        Ok(Engine { strategy, error_estimates, cpu, gpu })
     }
 }

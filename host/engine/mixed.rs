@@ -54,11 +54,10 @@ impl Engine {
         let groups: Vec<_> = groups.collect::<Result<_>>()?;
         let lens = sizes.groups().map(|(n, all)| all.len().min(piece_count(n)) * n * n);
         let mut buffer = memory::zeroed::<T>(lens.max().unwrap_or(0))?;
-        let input_bytes = size_of_val(x);
         let mut report = Report {
             statuses: report::all_ok(sizes.count()),
             error_estimates: self.error_estimates.then(|| vec![0.0; sizes.count()]),
-            backend: self.backend_for(input_bytes),
+            backend: self.backend(),
         };
 
         for (task, all) in groups {
@@ -79,7 +78,7 @@ impl Engine {
                     statuses: &mut statuses,
                     errors: &mut errors,
                 };
-                self.dispatch(job, input_bytes)?;
+                self.dispatch(job)?;
                 for (place, &index) in indices.iter().enumerate() {
                     x[sizes.range(index)].copy_from_slice(&piece[place * len..][..len]);
                     report.statuses[index] = statuses[place];

@@ -17,10 +17,6 @@ use crate::task::Task;
 use crate::{Backend, Real, Report, Result, SimdLevel, Strategy, report};
 use bytemuck::{cast_slice, cast_slice_mut};
 use gpu::Gpu;
-use std::sync::OnceLock;
-
-/// The size of input from which [`Backend::Auto`] sends host data to a GPU.
-pub const GPU_THRESHOLD_BYTES: usize = 64 << 20;
 
 /// A GPU that the driver offers.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -52,12 +48,11 @@ pub struct DeviceInfo {
 /// ```
 #[derive(Debug, Default)]
 pub struct Engine {
-    backend: Backend,
     strategy: Strategy,
     error_estimates: bool,
     cpu: Cpu,
-    /// Opened by the first batch that is large enough, if the back end is `Auto`.
-    gpu: OnceLock<Option<Gpu>>,
+    /// If there is one, it does all the work.
+    gpu: Option<Gpu>,
 }
 
 impl Engine {
@@ -81,18 +76,16 @@ impl Engine {
         self.cpu.threads()
     }
 
-    /// The back end that takes a batch with this much input: never `Auto`.
-    pub fn backend_for(&self, input_bytes: usize) -> Backend {
-        if self.gpu_for(input_bytes).is_some() { Backend::Cuda } else { Backend::Cpu }
+    /// The back end that does the work: never `Auto`.
+    #[inline]
+    pub fn backend(&self) -> Backend {
+        if self.gpu.is_some() { Backend::Cuda } else { Backend::Cpu }
     }
 
-    #[inline]
-    fn gpu_for(&self, input_bytes: usize) -> Option<&Gpu> {
-        match self.backend {
-            Backend::Cpu => None,
-            Backend::Auto if input_bytes < GPU_THRESHOLD_BYTES => None,
-            _ => self.gpu.get_or_init(|| Gpu::open(&[0]).ok()).as_ref(),
-        }
+    /// The same as [`Engine::backend`], at any size of input.
+    #[deprecated = "the back end does not depend on the size; use `Engine::backend`"]
+    pub fn backend_for(&self, _input_bytes: usize) -> Backend {
+        self.backend()
     }
 
     /// Runs `task` on the output's count of records. Without `first`, the output starts as that.
@@ -113,7 +106,6 @@ impl Engine {
         let [first, second] = [first, second].map(|input| Some(&input?.data[..]));
         let (first, second) = (first.map(cast_slice), cast_slice(second.unwrap_or_default()));
         let output = cast_slice_mut(&mut output.data);
-        let input_bytes = first.unwrap_or(output).len() + second.len();
         let job = Job {
             task,
             first,
@@ -123,16 +115,16 @@ impl Engine {
             statuses: &mut statuses,
             errors: error_estimates.as_deref_mut().unwrap_or_default(),
         };
-        let backend = self.dispatch(job, input_bytes)?;
-        Ok(Report { statuses, error_estimates, backend })
+        self.dispatch(job)?;
+        Ok(Report { statuses, error_estimates, backend: self.backend() })
     }
 
-    /// Runs all or part of a call that has `input_bytes`.
+    /// Runs all or part of a call.
     #[inline]
-    fn dispatch(&self, job: Job<'_>, input_bytes: usize) -> Result<Backend> {
-        match self.gpu_for(input_bytes) {
-            Some(gpu) => gpu.run(job).map(|()| Backend::Cuda),
-            None => self.cpu.run(job).map(|()| Backend::Cpu),
+    fn dispatch(&self, job: Job<'_>) -> Result<()> {
+        match &self.gpu {
+            Some(gpu) => gpu.run(job),
+            None => self.cpu.run(job),
         }
     }
 }

@@ -25,24 +25,21 @@ fn info_lists_the_simd_level_and_the_devices() {
     let text = Folder::new().run("info").exits(0);
     assert_has(&text, &[&format!("cpu: {}", batchmat::SimdLevel::default())]);
     match batchmat::devices() {
-        Ok(devices) => assert_has(&text, &[&devices[0].name, "auto: cuda from"]),
+        Ok(devices) => assert_has(&text, &[&devices[0].name, "auto: cpu"]),
         Err(_) => assert_has(&text, &["--features cuda", "auto: cpu"]),
     }
 }
 
-/// With these variables, `auto` uses the CPU at any size, and `cuda` fails with `advice`.
+/// With these variables, `auto` still works, and `cuda` fails with `advice`.
 fn check_without_gpu(variables: &[(&str, &str)], advice: &str) {
     let folder = Folder::with("a.npy", &npy("<f4", &[1, 1], &[4.0f32]));
-    // This header alone makes `auto` try the GPU, so the error must be the missing data's.
-    let large = npy("<f4", &[batchmat::GPU_THRESHOLD_BYTES as u64, 1, 1], &[4.0f32]);
-    let run = |arguments, input| Run::of(folder.command(arguments).envs(variables.to_vec()), input);
-    run("invert a.npy -o x.npy --backend cuda", &[]).fails(&[advice]);
-    run("bench --backend cuda", &[]).fails(&[advice]);
-    run("invert - -o x.npy", &large).fails(&["truncated"]);
+    let run = |arguments| Run::of(folder.command(arguments).envs(variables.to_vec()), &[]);
+    run("invert a.npy -o x.npy --backend cuda").fails(&[advice]);
+    run("bench --backend cuda").fails(&[advice]);
     assert_eq!(folder.names(), ["a.npy"]);
-    assert_has(&run("invert a.npy -o x.npy", &[]).exits(0), &["on cpu"]);
-    assert_has(&run("bench --sizes 2 --counts 1 --rounds 1", &[]).exits(0), &["cpu ("]);
-    assert_has(&run("info", &[]).exits(0), &[advice, "auto: cpu"]);
+    assert_has(&run("invert a.npy -o x.npy").exits(0), &["on cpu"]);
+    assert_has(&run("bench --sizes 2 --counts 1 --rounds 1").exits(0), &["cpu ("]);
+    assert_has(&run("info").exits(0), &[advice, "auto: cpu"]);
 }
 
 #[cfg(not(feature = "cuda"))]

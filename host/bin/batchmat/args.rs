@@ -70,7 +70,7 @@ pub struct Options {
     /// Also write each matrix's status: 0 ok, 1 ill-conditioned, 2 singular, 3 non-finite, 4 not symmetric
     #[arg(long, value_name = "S.npy")]
     pub status: Option<PathBuf>,
-    /// Where the work runs; `auto` takes a GPU for large inputs
+    /// Where the work runs; `auto` is the CPU
     #[arg(long, default_value = "auto", value_parser = backend())]
     pub backend: Backend,
     /// CPU threads; 0 is one per core

@@ -3,7 +3,7 @@
 use crate::Outcome;
 use crate::console::{describe_cpu, print};
 use anyhow::Result;
-use batchmat::{Backend, Engine, GPU_THRESHOLD_BYTES};
+use batchmat::{Backend, Engine};
 use indicatif::HumanBytes;
 
 pub fn run() -> Result<Outcome> {
@@ -19,12 +19,9 @@ pub fn run() -> Result<Outcome> {
             HumanBytes(device.memory_bytes as u64)
         ))?;
     }
-    match Engine::new(Backend::Cuda) {
-        Ok(_) => {
-            let threshold = GPU_THRESHOLD_BYTES >> 20;
-            print(format!("auto:  cuda from {threshold} MiB of input, and cpu below"))?;
-        }
-        Err(error) => print(format!("cuda:  {error}\nauto:  cpu"))?,
+    if let Err(error) = Engine::new(Backend::Cuda) {
+        print(format!("cuda:  {error}"))?;
     }
+    print(format!("auto:  {}", Engine::default().backend()))?;
     Ok(Outcome::AllOk)
 }

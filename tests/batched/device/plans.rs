@@ -6,7 +6,7 @@ use batchmat::cuda::{
     DeterminantPlan, Device, DeviceBatch, DeviceBuffer, DeviceLuFactors, InvertPlan, MultiplyPlan,
     SimilarityPlan, SolvePlan, Stream,
 };
-use batchmat::{Backend, Batch, Engine, GPU_THRESHOLD_BYTES, Real, Shape, Status, Storage};
+use batchmat::{Backend, Batch, Engine, Real, Shape, Status, Storage};
 
 for_both_types!(in_place_and_out_of_place_match_the_cpu);
 
@@ -65,10 +65,14 @@ fn wrong_buffers_are_named_and_nothing_is_written() {
 }
 
 #[test]
-fn auto_takes_the_gpu_from_the_stated_size() {
-    let engine = Engine::default();
-    assert_eq!(engine.backend_for(GPU_THRESHOLD_BYTES - 1), Backend::Cpu);
-    assert_eq!(engine.backend_for(GPU_THRESHOLD_BYTES), Backend::Cuda);
+fn auto_keeps_host_data_on_the_cpu_unless_devices_are_named() {
+    // 64 MiB, and cheap to work on.
+    let (a, mut product) = (vec![[[1.0f64; 32]; 32]; 8192], vec![[[0.0; 1]; 32]; 8192]);
+    let report = Engine::default().multiply(&a, &product.clone(), &mut product).unwrap();
+    assert_eq!(report.backend(), Backend::Cpu);
+
+    let on_gpu = Engine::builder().devices([0]).build().unwrap();
+    assert_eq!(on_gpu.invert_in_place(&mut [[[2.0f32]]]).unwrap().backend(), Backend::Cuda);
 }
 
 #[test]

@@ -82,7 +82,7 @@ fn a_batch_of_65_537<T: Real>() {
     }
     for engine in engines() {
         let simulated = batchmat_sim_probe::Probe::find().is_some();
-        let slow = simulated && engine.backend_for(0) == Backend::Cuda && T::NAME == "f64";
+        let slow = simulated && engine.backend() == Backend::Cuda && T::NAME == "f64";
         check_count::<T>(&engine, 9, if slow { 4_097 } else { 65_537 });
     }
 }

@@ -149,7 +149,7 @@ fn banded_covariances_keep_full_accuracy<T: Real>() {
 
 fn symmetric_inverses_pass_the_lapack_ratio<T: Real>() {
     for engine in engines() {
-        let largest = if engine.backend_for(0) == Backend::Cpu { 150 } else { 61 };
+        let largest = if engine.backend() == Backend::Cpu { 150 } else { 61 };
         for n in [33, largest] {
             let mut source = Source::new(n);
             let general = source.normal(n, n);

@@ -52,7 +52,7 @@ fn every_width_of_a_column_gives_the_same_bits<T: Real>() {
 
 fn threads_and_simd_levels_do_not_matter<T: Real>() {
     let mut engines = all_configurations(Engine::builder());
-    engines.retain(|engine| engine.backend_for(0) == Backend::Cpu);
+    engines.retain(|engine| engine.backend() == Backend::Cpu);
     for (n, kinds) in [(41, 0..24), (197, 10..12)] {
         let b = vec![T::ONE; kinds.len() * n];
         let a = assorted::<T>(n, kinds);

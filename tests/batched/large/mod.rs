@@ -10,7 +10,7 @@ mod statuses;
 use batchmat::{Backend, Batch, Engine, Real, Status};
 
 fn is_gpu(engine: &Engine) -> bool {
-    engine.backend_for(0) == Backend::Cuda
+    engine.backend() == Backend::Cuda
 }
 
 /// Sizes on either side of each kernel's range and panel. The simulator takes fewer.

@@ -44,7 +44,7 @@ pub fn all_configurations(base: EngineBuilder) -> Vec<Engine> {
 
 /// A short name for an engine, for failure messages.
 pub fn label(engine: &Engine) -> String {
-    format!("{} ({}, {} threads)", engine.backend_for(0), engine.simd_level(), engine.threads())
+    format!("{} ({}, {} threads)", engine.backend(), engine.simd_level(), engine.threads())
 }
 
 /// The inverses of flat n x n matrices, and their statuses.
@@ -75,6 +75,6 @@ pub fn assert_same_bits<T: Real>(found: &[T], expected: &[T], len: usize, contex
 
 /// The simulator is slow, so the GPU takes a sample of each sweep.
 pub fn sweep_count(engine: &Engine, n: usize) -> usize {
-    let elements = if engine.backend_for(0) == Backend::Cuda { 8_000 } else { 100_000 };
+    let elements = if engine.backend() == Backend::Cuda { 8_000 } else { 100_000 };
     (elements / (n * n)).clamp(12, 4000)
 }

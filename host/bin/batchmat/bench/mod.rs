@@ -34,9 +34,14 @@ enum Target {
 
 impl Target {
     fn open(backend: Backend, options: &Options) -> Result<Self> {
-        // In a build without CUDA, this is the error that says how to get it.
-        let engine = Engine::builder().backend(backend).threads(1).build()?;
-        match engine.backend_for(usize::MAX) {
+        let open = |backend| Engine::builder().backend(backend).threads(1).build();
+        let engine = match backend {
+            // The benchmark's data lies on the device, so here `auto` prefers a GPU.
+            Backend::Auto => open(Backend::Cuda).or_else(|_| open(Backend::Cpu))?,
+            // In a build without CUDA, this is the error that says how to get it.
+            chosen => open(chosen)?,
+        };
+        match engine.backend() {
             #[cfg(feature = "cuda")]
             Backend::Cuda => cuda::Bench::open().map(Self::Cuda),
             _ => cpu::Bench::open(options).map(Self::Cpu),

@@ -59,7 +59,7 @@ fn run_as<T: Real + AutoSerialize>(
     options: &Options,
 ) -> Result<Summary> {
     let builder = Engine::builder().strategy(strategy).threads(options.threads);
-    let mut engine = builder.clone().backend(options.backend).build()?;
+    let engine = builder.backend(options.backend).build()?;
     if problem.n > 0 {
         // An empty batch brings out the library's limits before anything is allocated.
         problem
@@ -67,21 +67,16 @@ fn run_as<T: Real + AutoSerialize>(
             .map(drop)
             .with_context(|| format!("cannot work on {}", problem.a.name()))?;
     }
-    // The whole input decides what `auto` takes, so that all chunks go the same way.
-    let backend = engine.backend_for(problem.input_bytes::<T>());
-    if backend == Backend::Cuda && options.backend == Backend::Auto {
-        engine = builder.backend(backend).build()?;
-    }
 
     let mut outputs = destinations.create::<T>(&problem.output_shape(), &problem.batch_shape)?;
-    let mut summary = Summary::new::<T>(&problem, &engine, backend);
+    let mut summary = Summary::new::<T>(&problem, &engine);
     if problem.n == 0 {
         outputs.results.repeat(&problem.operation.result_without_entries::<T>(), problem.count)?;
         if let Some(statuses) = &mut outputs.statuses {
             statuses.repeat(&[Status::Ok], problem.count)?;
         }
     } else {
-        let chunk_bytes = match backend {
+        let chunk_bytes = match engine.backend() {
             Backend::Cuda => CHUNK_BYTES,
             _ => CHUNK_BYTES.min(CHUNK_BYTES_PER_THREAD * engine.threads()),
         };

@@ -38,10 +38,6 @@ impl Problem {
         self.a.is_single() && self.b.as_ref().is_none_or(Reader::is_single)
     }
 
-    pub fn input_bytes<T>(&self) -> usize {
-        self.count * self.n * (self.n + self.k) * size_of::<T>()
-    }
-
     pub fn output_shape(&self) -> Vec<usize> {
         [self.batch_shape.clone(), self.operation.result_shape(self.n, self.k)].concat()
     }

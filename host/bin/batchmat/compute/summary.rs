@@ -26,7 +26,8 @@ struct Flagged {
 }
 
 impl Summary {
-    pub fn new<T: Real>(problem: &Problem, engine: &Engine, backend: Backend) -> Self {
+    pub fn new<T: Real>(problem: &Problem, engine: &Engine) -> Self {
+        let backend = engine.backend();
         let hardware = match backend {
             Backend::Cuda => batchmat::devices().into_iter().flatten().next().map(|gpu| gpu.name),
             _ => Some(describe_cpu(engine)),
