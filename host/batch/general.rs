@@ -45,6 +45,52 @@ impl<T: Real, D: AsRef<[T]>> Batch<T, D> {
 }
 
 /// A type that is exactly the entries of one matrix. A slice of them is a batch.
+///
+/// ```
+/// # #[derive(Clone, Copy)]
+/// #[repr(C)]
+/// struct Plain([[f32; 3]; 3]);
+/// # unsafe impl bytemuck::Zeroable for Plain {}
+/// # unsafe impl bytemuck::Pod for Plain {}
+///
+/// impl batchmat::Matrix<f32> for Plain {
+///     const ROWS: usize = 3;
+///     const COLUMNS: usize = 3;
+/// }
+/// assert!(batchmat::invert_in_place(&mut [Plain([[1.0; 3]; 3]); 3]).is_ok());
+/// ```
+///
+/// Its size must be that of `ROWS * COLUMNS` entries, or a batch of it does not build:
+///
+/// ```compile_fail,E0080
+/// # #[derive(Clone, Copy)]
+/// #[repr(C)]
+/// struct Padded([[f32; 4]; 3]);
+/// # unsafe impl bytemuck::Zeroable for Padded {}
+/// # unsafe impl bytemuck::Pod for Padded {}
+///
+/// impl batchmat::Matrix<f32> for Padded {
+///     const ROWS: usize = 3;
+///     const COLUMNS: usize = 3;
+/// }
+/// let _ = batchmat::invert_in_place(&mut [Padded([[1.0; 4]; 3]); 3]);
+/// ```
+///
+/// Nor may its alignment be less than an entry's:
+///
+/// ```compile_fail,E0080
+/// # #[derive(Clone, Copy)]
+/// #[repr(C, packed)]
+/// struct Unaligned([[f32; 3]; 3]);
+/// # unsafe impl bytemuck::Zeroable for Unaligned {}
+/// # unsafe impl bytemuck::Pod for Unaligned {}
+///
+/// impl batchmat::Matrix<f32> for Unaligned {
+///     const ROWS: usize = 3;
+///     const COLUMNS: usize = 3;
+/// }
+/// let _ = batchmat::determinant(&[Unaligned([[1.0; 3]; 3])], &mut [0.0]);
+/// ```
 pub trait Matrix<T>: Pod {
     /// The number of rows.
     const ROWS: usize;
@@ -52,6 +98,15 @@ pub trait Matrix<T>: Pod {
     const COLUMNS: usize;
     /// Whether the entries lie column by column, and not row by row.
     const BY_COLUMNS: bool = false;
+}
+
+/// Stops the build unless a slice of `M` is its matrices' entries, end to end.
+const fn expect_plain_entries<T, M: Matrix<T>>() {
+    assert!(
+        size_of::<M>() == M::ROWS * M::COLUMNS * size_of::<T>(),
+        "a `Matrix` must have the size of ROWS * COLUMNS entries, without padding"
+    );
+    assert!(align_of::<M>() >= align_of::<T>(), "a `Matrix` must be aligned as its entries are");
 }
 
 impl<T: Real, const R: usize, const C: usize> Matrix<T> for [[T; C]; R] {
@@ -110,8 +165,8 @@ impl<T: Real, M: Matrix<T>> AsBatch<T> for [M] {
     }
 
     fn batch_input(&self) -> Result<Input<'_, T>> {
-        // Only matrices without entries fail the cast, and `rectangular` names that fault.
-        let data = bytemuck::try_cast_slice(self).unwrap_or_default();
+        const { expect_plain_entries::<T, M>() };
+        let data = bytemuck::must_cast_slice(self);
         Ok(Input::of(Batch::rectangular(data, M::ROWS, M::COLUMNS)?, M::BY_COLUMNS))
     }
 }
@@ -122,7 +177,8 @@ impl<T: Real, M: Matrix<T>> AsBatchMut<T> for [M] {
     }
 
     fn batch_output(&mut self) -> Result<Output<'_, T>> {
-        let data = bytemuck::try_cast_slice_mut(self).unwrap_or_default();
+        const { expect_plain_entries::<T, M>() };
+        let data = bytemuck::must_cast_slice_mut(self);
         Ok(Output::of(Batch::rectangular(data, M::ROWS, M::COLUMNS)?, M::BY_COLUMNS))
     }
 }

@@ -94,14 +94,13 @@ impl<T: Real, D: AsMut<[T]>> AsSymmetricMut<T> for SymmetricBatch<T, D> {
 
 impl<T: Real, const N: usize> AsSymmetric<T> for [SymMatrix<T, N>] {
     fn as_symmetric(&self) -> Result<SymmetricBatch<T, &[T]>> {
-        SymmetricBatch::new(bytemuck::try_cast_slice(self).unwrap_or_default(), N, Storage::Packed)
+        SymmetricBatch::new(bytemuck::must_cast_slice(self), N, Storage::Packed)
     }
 }
 
 impl<T: Real, const N: usize> AsSymmetricMut<T> for [SymMatrix<T, N>] {
     fn as_symmetric_mut(&mut self) -> Result<SymmetricBatch<T, &mut [T]>> {
-        let data = bytemuck::try_cast_slice_mut(self).unwrap_or_default();
-        SymmetricBatch::new(data, N, Storage::Packed)
+        SymmetricBatch::new(bytemuck::must_cast_slice_mut(self), N, Storage::Packed)
     }
 }
 

@@ -1,7 +1,7 @@
 //! What counts as a batch, and what a wrong one is told.
 
 use crate::support::engines;
-use batchmat::math::SMatrix;
+use batchmat::math::{SMatrix, SymMatrix};
 use batchmat::{Backend, Batch, Engine, Error, Status, Strategy};
 
 const A: [[f64; 2]; 2] = [[1.0, 2.0], [0.0, 4.0]];
@@ -53,6 +53,9 @@ fn wrong_shapes_are_named_and_nothing_is_written() {
         assert_eq!(wide, [[[7.0; 3]; 2]]);
 
         let nothing = engine.invert_in_place(&mut [[[0.0f32; 0]; 0]; 4]);
+        assert!(matches!(nothing, Err(Error::EmptyMatrix { .. })));
+        let mut packed = [SymMatrix::<f32, 0>::from_packed([]); 4];
+        let nothing = engine.invert_symmetric_in_place(&mut packed);
         assert!(matches!(nothing, Err(Error::EmptyMatrix { .. })));
     }
 }
