@@ -36,6 +36,17 @@ pub enum Error {
     )]
     NotRowMajor,
 
+    #[error(
+        "the {name} must be a structure of arrays, as from `DeviceBatch::from_soa`, not row-major"
+    )]
+    NotSoa { name: &'static str },
+
+    #[error(
+        "the {name} must be row-major, not a structure of arrays, \
+         which only `InvertPlan::soa` and `DeviceBatch::copy_to_soa` take"
+    )]
+    UnexpectedSoa { name: &'static str },
+
     #[error("the {name} must have the shape {expected}, not {found}")]
     Shape { name: &'static str, found: Shape, expected: Shape },
 

@@ -36,6 +36,13 @@ impl Shape {
         self.count.saturating_mul(self.rows).saturating_mul(self.columns)
     }
 
+    /// The shape with its count rounded up to whole tiles of a structure of arrays.
+    #[cfg(feature = "cuda")]
+    pub(crate) fn in_whole_tiles(self) -> Self {
+        let count = self.count.checked_next_multiple_of(batchmat_math::layout::SOA_TILE);
+        Self { count: count.unwrap_or(usize::MAX), ..self }
+    }
+
     /// The size of the matrices, which must be square.
     #[inline]
     pub(crate) fn n(self) -> Result<usize> {

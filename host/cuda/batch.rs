@@ -1,43 +1,100 @@
 //! Batches of matrices in device memory.
 
 use super::{Device, DeviceBuffer};
-use crate::{AsBatch, AsBatchMut, Real, Result, Shape};
+use crate::{AsBatch, AsBatchMut, Error, Real, Result, Shape, SoaBatch};
 
-/// Row-major matrices that lie end to end in a [`DeviceBuffer`].
+/// Matrices in a [`DeviceBuffer`]: row-major and end to end, or a structure of arrays.
+///
+/// A call that takes one order gives an error for the other.
+///
+/// ```
+/// use batchmat::SoaBatch;
+/// use batchmat::cuda::{Device, DeviceBatch, DeviceBuffer, InvertPlan, Stream};
+///
+/// let device = Device::new(0)?;
+/// let mut soa = SoaBatch::from_batch(&[[[2.0f32, 0.0], [0.0, 4.0]]; 100])?;
+/// let mut a = DeviceBatch::from_soa(&device, &soa)?;
+/// let mut statuses = DeviceBuffer::zeroed(&device, 128)?; // whole tiles of 32
+///
+/// let plan = InvertPlan::soa(&device, 2, 100)?;
+/// plan.invert_in_place(&Stream::new(&device)?, &mut a, &mut statuses)?;
+/// a.copy_to_soa(&mut soa)?;
+/// assert_eq!(soa[(99, 1, 1)], 0.25);
+/// # Ok::<(), batchmat::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct DeviceBatch<T> {
     buffer: DeviceBuffer<T>,
     shape: Shape,
+    is_soa: bool,
 }
 
 impl<T: Real> DeviceBatch<T> {
-    /// Sees `buffer` as `rows` x `columns` matrices. It must hold a whole number of them.
+    /// Sees `buffer` as row-major `rows` x `columns` matrices. It must hold a whole number of them.
     pub fn new(buffer: DeviceBuffer<T>, rows: usize, columns: usize) -> Result<Self> {
-        Ok(Self { shape: Shape::dividing(buffer.len(), rows, columns)?, buffer })
+        Ok(Self { shape: Shape::dividing(buffer.len(), rows, columns)?, buffer, is_soa: false })
     }
 
-    /// A batch of zeros.
+    /// A row-major batch of zeros.
     pub fn zeroed(device: &Device, shape: Shape) -> Result<Self> {
         Self::new(DeviceBuffer::zeroed(device, shape.len())?, shape.rows, shape.columns)
     }
 
-    /// A copy of a batch in host memory.
+    /// A row-major copy of a batch in host memory.
     pub fn from_host(device: &Device, batch: &(impl AsBatch<T> + ?Sized)) -> Result<Self> {
         let batch = batch.batch_input()?;
         Ok(Self {
             shape: batch.shape,
             buffer: DeviceBuffer::from_slice(device, &batch.into_rows()?)?,
+            is_soa: false,
         })
     }
 
-    /// Copies the batch to host memory, after waiting for the work that writes it.
+    /// Copies a row-major batch to host memory, after waiting for the work that writes it.
     pub fn copy_to_host(&self, batch: &mut (impl AsBatchMut<T> + ?Sized)) -> Result<()> {
+        self.expect_order("source", false)?;
         let batch = batch.batch_output()?;
         batch.shape.expect("destination", self.shape)?;
         batch.fill_rows(|rows| self.buffer.copy_to_slice(rows))
     }
 
-    /// The number and size of the matrices.
+    /// Sees `buffer` as `count` n x n matrices in the order of a [`SoaBatch`].
+    ///
+    /// It must hold whole tiles: the elements of `count` matrices, rounded up to a multiple of 32.
+    pub fn new_soa(buffer: DeviceBuffer<T>, n: usize, count: usize) -> Result<Self> {
+        if n == 0 {
+            return Err(Error::EmptyMatrix { rows: n, columns: n });
+        }
+        let shape = Shape::square(count, n);
+        Error::expect_length("buffer", buffer.len(), shape.in_whole_tiles().len())?;
+        Ok(Self { buffer, shape, is_soa: true })
+    }
+
+    /// A structure of arrays of `count` n x n matrices, which are zeros, as is the padding.
+    pub fn zeroed_soa(device: &Device, n: usize, count: usize) -> Result<Self> {
+        let len = Shape::square(count, n).in_whole_tiles().len();
+        Self::new_soa(DeviceBuffer::zeroed(device, len)?, n, count)
+    }
+
+    /// A copy of a structure of arrays in host memory.
+    pub fn from_soa(device: &Device, batch: &SoaBatch<T>) -> Result<Self> {
+        let buffer = DeviceBuffer::from_slice(device, batch.as_slice())?;
+        Ok(Self { buffer, shape: batch.shape(), is_soa: true })
+    }
+
+    /// Copies a structure of arrays to host memory, after waiting for the work that writes it.
+    pub fn copy_to_soa(&self, batch: &mut SoaBatch<T>) -> Result<()> {
+        self.expect_order("source", true)?;
+        batch.shape().expect("destination", self.shape)?;
+        self.buffer.copy_to_slice(batch.as_mut_slice())
+    }
+
+    /// Whether it is a structure of arrays, and not row-major.
+    pub fn is_soa(&self) -> bool {
+        self.is_soa
+    }
+
+    /// The number and size of the matrices, without any padding.
     pub fn shape(&self) -> Shape {
         self.shape
     }
@@ -57,9 +114,19 @@ impl<T: Real> DeviceBatch<T> {
         self.buffer
     }
 
-    /// Checks the shape of the argument called `name`, and that its buffer is still that long.
-    pub(super) fn expect(&self, name: &'static str, expected: Shape) -> Result<()> {
-        self.shape.expect(name, expected)?;
-        crate::Error::expect_length(name, self.buffer.len(), expected.len())
+    /// Checks the order and shape of the argument called `name`, and that its buffer still fits them.
+    pub(super) fn expect(&self, name: &'static str, shape: Shape, soa: bool) -> Result<()> {
+        self.expect_order(name, soa)?;
+        self.shape.expect(name, shape)?;
+        let stored = if soa { shape.in_whole_tiles() } else { shape };
+        Error::expect_length(name, self.buffer.len(), stored.len())
+    }
+
+    fn expect_order(&self, name: &'static str, soa: bool) -> Result<()> {
+        match (self.is_soa, soa) {
+            (false, true) => Err(Error::NotSoa { name }),
+            (true, false) => Err(Error::UnexpectedSoa { name }),
+            _ => Ok(()),
+        }
     }
 }

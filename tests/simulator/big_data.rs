@@ -141,7 +141,13 @@ fn offsets_pass_32_bits() {
             });
             if n == 1 {
                 check("structure of arrays", &[0.5], &|statuses| {
-                    invert(InvertPlan::soa(&device, n, count), statuses)
+                    let soa = |memory| DeviceBatch::new_soa(batch(memory).into_buffer(), n, count);
+                    InvertPlan::soa(&device, n, count)?.invert(
+                        &stream,
+                        &soa(&a)?,
+                        &mut soa(&x)?,
+                        statuses,
+                    )
                 });
             }
             if n <= 32 {

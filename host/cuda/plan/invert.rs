@@ -28,13 +28,12 @@ impl<T: Real> InvertPlan<T> {
 
     /// Prepares for `count` n x n matrices, up to 8x8, in the order of a [`SoaBatch`].
     ///
-    /// Its batches and statuses are whole tiles: `count` is rounded up to a multiple of 32.
+    /// Its batches come from [`DeviceBatch::from_soa`], `zeroed_soa` or `new_soa`. The padding
+    /// has statuses too, so their number is `count` rounded up to a multiple of 32.
     ///
     /// [`SoaBatch`]: crate::SoaBatch
     pub fn soa(device: &Device, n: usize, count: usize) -> Result<Self> {
-        let task = Task::invert_soa::<T>(n)?;
-        let count = count.checked_next_multiple_of(task.granule()).unwrap_or(usize::MAX);
-        Ok(Self(Plan::new(device, task, count)?, PhantomData))
+        Ok(Self(Plan::new(device, Task::invert_soa::<T>(n)?, count)?, PhantomData))
     }
 
     /// Prepares for `count` symmetric n x n matrices, definite or not.
@@ -52,7 +51,7 @@ impl<T: Real> InvertPlan<T> {
         x: &mut DeviceBatch<T>,
         outcomes: impl Into<Outcomes<'a>>,
     ) -> Result<()> {
-        self.0.queue(stream, (Some(a), None), Operand::batch(x), outcomes.into())
+        self.0.queue(stream, (Some(a), None), Operand::Batch(x), outcomes.into())
     }
 
     /// Queues the replacement of each matrix by its inverse.
@@ -62,6 +61,6 @@ impl<T: Real> InvertPlan<T> {
         matrices: &mut DeviceBatch<T>,
         outcomes: impl Into<Outcomes<'a>>,
     ) -> Result<()> {
-        self.0.queue::<T>(stream, (None, None), Operand::batch(matrices), outcomes.into())
+        self.0.queue(stream, (None, None), Operand::Batch(matrices), outcomes.into())
     }
 }

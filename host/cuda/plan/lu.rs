@@ -50,7 +50,7 @@ impl<T: Real> SolvePlan<T> {
         x: &mut DeviceBatch<T>,
         outcomes: impl Into<Outcomes<'a>>,
     ) -> Result<()> {
-        self.solve.queue(stream, (Some(a), Some(b)), Operand::batch(x), outcomes.into())
+        self.solve.queue(stream, (Some(a), Some(b)), Operand::Batch(x), outcomes.into())
     }
 
     /// Queues the factorisation of `a`.
@@ -61,7 +61,7 @@ impl<T: Real> SolvePlan<T> {
         factors: &mut DeviceLuFactors<T>,
         outcomes: impl Into<Outcomes<'a>>,
     ) -> Result<()> {
-        self.factor.queue(stream, (Some(a), None), Operand::batch(&mut factors.0), outcomes.into())
+        self.factor.queue(stream, (Some(a), None), Operand::Batch(&mut factors.0), outcomes.into())
     }
 
     /// As [`SolvePlan::solve`], with the same bits and statuses, from stored factors.
@@ -76,7 +76,7 @@ impl<T: Real> SolvePlan<T> {
         self.solve_factored.queue(
             stream,
             (Some(&factors.0), Some(b)),
-            Operand::batch(x),
+            Operand::Batch(x),
             outcomes.into(),
         )
     }
@@ -106,7 +106,12 @@ impl<T: Real> DeterminantPlan<T> {
         determinants: &mut DeviceBuffer<T>,
         outcomes: impl Into<Outcomes<'a>>,
     ) -> Result<()> {
-        self.plain.queue(stream, (Some(a), None), Operand::column(determinants, 1), outcomes.into())
+        self.plain.queue(
+            stream,
+            (Some(a), None),
+            Operand::columns(determinants, 1),
+            outcomes.into(),
+        )
     }
 
     /// Queues the sign of each determinant and the natural logarithm of its magnitude.
@@ -120,7 +125,7 @@ impl<T: Real> DeterminantPlan<T> {
         self.logarithm.queue(
             stream,
             (Some(a), None),
-            Operand::column(signs_and_logs, 2),
+            Operand::columns(signs_and_logs, 2),
             outcomes.into(),
         )
     }

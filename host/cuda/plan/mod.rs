@@ -12,7 +12,7 @@ pub use product::{MultiplyPlan, SimilarityPlan};
 
 use super::launcher::{Arrays, Launcher};
 use super::{Argument, Device, DeviceBatch, DeviceBuffer, Stream};
-use crate::task::Task;
+use crate::task::{Operation, Task};
 use crate::{Error, Real, Result, Shape, Status};
 use std::sync::{Mutex, PoisonError};
 
@@ -51,22 +51,27 @@ impl<'a> Outcomes<'a> {
 }
 
 /// Device memory that a plan writes.
-struct Operand<'a> {
-    argument: Argument<'a>,
-    shape: Shape,
-    len: usize,
+enum Operand<'a, T> {
+    Batch(&'a mut DeviceBatch<T>),
+    Columns(Argument<'a>, Shape),
 }
 
-impl<'a> Operand<'a> {
-    fn batch<T: Real>(batch: &'a mut DeviceBatch<T>) -> Self {
-        let (shape, len) = (batch.shape(), batch.buffer().len());
-        Self { argument: Argument::write(batch.buffer_mut()), shape, len }
+impl<'a, T: Real> Operand<'a, T> {
+    /// Values that are each a column of `rows` elements.
+    fn columns<V>(buffer: &'a mut DeviceBuffer<V>, rows: usize) -> Self {
+        let shape = Shape { count: buffer.len(), rows, columns: 1 };
+        Self::Columns(Argument::write(buffer), shape)
     }
 
-    /// Values that are each a column of `rows` elements.
-    fn column<V>(buffer: &'a mut DeviceBuffer<V>, rows: usize) -> Self {
-        let shape = Shape { count: buffer.len(), rows, columns: 1 };
-        Self { argument: Argument::write(buffer), shape, len: shape.len() }
+    /// The memory for a kernel to write, if it has this shape and order.
+    fn checked(self, shape: Shape, soa: bool) -> Result<Argument<'a>> {
+        match self {
+            Self::Batch(batch) => {
+                batch.expect("output", shape, soa)?;
+                Ok(Argument::write(batch.buffer_mut()))
+            }
+            Self::Columns(argument, found) => found.expect("output", shape).map(|()| argument),
+        }
     }
 }
 
@@ -88,12 +93,12 @@ impl Plan {
         Ok(Self { launcher: Launcher::new(device, task)?, count, scratch })
     }
 
-    /// Checks the shapes, and queues the task. Without `first`, the output starts as that.
+    /// Checks the shapes and orders, and queues the task. Without `first`, the output starts as that.
     fn queue<T: Real>(
         &self,
         stream: &Stream,
         (first, second): (Option<&DeviceBatch<T>>, Option<&DeviceBatch<T>>),
-        output: Operand<'_>,
+        output: Operand<'_, T>,
         outcomes: Outcomes<'_>,
     ) -> Result<()> {
         let [first_shape, second_shape, output_shape] = self
@@ -101,21 +106,22 @@ impl Plan {
             .task
             .records()
             .map(|(rows, columns)| Shape { count: self.count, rows, columns });
+        let soa = self.launcher.task.operation == Operation::InvertSoa;
+        // The kernel of a structure of arrays works on the padding too.
+        let count = if soa { output_shape.in_whole_tiles().count } else { self.count };
         match first {
-            Some(first) => first.expect("input", first_shape)?,
+            Some(first) => first.expect("input", first_shape, soa)?,
             None => assert_eq!(first_shape, output_shape, "the task works in place"),
         }
         match second {
-            Some(second) => second.expect("second input", second_shape)?,
+            Some(second) => second.expect("second input", second_shape, soa)?,
             None => assert_eq!(second_shape.rows, 0, "the task has a second operand"),
         }
-        output.shape.expect("output", output_shape)?;
-        Error::expect_length("output", output.len, output_shape.len())?;
-        let [statuses, errors] = outcomes.arguments(self.count)?;
+        let output = output.checked(output_shape, soa)?;
+        let [statuses, errors] = outcomes.arguments(count)?;
 
         let scratch = self.scratch.as_ref().map(Mutex::lock);
         let mut scratch = scratch.map(|locked| locked.unwrap_or_else(PoisonError::into_inner));
-        let output = output.argument;
         let arrays = Arrays {
             first: first.map_or(output, |batch| Argument::read(batch.buffer())),
             second: second.map_or(Argument::null(), |batch| Argument::read(batch.buffer())),
@@ -125,6 +131,6 @@ impl Plan {
             scratch: scratch.as_deref_mut().map_or(Argument::null(), Argument::write),
         };
         // SAFETY: the lengths are checked, and the borrows keep the output apart.
-        unsafe { self.launcher.queue(stream, self.count, arrays) }
+        unsafe { self.launcher.queue(stream, count, arrays) }
     }
 }

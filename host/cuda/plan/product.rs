@@ -26,7 +26,7 @@ impl<T: Real> MultiplyPlan<T> {
         product: &mut DeviceBatch<T>,
         outcomes: impl Into<Outcomes<'a>>,
     ) -> Result<()> {
-        self.0.queue(stream, (Some(a), Some(b)), Operand::batch(product), outcomes.into())
+        self.0.queue(stream, (Some(a), Some(b)), Operand::Batch(product), outcomes.into())
     }
 }
 
@@ -52,6 +52,6 @@ impl<T: Real> SimilarityPlan<T> {
         result: &mut DeviceBatch<T>,
         outcomes: impl Into<Outcomes<'a>>,
     ) -> Result<()> {
-        self.0.queue(stream, (Some(a), Some(s)), Operand::batch(result), outcomes.into())
+        self.0.queue(stream, (Some(a), Some(s)), Operand::Batch(result), outcomes.into())
     }
 }

@@ -168,6 +168,8 @@ fn every_kernel_takes_memory_at_any_alignment<T: Real>() {
             if count.is_multiple_of(32) {
                 let mut soa = batchmat::SoaBatch::from_batch(&a).unwrap();
                 let input = caller.batch(soa.as_slice(), n, n, input_shift);
+                let [input, mut x] = [input, x]
+                    .map(|batch| DeviceBatch::new_soa(batch.into_buffer(), n, count).unwrap());
                 let plan = InvertPlan::soa(&device, n, count).unwrap();
                 plan.invert(&stream, &input, &mut x, &mut *statuses).unwrap();
                 drop(gpu.invert_soa_in_place(&mut soa).unwrap());

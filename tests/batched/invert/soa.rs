@@ -49,13 +49,76 @@ fn a_plan_takes_whole_tiles() {
 
     let device = Device::new(0).unwrap();
     let mut soa = SoaBatch::from_batch(&[[[1.0f32, 2.0], [0.0, 4.0]]; 40]).unwrap();
-    let buffer = DeviceBuffer::from_slice(&device, soa.as_slice()).unwrap();
-    let mut a = DeviceBatch::new(buffer, 2, 2).unwrap();
+    let mut a = DeviceBatch::from_soa(&device, &soa).unwrap();
+    let mut out = DeviceBatch::zeroed_soa(&device, 2, 40).unwrap();
+    assert_eq!((out.shape(), out.is_soa(), out.buffer().len()), (soa.shape(), true, 64 * 4));
     let mut statuses = DeviceBuffer::zeroed(&device, 64).unwrap();
     let plan = InvertPlan::soa(&device, 2, 40).unwrap();
-    plan.invert_in_place(&Stream::new(&device).unwrap(), &mut a, &mut statuses).unwrap();
-    a.buffer().copy_to_slice(soa.as_mut_slice()).unwrap();
+    let stream = Stream::new(&device).unwrap();
+    plan.invert(&stream, &a, &mut out, &mut statuses).unwrap();
+    plan.invert_in_place(&stream, &mut a, &mut statuses).unwrap();
+    assert_eq!(a.buffer().to_vec().unwrap(), out.buffer().to_vec().unwrap());
+    assert_eq!(statuses.to_vec().unwrap(), [batchmat::Status::Ok; 64]);
+    a.copy_to_soa(&mut soa).unwrap();
     let mut x = [[[0.0; 2]; 2]; 40];
     soa.copy_to(&mut x).unwrap();
     assert_eq!(x, [[[1.0, -0.5], [0.0, 0.25]]; 40]);
+}
+
+#[cfg(feature = "cuda")]
+#[test]
+fn a_device_batch_in_the_wrong_order_is_an_error() {
+    use batchmat::cuda::{
+        DeterminantPlan, Device, DeviceBatch, DeviceBuffer, InvertPlan, MultiplyPlan, Stream,
+    };
+
+    let device = Device::new(0).unwrap();
+    let stream = Stream::new(&device).unwrap();
+    // One whole tile, so that both orders have the same length.
+    let mut host = [[[1.0f32, 2.0], [0.0, 4.0]]; 32];
+    let mut soa = SoaBatch::from_batch(&host).unwrap();
+    let mut rows = DeviceBatch::from_host(&device, &host).unwrap();
+    let mut tiles = DeviceBatch::from_soa(&device, &soa).unwrap();
+    let statuses = &mut DeviceBuffer::zeroed(&device, 32).unwrap();
+    let refused = |outcome: batchmat::Result<()>, start: &str| {
+        let message = outcome.unwrap_err().to_string();
+        assert!(message.starts_with(start), "{message}");
+    };
+
+    let plan = InvertPlan::soa(&device, 2, 32).unwrap();
+    refused(
+        plan.invert(&stream, &rows, &mut tiles, &mut *statuses),
+        "the input must be a structure",
+    );
+    refused(
+        plan.invert_in_place(&stream, &mut rows, &mut *statuses),
+        "the output must be a structure",
+    );
+    refused(rows.copy_to_soa(&mut soa), "the source must be a structure");
+
+    let plan = InvertPlan::new(&device, 2, 32).unwrap();
+    refused(plan.invert(&stream, &tiles, &mut rows, &mut *statuses), "the input must be row-major");
+    refused(
+        plan.invert(&stream, &rows, &mut tiles, &mut *statuses),
+        "the output must be row-major",
+    );
+    refused(tiles.copy_to_host(&mut host), "the source must be row-major");
+    let plan = MultiplyPlan::new(&device, rows.shape(), 2).unwrap();
+    let mut x = DeviceBatch::zeroed(&device, rows.shape()).unwrap();
+    refused(
+        plan.multiply(&stream, &rows, &tiles, &mut x, &mut *statuses),
+        "the second input must be row-major",
+    );
+    let plan = DeterminantPlan::new(&device, 2, 32).unwrap();
+    let mut x = DeviceBuffer::zeroed(&device, 32).unwrap();
+    refused(plan.determinant(&stream, &tiles, &mut x, statuses), "the input must be row-major");
+
+    assert_eq!(rows.buffer().to_vec().unwrap(), host.as_flattened().as_flattened());
+    assert_eq!(tiles.buffer().to_vec().unwrap(), soa.as_slice());
+    refused(
+        DeviceBatch::new_soa(tiles.into_buffer(), 2, 33).map(drop),
+        "the buffer must have 256 elements",
+    );
+    refused(DeviceBatch::<f32>::zeroed_soa(&device, 0, 1).map(drop), "a matrix needs at least");
+    assert!(DeviceBatch::<f32>::zeroed_soa(&device, 2, usize::MAX).is_err());
 }
