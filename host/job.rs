@@ -1,7 +1,8 @@
 //! A task and the host memory that it works on.
 
 use crate::batch::transpose_each;
-use crate::task::{Precision, Task};
+use crate::precision::Precision;
+use crate::task::Task;
 use crate::{Real, Status};
 use batchmat_math::recipe::Verdict;
 use bytemuck::{cast_slice, cast_slice_mut};

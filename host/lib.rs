@@ -24,9 +24,11 @@
 
 mod batch;
 pub mod blas;
+mod blas2;
 mod cpu;
 #[cfg(feature = "cuda")]
 pub mod cuda;
+mod device_info;
 mod engine;
 mod error;
 #[cfg(any(feature = "glam", feature = "nalgebra", feature = "ndarray"))]
@@ -34,7 +36,9 @@ mod interop;
 mod job;
 mod memory;
 mod options;
+mod precision;
 mod report;
+mod simd;
 mod task;
 
 pub use batch::{
@@ -44,11 +48,12 @@ pub use batch::{
 pub use batchmat_math as math;
 pub use batchmat_math::dense::Storage;
 pub use batchmat_math::{Real, Status};
-pub use cpu::SimdLevel;
-pub use engine::{DeviceInfo, Engine, EngineBuilder, devices};
+pub use device_info::DeviceInfo;
+pub use engine::{Engine, EngineBuilder, devices};
 pub use error::{Error, Result};
 pub use options::{Backend, Strategy};
 pub use report::Report;
+pub use simd::SimdLevel;
 
 use std::sync::LazyLock;
 

@@ -1,33 +1,14 @@
 //! What is to be done to each matrix, in the form that both back ends take.
 
+use crate::precision::Precision;
 use crate::{Error, Real, Result, Storage, Strategy};
 #[cfg(feature = "cuda")]
-use batchmat_kernels::geometry::{block, crew};
+use batchmat_kernels::geometry::block;
 use batchmat_math::recipe::{LARGEST, MEDIUM};
 use batchmat_math::routine::{Family, Kind, Routine};
 
 /// The most elements that a matrix of right-hand sides or of a product may have.
 const LARGEST_RECORD: usize = 1 << 30;
-
-/// The element type. Erasing it here compiles the kernels once, in this crate.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Precision {
-    Single,
-    Double,
-}
-
-impl Precision {
-    pub fn of<T: Real>() -> Self {
-        if size_of::<T>() == size_of::<f32>() { Self::Single } else { Self::Double }
-    }
-
-    pub fn bytes(self) -> usize {
-        match self {
-            Self::Single => size_of::<f32>(),
-            Self::Double => size_of::<f64>(),
-        }
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Operation {
@@ -112,19 +93,6 @@ impl Task {
         match self.operation {
             Operation::Invert(_) | Operation::InvertSoa => [square, none, square],
             Operation::Routine(routine) => routine.records(),
-        }
-    }
-
-    /// The device memory that the task needs beside its arrays, for `count` matrices.
-    #[cfg(feature = "cuda")]
-    pub fn scratch_bytes(self, count: usize) -> usize {
-        match self.operation {
-            Operation::Invert(Strategy::Blas2) => crate::blas::pipeline::scratch_bytes(self, count),
-            _ if self.is_for_crews() => {
-                let (_, each) = crew::tiling(self.n, self.precision.bytes());
-                each.saturating_mul(count.min(crew::MOST_WITH_SCRATCH))
-            }
-            _ => 0,
         }
     }
 

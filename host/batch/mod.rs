@@ -2,21 +2,21 @@
 
 mod factors;
 mod general;
+mod matrices;
 mod mixed;
-mod operand;
 mod shape;
 mod soa;
 mod symmetric;
 
 pub use factors::LuFactors;
 pub use general::{AsBatch, AsBatchMut, Batch, Matrix};
+pub(crate) use matrices::{Input, Matrices, Output, Target, transpose_each};
 pub use mixed::MixedSizes;
-pub(crate) use operand::{Input, Operand, Output, Target, transpose_each};
 pub use shape::Shape;
 pub use soa::SoaBatch;
 pub use symmetric::{AsSymmetric, AsSymmetricMut, SymmetricBatch};
 #[cfg(any(feature = "glam", feature = "nalgebra", feature = "ndarray"))]
-pub(crate) use {operand::WrittenBack, symmetric::in_full_storage};
+pub(crate) use {matrices::WrittenBack, symmetric::in_full_storage};
 
 /// Implements a pair of view traits for whatever owns or borrows something that has them.
 macro_rules! forward {

@@ -1,6 +1,6 @@
 //! Batches of symmetric matrices, in full or packed storage.
 
-use super::{Batch, Input, Operand, Output, Shape, Target, forward};
+use super::{Batch, Input, Matrices, Output, Shape, Target, forward};
 use crate::{Error, Real, Result, Storage};
 use batchmat_math::{SMatrix, SymMatrix};
 use std::marker::PhantomData;
@@ -64,7 +64,7 @@ pub trait AsSymmetric<T: Real> {
     #[doc(hidden)]
     fn symmetric_input(&self) -> Result<Input<'_, T>> {
         let SymmetricBatch { data, shape, storage, .. } = self.as_symmetric()?;
-        Ok(Operand { data: data.into(), shape, storage, by_columns: false })
+        Ok(Matrices { data: data.into(), shape, storage, by_columns: false })
     }
 }
 
@@ -76,7 +76,7 @@ pub trait AsSymmetricMut<T: Real> {
     #[doc(hidden)]
     fn symmetric_output(&mut self) -> Result<Output<'_, T>> {
         let SymmetricBatch { data, shape, storage, .. } = self.as_symmetric_mut()?;
-        Ok(Operand { data: Target::Direct(data), shape, storage, by_columns: false })
+        Ok(Matrices { data: Target::Direct(data), shape, storage, by_columns: false })
     }
 }
 

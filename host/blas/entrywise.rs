@@ -1,7 +1,7 @@
 //! Copies, sums and scalings.
 
 use super::{Blas, Queue, Region, View, ViewMut};
-use crate::task::Precision;
+use crate::precision::Precision;
 use crate::{Real, Result, Shape};
 use batchmat_math::blas::{Entrywise, Operator};
 use bytemuck::Pod;

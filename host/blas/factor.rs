@@ -3,7 +3,7 @@
 //! Pivots and `info` count from 1, as in LAPACK.
 
 use super::{Blas, Diagonal, Queue, Region, Triangle, View, ViewMut};
-use crate::task::Precision;
+use crate::precision::Precision;
 use crate::{Error, Real, Result, Shape};
 use batchmat_math::blas::{
     Entrywise, Interchange, Operator, Product, RankOne, Search, Target, TriangularSolve,

@@ -1,8 +1,8 @@
 //! Batched complex Fourier transforms.
 
-use super::{Blas, Complex, Direction, Processor, Region, View, ViewMut};
-use crate::task::Precision;
-use crate::{Error, Real, Result, cpu};
+use super::{Blas, Complex, Direction, Processor, Region, View, ViewMut, cpu};
+use crate::precision::Precision;
+use crate::{Error, Real, Result};
 use batchmat_math::blas::fourier::Reversal;
 
 /// The lines of a matrix that are transformed, each on its own.
@@ -101,7 +101,7 @@ impl Blas {
         self.run(precision, [x, y], &|queue, [x, y]| unsafe {
             match queue.processor {
                 _ if y.geometry.is_empty() => {}
-                Processor::Cpu(_) => cpu::blas::fft(precision, direction, [x, y]),
+                Processor::Cpu(_) => cpu::fft(precision, direction, [x, y]),
                 #[cfg(feature = "cuda")]
                 Processor::Gpu(stream, kernels) => {
                     use batchmat_math::blas::fourier::{Direct, Roots};

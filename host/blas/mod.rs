@@ -16,11 +16,13 @@
 //! These routines neither scale their input nor give statuses. Nothing outside a view is read or
 //! written, and shapes are checked before anything is.
 
+pub(crate) mod cpu;
+#[cfg(feature = "cuda")]
+pub(crate) mod cuda;
 mod entrywise;
 mod factor;
 mod fourier;
 mod layout;
-pub(crate) mod pipeline;
 mod product;
 mod queue;
 mod region;
@@ -37,12 +39,10 @@ pub use view::{Exclusive, Memory, Shared, View, ViewMut};
 
 pub(crate) use queue::{Processor, Queue};
 pub(crate) use region::{Place, Region};
-#[cfg(feature = "cuda")]
-pub(crate) use view::Storage;
 
 #[cfg(feature = "cuda")]
-use crate::cuda::{Stream, blas::Kernels};
-use crate::task::Precision;
+use crate::cuda::driver::Stream;
+use crate::precision::Precision;
 use crate::{Error, Result, SimdLevel};
 
 #[cfg(doctest)]
@@ -64,7 +64,7 @@ impl Blas {
     /// nor allocates.
     #[cfg(feature = "cuda")]
     pub fn cuda(stream: &Stream) -> Self {
-        Self(Processor::Gpu(stream.clone(), Kernels::new(stream.device()).into()))
+        Self(Processor::Gpu(stream.clone(), cuda::Kernels::new(stream.device()).into()))
     }
 
     /// Has `work` run on `regions`, which hold the same number of matrices, or on parts of them.
@@ -85,11 +85,11 @@ impl Blas {
             work(Queue::new(&self.0, precision), std::array::from_fn(|i| regions[i]))
         };
         match &self.0 {
-            Processor::Cpu(_) => crate::cpu::blas::in_parts(&regions, &work),
+            Processor::Cpu(_) => cpu::in_parts(&regions, &work),
             #[cfg(feature = "cuda")]
             Processor::Gpu(stream, _) => {
                 for region in regions {
-                    crate::cuda::blas::argument(region).expect_on(stream.device())?;
+                    cuda::argument(region).expect_on(stream.device())?;
                 }
                 work(&regions)
             }

@@ -1,8 +1,8 @@
 //! Products of general matrices and vectors. For a transposed operand, pass a transposed view.
 
-use super::{Blas, Processor, Queue, Region, View, ViewMut};
-use crate::task::Precision;
-use crate::{Real, Result, Shape, cpu};
+use super::{Blas, Processor, Queue, Region, View, ViewMut, cpu};
+use crate::precision::Precision;
+use crate::{Real, Result, Shape};
 use batchmat_math::blas::{Product, RankOne};
 
 impl Blas {
@@ -121,7 +121,7 @@ impl Queue<'_> {
         unsafe {
             match self.processor {
                 &Processor::Cpu(level) if narrowest >= 4 => {
-                    cpu::blas::gemm(level, self, product, by_rows);
+                    cpu::gemm(level, self, product, by_rows);
                     Ok(())
                 }
                 #[cfg(feature = "cuda")]

@@ -1,10 +1,12 @@
 //! Sends single routines to the CPU or to a stream.
 
-use super::Region;
 #[cfg(feature = "cuda")]
-use crate::cuda::{Stream, blas::Kernels};
-use crate::task::Precision;
-use crate::{Result, SimdLevel, cpu};
+use super::cuda::Kernels;
+use super::{Region, cpu};
+#[cfg(feature = "cuda")]
+use crate::cuda::driver::Stream;
+use crate::precision::Precision;
+use crate::{Result, SimdLevel};
 use batchmat_math::blas::Routine;
 #[cfg(feature = "cuda")]
 use std::sync::Arc;
@@ -51,7 +53,7 @@ impl<'a> Queue<'a> {
         }
         match self.processor {
             // SAFETY: the caller vouches for the operands.
-            &Processor::Cpu(level) => unsafe { cpu::blas::run(level, self, routine, operands) },
+            &Processor::Cpu(level) => unsafe { cpu::run(level, self, routine, operands) },
             #[cfg(feature = "cuda")]
             // SAFETY: as above.
             Processor::Gpu(stream, kernels) => unsafe {

@@ -2,7 +2,7 @@
 
 use super::Layout;
 #[cfg(feature = "cuda")]
-use crate::cuda::Argument;
+use crate::cuda::driver::Argument;
 use crate::{Error, Result, Shape};
 use batchmat_math::blas::{Geometry, Operand};
 use std::marker::PhantomData;

@@ -4,7 +4,7 @@
 //! the transposed view and [`Triangle::Lower`].
 
 use super::{Blas, Diagonal, Queue, Region, Triangle, View, ViewMut};
-use crate::task::Precision;
+use crate::precision::Precision;
 use crate::{Real, Result, Shape};
 use batchmat_math::blas::{Operator, TriangularProduct, TriangularSolve};
 

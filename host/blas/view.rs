@@ -51,19 +51,19 @@ pub type ViewMut<'a, T> = View<'a, T, Exclusive>;
 
 /// What a view can be made of: a slice, an array, a `Vec`, or a `DeviceBuffer`.
 #[expect(private_bounds, reason = "views trust what their memory says of itself")]
-pub trait Memory<T>: Storage<T> {}
+pub trait Memory<T>: Extent<T> {}
 
-impl<T, S: Storage<T> + ?Sized> Memory<T> for S {}
+impl<T, S: Extent<T> + ?Sized> Memory<T> for S {}
 
 /// Memory's start and length.
-pub(crate) trait Storage<T> {
+pub(crate) trait Extent<T> {
     fn for_reading(&self) -> (Place<'_>, usize);
     fn for_writing(&mut self) -> (Place<'_>, usize);
 }
 
-macro_rules! host_storage {
+macro_rules! in_host_memory {
     ($([$($generics:tt)*] $owner:ty;)*) => {$(
-        impl<T, $($generics)*> Storage<T> for $owner {
+        impl<T, $($generics)*> Extent<T> for $owner {
             fn for_reading(&self) -> (Place<'_>, usize) {
                 (Place::reading::<T>(self), self.len())
             }
@@ -76,7 +76,7 @@ macro_rules! host_storage {
     )*};
 }
 
-host_storage! {
+in_host_memory! {
     [] [T];
     [] Vec<T>;
     [const N: usize] [T; N];

@@ -14,26 +14,21 @@ macro_rules! kernel {
     )*};
 }
 
-pub(crate) mod blas;
+mod blas2;
 mod columns;
-mod float_mode;
 mod lanes;
 mod large;
-mod level;
-mod prefetch;
 mod reorder;
-mod strided;
 mod sweep;
-mod vector;
-
-pub use level::SimdLevel;
 
 use crate::job::Job;
+use crate::precision::Precision;
+use crate::simd::float_mode::DefaultFloatMode;
+use crate::simd::level::{SimdLevel, for_vector};
+use crate::simd::vector::Vector;
 use crate::task::{Operation, Task};
 use crate::{Error, Result, Strategy};
-use float_mode::DefaultFloatMode;
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use vector::Vector;
 
 /// The memory traffic below which a job is not worth dividing among threads.
 const GRAIN_BYTES: usize = 256 << 10;
@@ -92,7 +87,7 @@ impl Cpu {
     pub fn run(&self, mut job: Job<'_>) -> Result<()> {
         if job.bytes() < GRAIN_BYTES {
             // SAFETY: this CPU supports `self.level`.
-            unsafe { work(self.level.kernel(job.task, job.count()), &mut job) }
+            unsafe { work(kernel_at(self.level, job.task, job.count()), &mut job) }
         } else {
             self.run_large(job)
         }
@@ -101,8 +96,8 @@ impl Cpu {
     fn run_large(&self, job: Job<'_>) -> Result<()> {
         // Empty lanes take memory too, which must not multiply that of a few huge records.
         let sparse = job.count() < group(&job) && job.bytes_per_matrix() > HUGE_RECORD_BYTES;
-        let kernel =
-            if sparse { SimdLevel::Scalar } else { self.level }.kernel(job.task, job.count());
+        let level = if sparse { SimdLevel::Scalar } else { self.level };
+        let kernel = kernel_at(level, job.task, job.count());
         // SAFETY: this CPU supports `self.level`.
         let work = |mut job: Job<'_>| unsafe { work(kernel, &mut job) };
         let divided = |job| {
@@ -151,10 +146,22 @@ fn halve(job: Job<'_>) -> (Job<'_>, Option<Job<'_>>) {
     (front, Some(back))
 }
 
+/// The [`kernel()`] for the vectors of `level`.
+fn kernel_at(level: SimdLevel, task: Task, count: usize) -> (Kernel, bool) {
+    // Unoptimised vector code takes minutes to compile.
+    if cfg!(unoptimized) {
+        return match task.precision {
+            Precision::Single => kernel::<f32>(task, count),
+            Precision::Double => kernel::<f64>(task, count),
+        };
+    }
+    for_vector!(kernel, level, task.precision)(task, count)
+}
+
 /// The kernel for `count` matrices on vectors `V`, and whether it takes column-major ones too.
 fn kernel<V: Vector>(task: Task, count: usize) -> (Kernel, bool) {
     let by_rows = match task.operation {
-        Operation::Invert(Strategy::Blas2) => blas::invert::<V>,
+        Operation::Invert(Strategy::Blas2) => blas2::invert::<V>,
         // The other strategies are a GPU's layouts. The CPU takes its own fastest for them all.
         Operation::Invert(_) | Operation::InvertSoa if task.n <= columns::LARGEST => {
             match lanes::invert_kernel::<V>(task.n).or(sweep::invert_kernel::<V>(task.n, count)) {

@@ -1,10 +1,11 @@
 //! Runs a task on device memory: the one place that knows the batched kernels' parameters.
 
-use super::blas::Kernels;
 use super::{Argument, Device, Kernel, Launch, Stream};
-use crate::blas::{Place, Processor, pipeline};
-use crate::task::{Operation, Precision, Task};
-use crate::{Result, Strategy};
+use crate::blas::cuda::Kernels;
+use crate::blas::{Place, Processor};
+use crate::precision::Precision;
+use crate::task::{Operation, Task};
+use crate::{Result, Strategy, blas2};
 use batchmat_kernels::geometry::{
     SOA_TILING, Tiling, WarpShape, block, crew, staged_tiling, team_tiling, thread_tiling,
 };
@@ -37,6 +38,18 @@ pub(super) struct Arrays<'a> {
     pub scratch: Argument<'a>,
 }
 
+/// The device memory that `task` needs beside its arrays, for `count` matrices.
+pub(super) fn scratch_bytes(task: Task, count: usize) -> usize {
+    match task.operation {
+        Operation::Invert(Strategy::Blas2) => blas2::scratch_bytes(task, count),
+        _ if task.is_for_crews() => {
+            let (_, each) = crew::tiling(task.n, task.precision.bytes());
+            each.saturating_mul(count.min(crew::MOST_WITH_SCRATCH))
+        }
+        _ => 0,
+    }
+}
+
 impl Launcher {
     pub fn new(device: &Device, task: Task) -> Result<Self> {
         let (n, bytes) = (task.n, task.precision.bytes());
@@ -57,7 +70,7 @@ impl Launcher {
             }
             Operation::Invert(Strategy::Blas2) => {
                 let kernels = Kernels::new(device);
-                for name in pipeline::KERNELS {
+                for name in blas2::KERNELS {
                     kernels.load(name, task.precision)?;
                 }
                 return Ok(Self { task, launches: Launches::Blas2(kernels.into()) });
@@ -84,7 +97,7 @@ impl Launcher {
         };
         let kernel = Kernel::built_in(device, &format!("{family}_{float}_{size}"))?;
         kernel.allow_shared_bytes(tiling.shared_bytes)?;
-        let most_blocks = match task.scratch_bytes(1) {
+        let most_blocks = match scratch_bytes(task, 1) {
             0 => device.multiprocessors() * BLOCKS_PER_MULTIPROCESSOR,
             _ => crew::MOST_WITH_SCRATCH,
         };
@@ -96,7 +109,7 @@ impl Launcher {
     /// # Safety
     /// Each array that the task uses has `count` records, and those that it writes are given for
     /// writing. The output is either the first operand or apart from both. The scratch has
-    /// [`Task::scratch_bytes`], from the start of a buffer that is given for writing.
+    /// [`scratch_bytes`], from the start of a buffer that is given for writing.
     pub unsafe fn queue(&self, stream: &Stream, count: usize, arrays: Arrays<'_>) -> Result<()> {
         if count == 0 {
             return Ok(());
@@ -108,10 +121,10 @@ impl Launcher {
                 let [input, output, statuses, scratch] =
                     [first, output, statuses, scratch].map(Place::Device);
                 let errors = Place::Device(errors);
-                let arrays = pipeline::Arrays { input, output, statuses, errors, scratch };
+                let arrays = blas2::Arrays { input, output, statuses, errors, scratch };
                 let processor = Processor::Gpu(stream.clone(), kernels.clone());
                 // SAFETY: the caller vouches for the arrays.
-                return unsafe { pipeline::invert(&processor, self.task, count, arrays) };
+                return unsafe { blas2::invert(&processor, self.task, count, arrays) };
             }
         };
         let blocks = count.div_ceil(tiling.matrices).min(most_blocks);
@@ -125,7 +138,7 @@ impl Launcher {
             Operation::Routine(routine) => Argument::value(routine),
         };
         // Only crews have the last parameter, and without it they work in shared memory.
-        let scratch = if self.task.scratch_bytes(1) == 0 { Argument::null() } else { scratch };
+        let scratch = if scratch_bytes(self.task, 1) == 0 { Argument::null() } else { scratch };
         let count = Argument::value(&count);
         let arguments = [first, second, output, statuses, errors, count, sizes, scratch];
         // SAFETY: these are the kernel's parameters and its tiling.

@@ -28,31 +28,19 @@
 //! Calls on them, or on our own, can be [captured in a CUDA graph](Stream#cuda-graphs).
 
 mod batch;
-pub(crate) mod blas;
-mod buffer;
-mod context;
-mod device;
-mod driver;
-mod event;
-mod kernel;
+pub(crate) mod driver;
 mod launcher;
-mod pinned;
 mod pipeline;
 mod plan;
-mod stream;
-mod usage;
 
 pub use batch::DeviceBatch;
-pub use buffer::{DeviceBuffer, DeviceValue};
-pub use device::Device;
-pub use event::Event;
-pub use kernel::{Argument, Kernel, Launch, Module};
-pub use pinned::PinnedBuffer;
+pub use driver::{
+    Argument, Device, DeviceBuffer, DeviceValue, Event, Kernel, Launch, Module, PinnedBuffer,
+    Stream,
+};
 pub use plan::{
     DeterminantPlan, DeviceLuFactors, InvertPlan, MixedInvertPlan, MultiplyPlan, Outcomes,
     SimilarityPlan, SolvePlan,
 };
-pub use stream::Stream;
 
-pub(crate) use device::list_devices;
 pub(crate) use pipeline::Pipeline;

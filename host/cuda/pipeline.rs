@@ -1,7 +1,7 @@
 //! Passes host data through GPUs in chunks, so that copies and kernels overlap in bounded memory.
 
-use super::driver::{self, During};
-use super::launcher::{Arrays, Launcher};
+use super::driver::ffi::{self, During};
+use super::launcher::{self, Arrays, Launcher};
 use super::{Argument, Device, DeviceBuffer, PinnedBuffer, Stream};
 use crate::job::Job;
 use crate::{Error, Result, Status};
@@ -94,7 +94,7 @@ impl Pipeline {
 ///
 /// When memory runs out the chunk is halved, and at one matrix fewer slots are used.
 fn prepare(slots: &mut [Slot], job: &Job<'_>) -> Result<(usize, Vec<Launcher>)> {
-    let each = job.bytes_per_matrix() + job.task.scratch_bytes(1);
+    let each = job.bytes_per_matrix() + launcher::scratch_bytes(job.task, 1);
     let granule = job.task.granule();
     let share = job.count().div_ceil(slots.len()).max(SMALL_CHUNK_BYTES / each);
     let (mut size, mut most_slots) =
@@ -104,11 +104,11 @@ fn prepare(slots: &mut [Slot], job: &Job<'_>) -> Result<(usize, Vec<Launcher>)> 
         let used = most_slots.min(job.count().div_ceil(size));
         let bytes = Chunk::of(job, size).statuses.end;
         let launchers = slots[..used].iter_mut().map(|slot| {
-            slot.reserve(bytes, job.task.scratch_bytes(size))?;
+            slot.reserve(bytes, launcher::scratch_bytes(job.task, size))?;
             Launcher::new(slot.stream.device(), job.task)
         });
         match launchers.collect() {
-            Err(Error::Cuda { code: driver::OUT_OF_MEMORY, .. }) if size > granule || used > 1 => {
+            Err(Error::Cuda { code: ffi::OUT_OF_MEMORY, .. }) if size > granule || used > 1 => {
                 slots.iter_mut().for_each(|slot| (slot.memory, slot.scratch) = (None, None));
                 if size > granule {
                     size = (size / granule / 2) * granule
@@ -149,7 +149,7 @@ impl Slot {
         self.stream.submit([host.reading(), device.writing()], |stream| {
             let (to, from) = (device.address(), host.address());
             // SAFETY: both buffers hold the chunk, and wait for this copy before any other use.
-            unsafe { driver::cuMemcpyHtoDAsync_v2(to, from, chunk.second.end, stream) }
+            unsafe { ffi::cuMemcpyHtoDAsync_v2(to, from, chunk.second.end, stream) }
                 .during("queuing an upload")
         })?;
 
@@ -172,7 +172,7 @@ impl Slot {
             let (start, bytes) = (chunk.output.start, chunk.statuses.end - chunk.output.start);
             let (to, from) = (host.address().wrapping_add(start), device.address() + start as u64);
             // SAFETY: as for the upload.
-            unsafe { driver::cuMemcpyDtoHAsync_v2(to, from, bytes, stream) }
+            unsafe { ffi::cuMemcpyDtoHAsync_v2(to, from, bytes, stream) }
                 .during("queuing a download")
         })
     }

@@ -5,5 +5,5 @@ use crate::{DeviceInfo, Result};
 
 /// The GPUs that the driver offers, or why there are none.
 pub fn devices() -> Result<Vec<DeviceInfo>> {
-    crate::cuda::list_devices()
+    crate::cuda::driver::list_devices()
 }

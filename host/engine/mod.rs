@@ -18,20 +18,6 @@ use crate::{Backend, Real, Report, Result, SimdLevel, Strategy, report};
 use bytemuck::{cast_slice, cast_slice_mut};
 use gpu::Gpu;
 
-/// A GPU that the driver offers.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct DeviceInfo {
-    /// The driver's number for it.
-    pub ordinal: usize,
-    /// The product's name.
-    pub name: String,
-    /// Its memory.
-    pub memory_bytes: usize,
-    /// The major and minor compute capability.
-    pub capability: (u32, u32),
-}
-
 /// Works on batches in host memory with a chosen back end and strategy.
 ///
 /// It keeps its threads and its GPU buffers between calls, and several threads may share it.

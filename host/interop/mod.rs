@@ -43,7 +43,7 @@ mod nalgebra;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 
-use crate::batch::{Input, Operand, Output, Target, WrittenBack};
+use crate::batch::{Input, Matrices, Output, Target, WrittenBack};
 use crate::{Real, Result, Shape};
 
 /// A copy of an argument whose matrices do not lie end to end.
@@ -61,7 +61,7 @@ fn written_back<'a, T: Real>(
     copy: Input<'static, T>,
     write_back: impl FnMut(&[T]) + 'a,
 ) -> Output<'a, T> {
-    let Operand { data, shape, by_columns, .. } = copy;
+    let Matrices { data, shape, by_columns, .. } = copy;
     let copy = WrittenBack { elements: data.into_owned(), write_back: Box::new(write_back) };
     Output::new(Target::Copied(copy), shape, by_columns)
 }

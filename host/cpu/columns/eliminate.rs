@@ -1,8 +1,8 @@
 //! Gauss-Jordan elimination on columns, several steps to a pass over the matrix.
 
 use super::{Matrix, Rows};
-use crate::cpu::prefetch::Ahead;
-use crate::cpu::vector::{Vector, scalars, scalars_mut};
+use crate::simd::prefetch::Ahead;
+use crate::simd::vector::{Vector, scalars, scalars_mut};
 use batchmat_math::Real;
 use batchmat_math::recipe::PivotKey;
 use bytemuck::Zeroable;

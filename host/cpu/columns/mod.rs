@@ -6,9 +6,9 @@ mod eliminate;
 mod scale;
 
 use super::Kernel;
-use super::prefetch::Ahead;
-use super::vector::Vector;
 use crate::job::Job;
+use crate::simd::prefetch::Ahead;
+use crate::simd::vector::Vector;
 use batchmat_math::recipe::{MEDIUM, PivotKey, SMALL, Verdict};
 use batchmat_math::{Lanes, Real};
 use eliminate::{MOST_STEPS, PivotRows};

@@ -1,8 +1,8 @@
 //! The scaling rules, applied while a matrix is transposed into columns and back.
 
 use super::{Matrix, Rows};
-use crate::cpu::strided::{Strided, starts};
-use crate::cpu::vector::{MAX_LEN, Vector, scalars, scalars_mut, transpose};
+use crate::simd::strided::{Strided, starts};
+use crate::simd::vector::{MAX_LEN, Vector, scalars, scalars_mut, transpose};
 use batchmat_math::recipe::{
     Evidence, Extent, Pivots, Units, Verdict, diagonal_scale, fits_diagonal_scaling, is_finite,
     is_positive_normal, unit_scale, weight,

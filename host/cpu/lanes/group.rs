@@ -1,9 +1,9 @@
 //! Moves a group of records into SIMD lanes and back.
 
-use crate::cpu::prefetch::Ahead;
-use crate::cpu::strided::{Strided, starts};
-use crate::cpu::vector::{MAX_LEN, Vector, transpose};
 use crate::job::Job;
+use crate::simd::prefetch::Ahead;
+use crate::simd::strided::{Strided, starts};
+use crate::simd::vector::{MAX_LEN, Vector, transpose};
 use batchmat_math::layout::SOA_TILE;
 use batchmat_math::recipe::Verdict;
 use batchmat_math::{Mask, Real};

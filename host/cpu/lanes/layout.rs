@@ -1,7 +1,7 @@
 //! The layout of the lane kernels.
 
-use crate::cpu::prefetch::Ahead;
-use crate::cpu::vector::Vector;
+use crate::simd::prefetch::Ahead;
+use crate::simd::vector::Vector;
 use batchmat_math::layout::{Lanewise, Layout};
 
 /// [`Lanewise`], with each step fetching a share of the next group.

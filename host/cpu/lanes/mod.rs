@@ -7,9 +7,9 @@ mod routines;
 pub use group::Group;
 pub use routines::routine_kernel;
 
-use super::vector::Vector;
 use super::{Kernel, sweep};
 use crate::job::Job;
+use crate::simd::vector::Vector;
 use crate::task::Operation;
 use batchmat_math::layout::{Lanewise, SOA_TILE};
 use batchmat_math::recipe::{SMALL, Verdict};

@@ -3,9 +3,9 @@
 use super::group::Group;
 use super::layout::Prefetching;
 use crate::cpu::Kernel;
-use crate::cpu::prefetch::Ahead;
-use crate::cpu::vector::Vector;
 use crate::job::Job;
+use crate::simd::prefetch::Ahead;
+use crate::simd::vector::Vector;
 use batchmat_math::layout::{Lanewise, Layout};
 use batchmat_math::recipe::{MEDIUM, SMALL};
 use batchmat_math::routine::{Family, Records, Routine, run_lu, run_product, run_symmetric};

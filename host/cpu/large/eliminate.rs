@@ -7,7 +7,7 @@
 use super::layout::ByColumns;
 use super::storage::{Line, add_multiple, position, positions};
 use super::update::{TILE_LINES, update};
-use crate::cpu::vector::{MAX_LEN, Vector, scalars, scalars_mut, transpose};
+use crate::simd::vector::{MAX_LEN, Vector, scalars, scalars_mut, transpose};
 use batchmat_math::dense::{Determinant, Divisor, Goal, WorkspaceOf};
 use batchmat_math::recipe::Pivots;
 use batchmat_math::{Lanes, Real};

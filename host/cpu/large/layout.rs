@@ -3,7 +3,7 @@
 use super::storage::{self, Grid, Line};
 use super::{eliminate, scale, substitute};
 use crate::Result;
-use crate::cpu::vector::Vector;
+use crate::simd::vector::Vector;
 use batchmat_math::dense::{Determinant, Goal, Unscaled, WorkspaceOf};
 use batchmat_math::layout::{Layout, Position};
 use batchmat_math::recipe::Pivots;

@@ -8,9 +8,9 @@ mod substitute;
 mod update;
 
 use super::Kernel;
-use super::strided::{Strided, starts};
-use super::vector::{Vector, scalars, scalars_mut};
 use crate::job::Job;
+use crate::simd::strided::{Strided, starts};
+use crate::simd::vector::{Vector, scalars, scalars_mut};
 use crate::task::{Operation, Task};
 use crate::{Real, Result};
 use batchmat_math::dense;

@@ -2,7 +2,7 @@
 
 use super::layout::ByColumns;
 use super::storage::{Grid, Line, position, positions};
-use crate::cpu::vector::Vector;
+use crate::simd::vector::Vector;
 use batchmat_math::dense::{Unscaled, WorkspaceOf};
 use batchmat_math::recipe::unit_scale;
 use batchmat_math::{Mask, Real};

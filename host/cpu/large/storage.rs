@@ -2,7 +2,7 @@
 //!
 //! What lies past n in a line may be anything, and never affects an entry before it.
 
-use crate::cpu::vector::{MAX_LEN, Vector, scalars, scalars_mut};
+use crate::simd::vector::{MAX_LEN, Vector, scalars, scalars_mut};
 use crate::{Real, Result, memory};
 use batchmat_math::dense::Workspace;
 use std::ops::{Index, IndexMut};

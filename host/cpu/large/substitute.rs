@@ -2,7 +2,7 @@
 
 use super::layout::ByColumns;
 use super::storage::{Grid, Line, add_multiple, position, positions};
-use crate::cpu::vector::{MAX_LEN, Vector, scalars};
+use crate::simd::vector::{MAX_LEN, Vector, scalars};
 use batchmat_math::layout::{Layout, Pick};
 use batchmat_math::{Lanes, Real};
 use std::ops::Range;

@@ -1,6 +1,6 @@
 //! Applies several steps of an elimination at once, a tile in registers at a time.
 
-use crate::cpu::vector::Vector;
+use crate::simd::vector::Vector;
 use std::ops::Range;
 
 /// The lines of a tile.

@@ -5,8 +5,8 @@
 
 use super::LARGEST;
 use super::row::Row;
-use crate::cpu::prefetch::Ahead;
-use crate::cpu::vector::Vector;
+use crate::simd::prefetch::Ahead;
+use crate::simd::vector::Vector;
 use batchmat_math::dense::{Unscaled, WorkspaceOf};
 use batchmat_math::layout::{Lanewise, Layout};
 use batchmat_math::recipe::{PivotKey, Pivots, unit_scale};

@@ -8,8 +8,8 @@ mod store;
 
 use super::Kernel;
 use super::lanes::Group;
-use super::vector::Vector;
 use crate::job::Job;
+use crate::simd::vector::Vector;
 use batchmat_math::dense::{self, Workspace};
 use batchmat_math::layout::Lanewise;
 use batchmat_math::recipe::SMALL;

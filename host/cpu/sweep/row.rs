@@ -1,6 +1,6 @@
 //! A row that differs from lane to lane.
 
-use crate::cpu::vector::Vector;
+use crate::simd::vector::Vector;
 use batchmat_math::recipe::PivotKey;
 
 const BITS: usize = 5;

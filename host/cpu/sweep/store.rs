@@ -1,8 +1,8 @@
 //! Takes the inverses out of the lanes, and into their true order.
 
 use super::row::Row;
-use crate::cpu::strided::{Strided, starts};
-use crate::cpu::vector::{MAX_LEN, Vector, transpose};
+use crate::simd::strided::{Strided, starts};
+use crate::simd::vector::{MAX_LEN, Vector, transpose};
 use batchmat_math::Real;
 use batchmat_math::recipe::PivotKey;
 

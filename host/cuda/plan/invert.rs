@@ -1,6 +1,6 @@
 //! The plan of an inverse.
 
-use super::{Operand, Outcomes, Plan};
+use super::{Destination, Outcomes, Plan};
 use crate::cuda::{Device, DeviceBatch, Stream};
 use crate::task::Task;
 use crate::{Real, Result, Storage, Strategy};
@@ -51,7 +51,7 @@ impl<T: Real> InvertPlan<T> {
         x: &mut DeviceBatch<T>,
         outcomes: impl Into<Outcomes<'a>>,
     ) -> Result<()> {
-        self.0.queue(stream, (Some(a), None), Operand::Batch(x), outcomes.into())
+        self.0.queue(stream, (Some(a), None), Destination::Batch(x), outcomes.into())
     }
 
     /// Queues the replacement of each matrix by its inverse.
@@ -61,6 +61,6 @@ impl<T: Real> InvertPlan<T> {
         matrices: &mut DeviceBatch<T>,
         outcomes: impl Into<Outcomes<'a>>,
     ) -> Result<()> {
-        self.0.queue(stream, (None, None), Operand::Batch(matrices), outcomes.into())
+        self.0.queue(stream, (None, None), Destination::Batch(matrices), outcomes.into())
     }
 }

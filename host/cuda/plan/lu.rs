@@ -1,6 +1,6 @@
 //! The plans that factor: solves, stored factors and determinants.
 
-use super::{Operand, Outcomes, Plan};
+use super::{Destination, Outcomes, Plan};
 use crate::cuda::{Device, DeviceBatch, DeviceBuffer, Stream};
 use crate::task::Task;
 use crate::{Real, Result, Shape};
@@ -50,7 +50,7 @@ impl<T: Real> SolvePlan<T> {
         x: &mut DeviceBatch<T>,
         outcomes: impl Into<Outcomes<'a>>,
     ) -> Result<()> {
-        self.solve.queue(stream, (Some(a), Some(b)), Operand::Batch(x), outcomes.into())
+        self.solve.queue(stream, (Some(a), Some(b)), Destination::Batch(x), outcomes.into())
     }
 
     /// Queues the factorisation of `a`.
@@ -61,7 +61,12 @@ impl<T: Real> SolvePlan<T> {
         factors: &mut DeviceLuFactors<T>,
         outcomes: impl Into<Outcomes<'a>>,
     ) -> Result<()> {
-        self.factor.queue(stream, (Some(a), None), Operand::Batch(&mut factors.0), outcomes.into())
+        self.factor.queue(
+            stream,
+            (Some(a), None),
+            Destination::Batch(&mut factors.0),
+            outcomes.into(),
+        )
     }
 
     /// As [`SolvePlan::solve`], with the same bits and statuses, from stored factors.
@@ -76,7 +81,7 @@ impl<T: Real> SolvePlan<T> {
         self.solve_factored.queue(
             stream,
             (Some(&factors.0), Some(b)),
-            Operand::Batch(x),
+            Destination::Batch(x),
             outcomes.into(),
         )
     }
@@ -109,7 +114,7 @@ impl<T: Real> DeterminantPlan<T> {
         self.plain.queue(
             stream,
             (Some(a), None),
-            Operand::columns(determinants, 1),
+            Destination::columns(determinants, 1),
             outcomes.into(),
         )
     }
@@ -125,7 +130,7 @@ impl<T: Real> DeterminantPlan<T> {
         self.logarithm.queue(
             stream,
             (Some(a), None),
-            Operand::columns(signs_and_logs, 2),
+            Destination::columns(signs_and_logs, 2),
             outcomes.into(),
         )
     }

@@ -1,7 +1,7 @@
 //! The plan of inverses of mixed sizes.
 
 use super::Outcomes;
-use crate::cuda::launcher::{Arrays, Launcher};
+use crate::cuda::launcher::{self, Arrays, Launcher};
 use crate::cuda::{Argument, Device, DeviceBuffer, Kernel, Launch, Stream};
 use crate::task::Task;
 use crate::{Error, MixedSizes, Real, Result, Status, Strategy};
@@ -10,21 +10,21 @@ use std::sync::{Mutex, PoisonError};
 
 /// Inverts batches of the same [`MixedSizes`] in device memory. A call neither waits nor allocates.
 ///
-/// It copies the matrices into groups of one size, inverts each group in one launch, and copies
+/// It copies the matrices into runs of one size, inverts each run in one launch, and copies
 /// them back. So it owns as much memory as a batch has.
 #[derive(Debug)]
 pub struct MixedInvertPlan<T> {
     copy: Kernel,
     places: DeviceBuffer<regroup::Place>,
     elements: usize,
-    groups: Vec<Group>,
+    runs: Vec<Run>,
     /// Calls take turns with it: on the host while they queue work, and then on their streams.
-    grouped: Mutex<Grouped<T>>,
+    sorted: Mutex<Sorted<T>>,
 }
 
-/// The matrices of one size, and where they lie in [`Grouped`].
+/// The matrices of one size, and where they lie in [`Sorted`].
 #[derive(Debug)]
-struct Group {
+struct Run {
     launcher: Launcher,
     count: usize,
     first_matrix: usize,
@@ -32,7 +32,7 @@ struct Group {
 }
 
 #[derive(Debug)]
-struct Grouped<T> {
+struct Sorted<T> {
     matrices: DeviceBuffer<T>,
     statuses: DeviceBuffer<Status>,
     errors: DeviceBuffer<f32>,
@@ -42,14 +42,14 @@ struct Grouped<T> {
 impl<T: Real> MixedInvertPlan<T> {
     /// Prepares for batches of `sizes`.
     pub fn new(device: &Device, sizes: &MixedSizes) -> Result<Self> {
-        let (mut places, mut groups) = (vec![[0; 4]; sizes.count()], Vec::new());
+        let (mut places, mut runs) = (vec![[0; 4]; sizes.count()], Vec::new());
         let (mut matrices, mut elements, mut scratch_bytes) = (0, 0usize, 0);
         for (n, indices) in sizes.groups() {
             let (task, count) = (Task::invert::<T>(n, Strategy::Auto)?, indices.len());
-            scratch_bytes = task.scratch_bytes(count).max(scratch_bytes);
+            scratch_bytes = launcher::scratch_bytes(task, count).max(scratch_bytes);
             elements = elements.next_multiple_of(CHUNK_BYTES / size_of::<T>());
             let launcher = Launcher::new(device, task)?;
-            groups.push(Group { launcher, count, first_matrix: matrices, first_element: elements });
+            runs.push(Run { launcher, count, first_matrix: matrices, first_element: elements });
             for &index in indices {
                 places[index] = [sizes.range(index).start, n * n, elements, matrices];
                 (matrices, elements) = (matrices + 1, elements + n * n);
@@ -59,8 +59,8 @@ impl<T: Real> MixedInvertPlan<T> {
             copy: Kernel::built_in(device, &format!("regroup_{}_0", T::NAME))?,
             places: DeviceBuffer::from_slice(device, &places)?,
             elements: sizes.elements(),
-            groups,
-            grouped: Mutex::new(Grouped {
+            runs,
+            sorted: Mutex::new(Sorted {
                 matrices: DeviceBuffer::zeroed(device, elements)?,
                 statuses: DeviceBuffer::zeroed(device, matrices)?,
                 errors: DeviceBuffer::zeroed(device, matrices)?,
@@ -107,8 +107,8 @@ impl<T: Real> MixedInvertPlan<T> {
         if count == 0 {
             return Ok(());
         }
-        let mut grouped = self.grouped.lock().unwrap_or_else(PoisonError::into_inner);
-        let Grouped { matrices, statuses, errors, scratch } = &mut *grouped;
+        let mut sorted = self.sorted.lock().unwrap_or_else(PoisonError::into_inner);
+        let Sorted { matrices, statuses, errors, scratch } = &mut *sorted;
         let (matrices, scratch) = (Argument::write(matrices), Argument::write(scratch));
         let (statuses, errors) = (Argument::write(statuses), Argument::write(errors));
         let (null, places) = (Argument::null(), Argument::read(&self.places));
@@ -117,18 +117,18 @@ impl<T: Real> MixedInvertPlan<T> {
         let gather = [input, null, matrices, null, null, count, places, null, null];
         // SAFETY: these are the kernel's parameters, and the places are within the arrays.
         unsafe { self.copy.launch(stream, launch, gather)? };
-        for group in &self.groups {
-            let matrices = matrices.offset(group.first_element * size_of::<T>());
+        for run in &self.runs {
+            let matrices = matrices.offset(run.first_element * size_of::<T>());
             let arrays = Arrays {
                 first: matrices,
                 second: null,
                 output: matrices,
-                statuses: statuses.offset(group.first_matrix),
-                errors: errors.offset(group.first_matrix * size_of::<f32>()),
+                statuses: statuses.offset(run.first_matrix),
+                errors: errors.offset(run.first_matrix * size_of::<f32>()),
                 scratch,
             };
-            // SAFETY: each array has the group's records, and the scratch suits every group.
-            unsafe { group.launcher.queue(stream, group.count, arrays)? };
+            // SAFETY: each array has the run's records, and the scratch suits every run.
+            unsafe { run.launcher.queue(stream, run.count, arrays)? };
         }
         let scatter =
             [matrices, null, output, reported[0], reported[1], count, places, statuses, errors];

@@ -10,7 +10,7 @@ pub use lu::{DeterminantPlan, DeviceLuFactors, SolvePlan};
 pub use mixed::MixedInvertPlan;
 pub use product::{MultiplyPlan, SimilarityPlan};
 
-use super::launcher::{Arrays, Launcher};
+use super::launcher::{self, Arrays, Launcher};
 use super::{Argument, Device, DeviceBatch, DeviceBuffer, Stream};
 use crate::task::{Operation, Task};
 use crate::{Error, Real, Result, Shape, Status};
@@ -51,12 +51,12 @@ impl<'a> Outcomes<'a> {
 }
 
 /// Device memory that a plan writes.
-enum Operand<'a, T> {
+enum Destination<'a, T> {
     Batch(&'a mut DeviceBatch<T>),
     Columns(Argument<'a>, Shape),
 }
 
-impl<'a, T: Real> Operand<'a, T> {
+impl<'a, T: Real> Destination<'a, T> {
     /// Values that are each a column of `rows` elements.
     fn columns<V>(buffer: &'a mut DeviceBuffer<V>, rows: usize) -> Self {
         let shape = Shape { count: buffer.len(), rows, columns: 1 };
@@ -86,7 +86,7 @@ struct Plan {
 
 impl Plan {
     fn new(device: &Device, task: Task, count: usize) -> Result<Self> {
-        let scratch = match task.scratch_bytes(count) {
+        let scratch = match launcher::scratch_bytes(task, count) {
             0 => None,
             bytes => Some(DeviceBuffer::zeroed(device, bytes)?.into()),
         };
@@ -98,7 +98,7 @@ impl Plan {
         &self,
         stream: &Stream,
         (first, second): (Option<&DeviceBatch<T>>, Option<&DeviceBatch<T>>),
-        output: Operand<'_, T>,
+        output: Destination<'_, T>,
         outcomes: Outcomes<'_>,
     ) -> Result<()> {
         let [first_shape, second_shape, output_shape] = self

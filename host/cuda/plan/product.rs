@@ -1,6 +1,6 @@
 //! The plans of products.
 
-use super::{Operand, Outcomes, Plan};
+use super::{Destination, Outcomes, Plan};
 use crate::cuda::{Device, DeviceBatch, Stream};
 use crate::task::Task;
 use crate::{Real, Result, Shape, Storage};
@@ -26,7 +26,7 @@ impl<T: Real> MultiplyPlan<T> {
         product: &mut DeviceBatch<T>,
         outcomes: impl Into<Outcomes<'a>>,
     ) -> Result<()> {
-        self.0.queue(stream, (Some(a), Some(b)), Operand::Batch(product), outcomes.into())
+        self.0.queue(stream, (Some(a), Some(b)), Destination::Batch(product), outcomes.into())
     }
 }
 
@@ -52,6 +52,6 @@ impl<T: Real> SimilarityPlan<T> {
         result: &mut DeviceBatch<T>,
         outcomes: impl Into<Outcomes<'a>>,
     ) -> Result<()> {
-        self.0.queue(stream, (Some(a), Some(s)), Operand::Batch(result), outcomes.into())
+        self.0.queue(stream, (Some(a), Some(s)), Destination::Batch(result), outcomes.into())
     }
 }

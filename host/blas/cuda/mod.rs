@@ -4,10 +4,10 @@ mod memory;
 
 pub(crate) use memory::argument;
 
-use super::{Argument, Device, Kernel, Launch, Stream};
 use crate::Result;
 use crate::blas::{Queue, Region};
-use crate::task::Precision;
+use crate::cuda::driver::{Argument, Device, Kernel, Launch, Stream};
+use crate::precision::Precision;
 use batchmat_kernels::geometry::{fourier, gemm};
 use batchmat_math::blas::fourier::{Pass, Reversal, Roots};
 use batchmat_math::blas::{Call, Geometry, Product, Routine};

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use std::ops::{Deref, DerefMut};
 
 /// An argument's elements, and how they are arranged.
-pub struct Operand<D> {
+pub struct Matrices<D> {
     pub(crate) data: D,
     pub(crate) shape: Shape,
     pub(crate) storage: Storage,
@@ -14,11 +14,11 @@ pub struct Operand<D> {
 }
 
 /// An argument that is read. It is a copy if its matrices do not lie end to end.
-pub type Input<'a, T> = Operand<Cow<'a, [T]>>;
+pub type Input<'a, T> = Matrices<Cow<'a, [T]>>;
 /// An argument that is written.
-pub type Output<'a, T> = Operand<Target<'a, T>>;
+pub type Output<'a, T> = Matrices<Target<'a, T>>;
 
-impl<D> Operand<D> {
+impl<D> Matrices<D> {
     pub(crate) fn new(data: D, shape: Shape, by_columns: bool) -> Self {
         // A vector is the same in both orders.
         let by_columns = by_columns && shape.rows > 1 && shape.columns > 1;

@@ -1,7 +1,7 @@
 //! Loads PTX and launches its kernels: batchmat's own, and users'.
 
 use super::context::Context;
-use super::driver::{self, CUfunction, CUstream, During};
+use super::ffi::{self, CUfunction, CUstream, During};
 use super::usage::Use;
 use super::{Device, DeviceBuffer, Stream};
 use crate::{Error, Result};
@@ -141,7 +141,7 @@ impl Module {
 
 impl Kernel {
     /// One of batchmat's own kernels. Its module is loaded on first use.
-    pub(super) fn built_in(device: &Device, name: &str) -> Result<Self> {
+    pub(crate) fn built_in(device: &Device, name: &str) -> Result<Self> {
         static MODULES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/modules.rs"));
         let found = MODULES.iter().find(|(module, _)| *module == name);
         let (name, ptx) = found.unwrap_or_else(|| panic!("the kernel {name} was not compiled"));
@@ -156,10 +156,10 @@ impl Kernel {
         // Plans share kernels, so each asks for all there is and none can lower another's limit.
         let bytes =
             bytes.max(self.module.device.shared_bytes_limit()).try_into().unwrap_or(i32::MAX);
-        let attribute = driver::FUNCTION_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+        let attribute = ffi::FUNCTION_MAX_DYNAMIC_SHARED_SIZE_BYTES;
         let _current = self.module.device.enter()?;
         // SAFETY: `self` keeps the function loaded.
-        unsafe { driver::cuFuncSetAttribute(self.function, attribute, bytes) }
+        unsafe { ffi::cuFuncSetAttribute(self.function, attribute, bytes) }
             .during("reserving shared memory")
     }
 
@@ -182,7 +182,7 @@ impl Kernel {
             let (parameters, extra) = (parameters.as_mut_ptr(), ptr::null_mut());
             // SAFETY: the caller vouches for the kernel, and the driver copies the parameters.
             unsafe {
-                driver::cuLaunchKernel(
+                ffi::cuLaunchKernel(
                     self.function,
                     gx,
                     gy,
@@ -221,24 +221,18 @@ const LOADING: &str = "loading a module";
 /// Loads `ptx` again for the log and the true code, neither of which cust gives.
 fn explain_failure(ptx: &CStr) -> Option<Error> {
     let (mut log, mut module) = ([0u8; 4096], ptr::null_mut());
-    let options = [driver::JIT_ERROR_LOG_BUFFER, driver::JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
+    let options = [ffi::JIT_ERROR_LOG_BUFFER, ffi::JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
     let mut values = [log.as_mut_ptr().cast(), ptr::without_provenance_mut(log.len() - 1)];
     // SAFETY: each option has its value, and the log has the size given.
     let code = unsafe {
-        driver::cuModuleLoadDataEx(
-            &mut module,
-            ptx.as_ptr(),
-            2,
-            options.as_ptr(),
-            values.as_mut_ptr(),
-        )
+        ffi::cuModuleLoadDataEx(&mut module, ptx.as_ptr(), 2, options.as_ptr(), values.as_mut_ptr())
     };
     let Err(error) = code.during(LOADING) else {
         // SAFETY: it has just been loaded, and nothing uses it.
-        let _ = unsafe { driver::cuModuleUnload(module) };
+        let _ = unsafe { ffi::cuModuleUnload(module) };
         return None;
     };
-    if code.0 == driver::UNSUPPORTED_PTX_VERSION {
+    if code.0 == ffi::UNSUPPORTED_PTX_VERSION {
         return Some(error.with_detail("the NVIDIA driver is too old; install a newer one"));
     }
     Some(error.with_detail(CStr::from_bytes_until_nul(&log).ok()?.to_string_lossy().trim()))
@@ -248,7 +242,7 @@ impl Drop for LoadedModule {
     fn drop(&mut self) {
         let _current = self.context.enter_to_release();
         // Launches do not hold the module, and any stream may still have one queued.
-        let _ = driver::cuCtxSynchronize();
+        let _ = ffi::cuCtxSynchronize();
         self.module = None;
     }
 }

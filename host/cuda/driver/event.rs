@@ -1,6 +1,6 @@
 //! Points in a stream that the host or another stream can wait for.
 
-use super::driver::{self, CUevent, During};
+use super::ffi::{self, CUevent, During};
 use super::stream::Mark;
 use super::{Device, Stream};
 use crate::Result;
@@ -47,7 +47,7 @@ impl Event {
         let _current = self.raw.device.enter()?;
         let mut milliseconds = 0.0;
         // SAFETY: both events are alive.
-        unsafe { driver::cuEventElapsedTime(&mut milliseconds, start.raw.handle, self.raw.handle) }
+        unsafe { ffi::cuEventElapsedTime(&mut milliseconds, start.raw.handle, self.raw.handle) }
             .during("timing two events")?;
         Ok(Duration::try_from_secs_f32(milliseconds / 1000.0).unwrap_or_default())
     }
@@ -68,7 +68,7 @@ impl RawEvent {
     pub fn new(device: &Device, flags: u32) -> Result<Self> {
         let _current = device.enter()?;
         let mut handle = ptr::null_mut();
-        driver::cuEventCreate(&mut handle, flags).during("creating an event")?;
+        ffi::cuEventCreate(&mut handle, flags).during("creating an event")?;
         Ok(Self { handle, device: device.clone() })
     }
 
@@ -76,20 +76,20 @@ impl RawEvent {
     pub fn record(&self, stream: &Stream) -> Result<()> {
         let _current = self.device.enter()?;
         // SAFETY: both handles are alive.
-        unsafe { driver::cuEventRecord(self.handle, stream.raw()) }.during("recording an event")
+        unsafe { ffi::cuEventRecord(self.handle, stream.raw()) }.during("recording an event")
     }
 
     pub fn synchronize(&self) -> Result<()> {
         let _current = self.device.enter()?;
         // SAFETY: `self` keeps the event alive.
-        unsafe { driver::cuEventSynchronize(self.handle) }.during("waiting for an event")
+        unsafe { ffi::cuEventSynchronize(self.handle) }.during("waiting for an event")
     }
 
     pub fn is_reached(&self) -> Result<bool> {
         let _current = self.device.enter()?;
         // SAFETY: `self` keeps the event alive.
-        match unsafe { driver::cuEventQuery(self.handle) } {
-            driver::Code(driver::NOT_READY) => Ok(false),
+        match unsafe { ffi::cuEventQuery(self.handle) } {
+            ffi::Code(ffi::NOT_READY) => Ok(false),
             code => code.during("querying an event").map(|()| true),
         }
     }
@@ -98,7 +98,7 @@ impl RawEvent {
     pub fn block(&self, stream: &Stream) -> Result<()> {
         let _current = stream.device().enter()?;
         // SAFETY: both handles are alive.
-        unsafe { driver::cuStreamWaitEvent(stream.raw(), self.handle, 0) }
+        unsafe { ffi::cuStreamWaitEvent(stream.raw(), self.handle, 0) }
             .during("ordering two streams")
     }
 }
@@ -107,6 +107,6 @@ impl Drop for RawEvent {
     fn drop(&mut self) {
         let _current = self.device.context().enter_to_release();
         // SAFETY: this was the only handle. The driver keeps the event for waits still queued.
-        let _ = unsafe { driver::cuEventDestroy_v2(self.handle) };
+        let _ = unsafe { ffi::cuEventDestroy_v2(self.handle) };
     }
 }

@@ -18,7 +18,7 @@ macro_rules! wrap {
             use batchmat_math::{Lanes, Mask};
             use fearless_simd::prelude::*;
             use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
-            use $crate::cpu::vector::wrap::operators;
+            use $crate::simd::vector::wrap::operators;
 
             // SAFETY: it is an array of floats, and a token of no size.
             unsafe impl bytemuck::Zeroable for $name {}
@@ -115,7 +115,7 @@ macro_rules! wrap {
                 $($lanes)*
             }
 
-            impl $crate::cpu::vector::Vector for $name {
+            impl $crate::simd::vector::Vector for $name {
                 #[inline(always)]
                 unsafe fn with_features<R>(work: impl FnOnce() -> R) -> R {
                     token().vectorize(work)

@@ -2,9 +2,9 @@
 
 use super::selection;
 use crate::blas::{Queue, Region};
-use crate::cpu::SimdLevel;
-use crate::cpu::level::for_vector;
-use crate::cpu::vector::{Vector, scalars, scalars_mut};
+use crate::simd::SimdLevel;
+use crate::simd::level::for_vector;
+use crate::simd::vector::{Vector, scalars, scalars_mut};
 use batchmat_math::blas::{Geometry, Matrix, Operand, Product, Selection};
 use std::ops::Range;
 

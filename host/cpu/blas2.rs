@@ -1,10 +1,11 @@
 //! Strategy `blas2` on the CPU.
 
-use super::PART_BYTES;
-use crate::blas::pipeline::{self, Arrays};
+use crate::blas::cpu::PART_BYTES;
 use crate::blas::{Place, Processor};
-use crate::cpu::{SimdLevel, Vector};
+use crate::blas2::{self, Arrays};
 use crate::job::Job;
+use crate::simd::SimdLevel;
+use crate::simd::vector::Vector;
 use crate::{Result, memory};
 
 /// Runs the pipeline on one cache-sized part of the job after another.
@@ -16,7 +17,7 @@ fn invert_at(level: SimdLevel, mut job: Job<'_>) -> Result<()> {
     let task = job.task;
     let size = (PART_BYTES / job.bytes_per_matrix()).max(1).min(job.count());
     let mut scratch =
-        memory::zeroed::<u64>(pipeline::scratch_bytes(task, size).div_ceil(size_of::<u64>()))?;
+        memory::zeroed::<u64>(blas2::scratch_bytes(task, size).div_ceil(size_of::<u64>()))?;
     while job.count() > 0 {
         let (count, whole) = (size.min(job.count()), job);
         let (part, rest) = whole.split_at(count);
@@ -33,7 +34,7 @@ fn invert_at(level: SimdLevel, mut job: Job<'_>) -> Result<()> {
             scratch: Place::writing(&mut scratch),
         };
         // SAFETY: a job's arrays have one record per status.
-        unsafe { pipeline::invert(&Processor::Cpu(level), task, count, arrays)? };
+        unsafe { blas2::invert(&Processor::Cpu(level), task, count, arrays)? };
         job = rest;
     }
     Ok(())

@@ -1,7 +1,7 @@
 //! Fourier transforms, by `rustfft`.
 
 use crate::blas::{Complex, Direction, Region};
-use crate::task::Precision;
+use crate::precision::Precision;
 use batchmat_math::blas::{Geometry, Operand};
 use rustfft::{FftDirection, FftNum, FftPlannerScalar};
 

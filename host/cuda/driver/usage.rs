@@ -25,7 +25,7 @@ struct Pending {
 
 /// A use of memory by work that is about to be queued.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Use<'a> {
+pub(in crate::cuda) struct Use<'a> {
     usage: &'a Usage,
     writes: bool,
 }
@@ -92,7 +92,7 @@ impl Use<'_> {
     }
 
     /// Records that this use, already ordered, ends at `mark`.
-    pub fn note(self, mark: Mark) {
+    pub(super) fn note(self, mark: Mark) {
         let mut pending = self.usage.pending();
         if self.writes {
             pending.readers.clear();

@@ -1,7 +1,7 @@
 //! Page-locked host memory, which the device can copy while the host does something else.
 
 use super::buffer::bytes_of;
-use super::driver::During;
+use super::ffi::During;
 use super::usage::{Usage, Use};
 use super::{Device, DeviceValue};
 use crate::Result;
@@ -75,15 +75,15 @@ impl<T> PinnedBuffer<T> {
         self.len == 0
     }
 
-    pub(super) fn address(&self) -> *mut u8 {
+    pub(in crate::cuda) fn address(&self) -> *mut u8 {
         self.values.as_ptr().cast()
     }
 
-    pub(super) fn reading(&self) -> Use<'_> {
+    pub(in crate::cuda) fn reading(&self) -> Use<'_> {
         self.usage.reading()
     }
 
-    pub(super) fn writing(&self) -> Use<'_> {
+    pub(in crate::cuda) fn writing(&self) -> Use<'_> {
         self.usage.writing()
     }
 }

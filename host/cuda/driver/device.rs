@@ -1,7 +1,7 @@
 //! A GPU, and why there may be none.
 
 use super::context::{Context, Current};
-use super::driver::{self, During};
+use super::ffi::{self, During};
 use super::kernel::LoadedModule;
 use crate::{DeviceInfo, Error, Result};
 use std::collections::HashMap;
@@ -62,8 +62,8 @@ impl Device {
             )));
         }
         Ok(Self(Arc::new(Open {
-            multiprocessors: attribute(device, driver::DEVICE_MULTIPROCESSORS)? as usize,
-            shared_bytes_limit: attribute(device, driver::DEVICE_SHARED_BYTES_OPT_IN)? as usize,
+            multiprocessors: attribute(device, ffi::DEVICE_MULTIPROCESSORS)? as usize,
+            shared_bytes_limit: attribute(device, ffi::DEVICE_SHARED_BYTES_OPT_IN)? as usize,
             context: Arc::new(context(device.as_raw())?),
             info,
             modules: Mutex::default(),
@@ -88,7 +88,7 @@ impl Device {
     /// Waits for all work on the device, other libraries' too.
     pub fn synchronize(&self) -> Result<()> {
         let _current = self.enter()?;
-        driver::cuCtxSynchronize().during("waiting for the device")
+        ffi::cuCtxSynchronize().during("waiting for the device")
     }
 
     pub(super) fn context(&self) -> &Arc<Context> {
@@ -128,17 +128,17 @@ fn device_count() -> Result<usize> {
     const NO_DEVICE: &str = "the driver finds no GPU; check `nvidia-smi` and CUDA_VISIBLE_DEVICES";
     const OLD_DRIVER: &str = "the NVIDIA driver is too old; install one for CUDA 11.0 or later";
     let unavailable = |reason: &str| Err(Error::CudaUnavailable(reason.into()));
-    let started = driver::cuInit(0);
+    let started = ffi::cuInit(0);
     match started.0 {
-        driver::NO_DEVICE => return unavailable(NO_DEVICE),
-        driver::INSUFFICIENT_DRIVER => return unavailable(OLD_DRIVER),
-        driver::STUB_LIBRARY => {
+        ffi::NO_DEVICE => return unavailable(NO_DEVICE),
+        ffi::INSUFFICIENT_DRIVER => return unavailable(OLD_DRIVER),
+        ffi::STUB_LIBRARY => {
             return unavailable(
                 "libcuda.so.1 is the toolkit's stub; take its `stubs` folder off \
                  LD_LIBRARY_PATH, and install the NVIDIA driver",
             );
         }
-        driver::SYSTEM_DRIVER_MISMATCH => {
+        ffi::SYSTEM_DRIVER_MISMATCH => {
             return unavailable(
                 "libcuda.so.1 does not match the kernel's NVIDIA module; reboot, or reinstall the driver",
             );
@@ -146,7 +146,7 @@ fn device_count() -> Result<usize> {
         _ => started.during("starting the driver")?,
     }
     let mut version = 0;
-    driver::cuDriverGetVersion(&mut version).during("reading the driver's version")?;
+    ffi::cuDriverGetVersion(&mut version).during("reading the driver's version")?;
     if version < OLDEST_DRIVER {
         return unavailable(OLD_DRIVER);
     }
@@ -163,8 +163,8 @@ fn describe(ordinal: usize) -> Result<(cust::device::Device, DeviceInfo)> {
         name: device.name().during("querying the device")?,
         memory_bytes: device.total_memory().during("querying the device")?,
         capability: (
-            attribute(device, driver::DEVICE_CAPABILITY_MAJOR)?,
-            attribute(device, driver::DEVICE_CAPABILITY_MINOR)?,
+            attribute(device, ffi::DEVICE_CAPABILITY_MAJOR)?,
+            attribute(device, ffi::DEVICE_CAPABILITY_MINOR)?,
         ),
     };
     Ok((device, info))
@@ -172,7 +172,7 @@ fn describe(ordinal: usize) -> Result<(cust::device::Device, DeviceInfo)> {
 
 fn attribute(device: cust::device::Device, attribute: u32) -> Result<u32> {
     let mut value = 0;
-    driver::cuDeviceGetAttribute(&mut value, attribute, device.as_raw())
+    ffi::cuDeviceGetAttribute(&mut value, attribute, device.as_raw())
         .during("querying the device")?;
     Ok(value as u32)
 }

@@ -1,7 +1,7 @@
 //! An ordered queue of work on a device.
 
-use super::driver::{self, CUstream, During};
 use super::event::RawEvent;
+use super::ffi::{self, CUstream, During};
 use super::usage::Use;
 use super::{Device, DeviceBuffer, DeviceValue, Event, PinnedBuffer};
 use crate::{Error, Result};
@@ -51,10 +51,9 @@ impl Stream {
     /// A new stream on `device`, which runs apart from the default stream.
     pub fn new(device: &Device) -> Result<Self> {
         let _current = device.enter()?;
-        let handover = RawEvent::new(device, driver::EVENT_DISABLE_TIMING)?;
+        let handover = RawEvent::new(device, ffi::EVENT_DISABLE_TIMING)?;
         let mut raw = ptr::null_mut();
-        driver::cuStreamCreate(&mut raw, driver::STREAM_NON_BLOCKING)
-            .during("creating a stream")?;
+        ffi::cuStreamCreate(&mut raw, ffi::STREAM_NON_BLOCKING).during("creating a stream")?;
         Ok(Self::of(device, raw, false, handover))
     }
 
@@ -66,7 +65,7 @@ impl Stream {
     /// The stream belongs to the device's context, and is alive whenever this or a clone of it is
     /// passed to a call. If it is the per-thread default stream, only one thread makes those calls.
     pub unsafe fn from_raw(device: &Device, raw: *mut c_void) -> Result<Self> {
-        Ok(Self::of(device, raw.cast(), true, RawEvent::new(device, driver::EVENT_DISABLE_TIMING)?))
+        Ok(Self::of(device, raw.cast(), true, RawEvent::new(device, ffi::EVENT_DISABLE_TIMING)?))
     }
 
     fn of(device: &Device, raw: CUstream, is_borrowed: bool, handover: RawEvent) -> Self {
@@ -89,7 +88,7 @@ impl Stream {
         let end = self.end();
         let _current = self.device().enter()?;
         // SAFETY: `self` keeps the stream alive.
-        unsafe { driver::cuStreamSynchronize(self.0.raw) }.during("waiting for a stream")?;
+        unsafe { ffi::cuStreamSynchronize(self.0.raw) }.during("waiting for a stream")?;
         end.note_reached();
         Ok(())
     }
@@ -112,7 +111,7 @@ impl Stream {
     ) -> Result<()> {
         self.transfer::<T>([from.len(), to.len()], [from.reading(), to.writing()], |bytes| {
             // SAFETY: both buffers have `bytes`, and wait for this copy before any other use.
-            unsafe { driver::cuMemcpyHtoDAsync_v2(to.address(), from.address(), bytes, self.raw()) }
+            unsafe { ffi::cuMemcpyHtoDAsync_v2(to.address(), from.address(), bytes, self.raw()) }
         })
     }
 
@@ -124,7 +123,7 @@ impl Stream {
     ) -> Result<()> {
         self.transfer::<T>([from.len(), to.len()], [from.reading(), to.writing()], |bytes| {
             // SAFETY: as in `upload`.
-            unsafe { driver::cuMemcpyDtoHAsync_v2(to.address(), from.address(), bytes, self.raw()) }
+            unsafe { ffi::cuMemcpyDtoHAsync_v2(to.address(), from.address(), bytes, self.raw()) }
         })
     }
 
@@ -136,7 +135,7 @@ impl Stream {
     ) -> Result<()> {
         self.transfer::<T>([from.len(), to.len()], [from.reading(), to.writing()], |bytes| {
             // SAFETY: as in `upload`.
-            unsafe { driver::cuMemcpyDtoDAsync_v2(to.address(), from.address(), bytes, self.raw()) }
+            unsafe { ffi::cuMemcpyDtoDAsync_v2(to.address(), from.address(), bytes, self.raw()) }
         })
     }
 
@@ -144,7 +143,7 @@ impl Stream {
         &self,
         [from, to]: [usize; 2],
         uses: [Use<'_>; 2],
-        copy: impl FnOnce(usize) -> driver::Code,
+        copy: impl FnOnce(usize) -> ffi::Code,
     ) -> Result<()> {
         Error::expect_length("destination", to, from)?;
         match from * size_of::<T>() {
@@ -154,7 +153,7 @@ impl Stream {
     }
 
     /// Has `queue` add work that makes these `uses` of memory, after other streams' uses of it.
-    pub(super) fn submit<'a>(
+    pub(in crate::cuda) fn submit<'a>(
         &self,
         uses: impl IntoIterator<Item = Use<'a>> + Clone,
         queue: impl FnOnce(CUstream) -> Result<()>,
@@ -187,11 +186,10 @@ impl Stream {
     }
 
     fn is_capturing(&self) -> Result<bool> {
-        let mut status = driver::CAPTURE_STATUS_NONE;
+        let mut status = ffi::CAPTURE_STATUS_NONE;
         // SAFETY: the stream is alive.
-        unsafe { driver::cuStreamIsCapturing(self.0.raw, &mut status) }
-            .during("querying a stream")?;
-        Ok(status != driver::CAPTURE_STATUS_NONE)
+        unsafe { ffi::cuStreamIsCapturing(self.0.raw, &mut status) }.during("querying a stream")?;
+        Ok(status != ffi::CAPTURE_STATUS_NONE)
     }
 
     pub(super) fn end(&self) -> Mark {
@@ -259,6 +257,6 @@ impl Drop for Queue {
         }
         let _current = self.device.context().enter_to_release();
         // SAFETY: this was the last handle. The driver still finishes the queued work.
-        let _ = unsafe { driver::cuStreamDestroy_v2(self.raw) };
+        let _ = unsafe { ffi::cuStreamDestroy_v2(self.raw) };
     }
 }

@@ -1,32 +1,34 @@
 //! The instruction sets that the CPU back end is compiled for.
 
-use super::{Kernel, kernel};
-use crate::task::{Precision, Task};
 use std::fmt;
 
 /// The instance of the generic `$function` for the vectors of a level and a precision.
 macro_rules! for_vector {
     ($function:ident, $level:expr, $precision:expr) => {{
-        use $crate::task::Precision::{Double, Single};
+        use $crate::precision::Precision::{Double, Single};
         match ($level, $precision) {
             #[cfg(target_arch = "aarch64")]
-            ($crate::SimdLevel::Neon, Single) => $function::<$crate::cpu::vector::arm::NeonF32>,
+            ($crate::SimdLevel::Neon, Single) => $function::<$crate::simd::vector::arm::NeonF32>,
             #[cfg(target_arch = "aarch64")]
-            ($crate::SimdLevel::Neon, Double) => $function::<$crate::cpu::vector::arm::NeonF64>,
+            ($crate::SimdLevel::Neon, Double) => $function::<$crate::simd::vector::arm::NeonF64>,
             #[cfg(target_arch = "x86_64")]
-            ($crate::SimdLevel::Avx2, Single) => $function::<$crate::cpu::vector::x86::Avx2F32>,
+            ($crate::SimdLevel::Avx2, Single) => $function::<$crate::simd::vector::x86::Avx2F32>,
             #[cfg(target_arch = "x86_64")]
-            ($crate::SimdLevel::Avx2, Double) => $function::<$crate::cpu::vector::x86::Avx2F64>,
+            ($crate::SimdLevel::Avx2, Double) => $function::<$crate::simd::vector::x86::Avx2F64>,
             #[cfg(target_arch = "x86_64")]
-            ($crate::SimdLevel::Avx512, Single) => $function::<$crate::cpu::vector::x86::Avx512F32>,
+            ($crate::SimdLevel::Avx512, Single) => {
+                $function::<$crate::simd::vector::x86::Avx512F32>
+            }
             #[cfg(target_arch = "x86_64")]
-            ($crate::SimdLevel::Avx512, Double) => $function::<$crate::cpu::vector::x86::Avx512F64>,
+            ($crate::SimdLevel::Avx512, Double) => {
+                $function::<$crate::simd::vector::x86::Avx512F64>
+            }
             (_, Single) => $function::<f32>,
             (_, Double) => $function::<f64>,
         }
     }};
 }
-pub(super) use for_vector;
+pub(crate) use for_vector;
 
 /// An instruction set of the CPU back end. All give the same bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -50,7 +52,7 @@ impl SimdLevel {
             .filter(|level| level.is_supported())
     }
 
-    pub(super) fn is_supported(self) -> bool {
+    pub(crate) fn is_supported(self) -> bool {
         match self {
             #[cfg(target_arch = "aarch64")]
             Self::Neon => fearless_simd::Level::new().as_neon().is_some(),
@@ -60,17 +62,6 @@ impl SimdLevel {
             Self::Avx512 => fearless_simd::Level::new().as_avx512().is_some(),
             level => level == Self::Scalar,
         }
-    }
-
-    pub(super) fn kernel(self, task: Task, count: usize) -> (Kernel, bool) {
-        // Unoptimised vector code takes minutes to compile.
-        if cfg!(unoptimized) {
-            return match task.precision {
-                Precision::Single => kernel::<f32>(task, count),
-                Precision::Double => kernel::<f64>(task, count),
-            };
-        }
-        for_vector!(kernel, self, task.precision)(task, count)
     }
 }
 

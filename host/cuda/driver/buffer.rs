@@ -1,7 +1,7 @@
 //! Device memory.
 
 use super::Device;
-use super::driver::{self, During};
+use super::ffi::{self, During};
 use super::usage::{Usage, Use};
 use crate::{Error, Result};
 use bytemuck::{NoUninit, Zeroable};
@@ -37,7 +37,7 @@ impl<T: DeviceValue> DeviceBuffer<T> {
         let buffer = unsafe { Self::uninitialized(device, len)? };
         buffer.on_default_stream(buffer.writing(), "clearing device memory", |bytes| {
             // SAFETY: the buffer has `bytes`.
-            unsafe { driver::cuMemsetD8_v2(buffer.address, 0, bytes) }
+            unsafe { ffi::cuMemsetD8_v2(buffer.address, 0, bytes) }
         })?;
         Ok(buffer)
     }
@@ -91,7 +91,7 @@ impl<T: DeviceValue> DeviceBuffer<T> {
         Error::expect_length("source", values.len(), self.len)?;
         self.on_default_stream(self.writing(), "copying to the device", |bytes| {
             // SAFETY: both sides have `bytes`.
-            unsafe { driver::cuMemcpyHtoD_v2(self.address, values.as_ptr().cast(), bytes) }
+            unsafe { ffi::cuMemcpyHtoD_v2(self.address, values.as_ptr().cast(), bytes) }
         })
     }
 
@@ -100,7 +100,7 @@ impl<T: DeviceValue> DeviceBuffer<T> {
         Error::expect_length("destination", values.len(), self.len)?;
         self.on_default_stream(self.reading(), "copying from the device", |bytes| {
             // SAFETY: both sides have `bytes`, and the buffer holds valid values.
-            unsafe { driver::cuMemcpyDtoH_v2(values.as_mut_ptr().cast(), self.address, bytes) }
+            unsafe { ffi::cuMemcpyDtoH_v2(values.as_mut_ptr().cast(), self.address, bytes) }
         })
     }
 
@@ -116,7 +116,7 @@ impl<T: DeviceValue> DeviceBuffer<T> {
         &self,
         access: Use<'_>,
         step: &'static str,
-        call: impl FnOnce(usize) -> driver::Code,
+        call: impl FnOnce(usize) -> ffi::Code,
     ) -> Result<()> {
         access.wait()?;
         let bytes = bytes_of::<T>(self.len);
@@ -127,7 +127,7 @@ impl<T: DeviceValue> DeviceBuffer<T> {
         call(bytes).during(step)?;
         // Such calls may return early, and our streams do not wait for the default one.
         // SAFETY: null is the default stream.
-        unsafe { driver::cuStreamSynchronize(ptr::null_mut()) }.during(step)
+        unsafe { ffi::cuStreamSynchronize(ptr::null_mut()) }.during(step)
     }
 }
 
@@ -152,11 +152,11 @@ impl<T> DeviceBuffer<T> {
         self.address
     }
 
-    pub(super) fn reading(&self) -> Use<'_> {
+    pub(in crate::cuda) fn reading(&self) -> Use<'_> {
         self.usage.reading()
     }
 
-    pub(super) fn writing(&self) -> Use<'_> {
+    pub(in crate::cuda) fn writing(&self) -> Use<'_> {
         self.usage.writing()
     }
 }

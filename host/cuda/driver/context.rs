@@ -1,6 +1,6 @@
 //! A CUDA context, and making it current for a while.
 
-use super::driver::{self, CUcontext, During};
+use super::ffi::{self, CUcontext, During};
 use crate::Result;
 use std::marker::PhantomData;
 use std::ptr;
@@ -28,7 +28,7 @@ impl Context {
     /// Unlike cust's, it leaves the thread's current context alone.
     pub fn primary(device: i32) -> Result<Self> {
         let mut handle = ptr::null_mut();
-        driver::cuDevicePrimaryCtxRetain(&mut handle, device).during("opening the device")?;
+        ffi::cuDevicePrimaryCtxRetain(&mut handle, device).during("opening the device")?;
         Ok(Self { handle, retained: Some(device) })
     }
 
@@ -38,7 +38,7 @@ impl Context {
     /// That context outlives the result.
     pub unsafe fn current() -> Result<(Self, i32)> {
         let (handle, mut device) = (current()?, 0);
-        driver::cuCtxGetDevice(&mut device).during("reading the current context")?;
+        ffi::cuCtxGetDevice(&mut device).during("reading the current context")?;
         Ok((Self { handle, retained: None }, device))
     }
 
@@ -50,7 +50,7 @@ impl Context {
         let pushed = (current()? != self.handle).then_some(self);
         if pushed.is_some() {
             // SAFETY: `self` keeps the context alive.
-            unsafe { driver::cuCtxPushCurrent_v2(self.handle) }.during("entering the context")?;
+            unsafe { ffi::cuCtxPushCurrent_v2(self.handle) }.during("entering the context")?;
         }
         Ok(Current { pushed, thread: PhantomData })
     }
@@ -63,7 +63,7 @@ impl Context {
 
 fn current() -> Result<CUcontext> {
     let mut handle = ptr::null_mut();
-    driver::cuCtxGetCurrent(&mut handle).during("reading the current context")?;
+    ffi::cuCtxGetCurrent(&mut handle).during("reading the current context")?;
     Ok(handle)
 }
 
@@ -71,7 +71,7 @@ impl Drop for Current<'_> {
     fn drop(&mut self) {
         let Some(context) = self.pushed else { return };
         // SAFETY: it undoes the push that made `self`.
-        let pop = || unsafe { driver::cuCtxPopCurrent_v2(&mut ptr::null_mut()) };
+        let pop = || unsafe { ffi::cuCtxPopCurrent_v2(&mut ptr::null_mut()) };
         // A pop can also report an earlier fault, and yet take effect.
         if pop().0 != 0 && current().is_ok_and(|handle| handle == context.handle) {
             let _ = pop();
@@ -83,7 +83,7 @@ impl Drop for Context {
     fn drop(&mut self) {
         if let Some(device) = self.retained {
             // SAFETY: it undoes the retain that made `self`.
-            let _ = unsafe { driver::cuDevicePrimaryCtxRelease_v2(device) };
+            let _ = unsafe { ffi::cuDevicePrimaryCtxRelease_v2(device) };
         }
     }
 }

@@ -1,11 +1,12 @@
 //! Views of device buffers, and copies between them and views of host memory.
 
-use crate::blas::{Blas, Layout, Place, Region, Storage};
-use crate::cuda::{Argument, Device, DeviceBuffer};
-use crate::task::Precision;
+use crate::blas::view::Extent;
+use crate::blas::{Blas, Layout, Place, Region};
+use crate::cuda::driver::{Argument, Device, DeviceBuffer};
+use crate::precision::Precision;
 use crate::{Result, Shape};
 
-impl<T> Storage<T> for DeviceBuffer<T> {
+impl<T> Extent<T> for DeviceBuffer<T> {
     fn for_reading(&self) -> (Place<'_>, usize) {
         (Place::Device(Argument::read(self)), self.len())
     }

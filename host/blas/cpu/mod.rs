@@ -2,22 +2,20 @@
 
 mod fourier;
 mod gemm;
-mod invert;
 
 pub use fourier::fft;
 pub use gemm::gemm;
-pub use invert::invert;
 
-use super::SimdLevel;
-use super::float_mode::DefaultFloatMode;
 use crate::blas::{Queue, Region};
-use crate::task::Precision;
+use crate::precision::Precision;
+use crate::simd::SimdLevel;
+use crate::simd::float_mode::DefaultFloatMode;
 use crate::{Real, Result};
 use batchmat_math::blas::{Operand, Routine, Selection, Solo};
 use rayon::prelude::*;
 
 /// The size of a part's operands together. Between the steps of a routine they stay in the cache.
-const PART_BYTES: usize = 128 << 10;
+pub const PART_BYTES: usize = 128 << 10;
 
 /// Regions of host memory, of which each thread takes matrices of its own.
 struct Divided<'a>(&'a [Region<'a>]);
@@ -98,7 +96,7 @@ unsafe fn with_fused_arithmetic(level: SimdLevel, work: impl FnOnce()) {
         #[cfg(target_arch = "x86_64")]
         // SAFETY: both levels include AVX2.
         SimdLevel::Avx2 | SimdLevel::Avx512 => unsafe {
-            <super::vector::x86::Avx2F32 as super::Vector>::with_features(work);
+            <crate::simd::vector::x86::Avx2F32 as crate::simd::vector::Vector>::with_features(work);
         },
         _ => work(),
     }

@@ -2,7 +2,7 @@
 //!
 //! It works on a copy that is stored by columns. Every sum then has one order on both back ends.
 
-use super::{Layout, Place, Processor, Queue, Region};
+use crate::blas::{Layout, Place, Processor, Queue, Region};
 use crate::task::Task;
 use crate::{Result, Status};
 use batchmat_math::blas::pipeline::{Begin, DIAGONAL, Finish, STATE_BYTES, VECTORS};

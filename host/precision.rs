@@ -1,0 +1,23 @@
+//! The element type as a value.
+
+use batchmat_math::Real;
+
+/// The element type. Erasing it here compiles the kernels once, in this crate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Precision {
+    Single,
+    Double,
+}
+
+impl Precision {
+    pub fn of<T: Real>() -> Self {
+        if size_of::<T>() == size_of::<f32>() { Self::Single } else { Self::Double }
+    }
+
+    pub fn bytes(self) -> usize {
+        match self {
+            Self::Single => size_of::<f32>(),
+            Self::Double => size_of::<f64>(),
+        }
+    }
+}
