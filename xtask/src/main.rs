@@ -2,6 +2,7 @@
 
 mod bundle;
 mod checks;
+mod climb;
 mod counts;
 mod install;
 mod package;
@@ -22,6 +23,9 @@ usage: cargo xtask COMMAND
   test           run every test: CPU, simulator and ptxas
   lint           check formatting, clippy and rustdoc
   sanitize       run the library's tests under AddressSanitizer
+  climb [SECONDS [SEED]]
+                 search for an ok result whose error is over its estimate
+  climb FILE     check one problem that the search or the contract's test wrote
   ptx            write the kernels to target/ptx and print their registers and spills
   counts         print the inverse's occupancy, traffic and instructions, by size
   sim -- CMD     run CMD with the simulator as the CUDA driver
@@ -42,6 +46,7 @@ fn dispatch() -> Result<()> {
     match (command.to_str(), &arguments[..]) {
         (Some("test"), []) => checks::test(workspace),
         (Some("lint"), []) => checks::lint(workspace),
+        (Some("climb"), [] | [_] | [_, _]) => climb::exec(workspace, &arguments),
         (Some("ptx"), []) => ptx::write_and_report(workspace),
         (Some("sim"), [dashes, program, rest @ ..]) if dashes == "--" => {
             sim::exec(workspace, program, rest)
