@@ -5,11 +5,11 @@
 use crate::blas::{Layout, Place, Processor, Queue, Region};
 use crate::task::Task;
 use crate::{Result, Status};
-use batchmat_math::blas::pipeline::{Begin, DIAGONAL, Finish, STATE_BYTES, VECTORS};
+use batchmat_math::blas::pipeline::{Begin, Finish, Growth, vectors_len};
 
 /// The names of the kernels that it launches.
 #[cfg(feature = "cuda")]
-pub const KERNELS: [&str; 8] = {
+pub const KERNELS: [&str; 9] = {
     use batchmat_math::blas::*;
     [
         Begin::NAME,
@@ -19,6 +19,7 @@ pub const KERNELS: [&str; 8] = {
         RankOne::NAME,
         TriangularProduct::NAME,
         Product::NAME,
+        Growth::NAME,
         Finish::NAME,
     ]
 };
@@ -38,15 +39,13 @@ struct Scratch<'a> {
     vectors: Region<'a>,
     work: Region<'a>,
     pivots: Region<'a>,
-    states: Region<'a>,
-    settled: Region<'a>,
-    gate: Region<'a>,
     bytes: usize,
 }
 
 impl<'a> Scratch<'a> {
     fn at(start: Place<'a>, task: Task, count: usize) -> Self {
-        let (n, number, word, mut end) = (task.n, task.precision.bytes(), size_of::<u32>(), 0usize);
+        let (n, number, word, mut end) =
+            (task.n(), task.precision.bytes(), size_of::<u32>(), 0usize);
         let mut next = |entry_bytes: usize, layout: Layout| {
             let region = Region::new(start.offset(end), entry_bytes, layout);
             let sectors = layout.required_len().saturating_mul(entry_bytes).div_ceil(32);
@@ -55,12 +54,9 @@ impl<'a> Scratch<'a> {
         };
         Self {
             copies: next(number, Layout::column_major(count, n, n)),
-            vectors: next(number, Layout::column_major(count, n, VECTORS)),
+            vectors: next(number, Layout::vectors(count, vectors_len(n))),
             work: next(number, Layout::vectors(count, n)),
             pivots: next(word, Layout::vectors(count, n)),
-            states: next(STATE_BYTES, Layout::vectors(count, 1)),
-            settled: next(word, Layout::vectors(count, 1)),
-            gate: next(word, Layout::vectors(count, 1).batch_stride(0)),
             bytes: end,
         }
     }
@@ -71,7 +67,7 @@ pub fn scratch_bytes(task: Task, count: usize) -> usize {
     Scratch::at(Place::Nowhere, task, count).bytes
 }
 
-/// Inverts `count` matrices, without waiting for any result.
+/// Runs the fast path on `count` matrices, without waiting for any result.
 ///
 /// # Safety
 /// The arrays are in the processor's memory, and all but the input are given for writing. Each has
@@ -83,28 +79,21 @@ pub unsafe fn invert(
     count: usize,
     arrays: Arrays,
 ) -> Result<()> {
-    let Scratch { copies, vectors, work, pivots, states, settled, gate, .. } =
-        Scratch::at(arrays.scratch, task, count);
-    let matrices = Layout::row_major(count, task.n, task.n);
+    let Scratch { copies, vectors, work, pivots, .. } = Scratch::at(arrays.scratch, task, count);
+    let matrices = Layout::row_major(count, task.n(), task.n());
     let [input, output] =
         [arrays.input, arrays.output].map(|at| Region::new(at, task.precision.bytes(), matrices));
     let statuses = Region::new(arrays.statuses, size_of::<Status>(), Layout::vectors(count, 1));
     let errors = Region::new(arrays.errors, size_of::<f32>(), Layout::vectors(count, 1));
 
-    let everything = Queue::new(processor, task.precision);
-    // The host cannot know whether there are suspects. If there are none, the gate stays shut.
-    let suspects = Queue { gate, skip: settled, ..everything };
+    let (queue, finish) =
+        (Queue::new(processor, task.precision), Finish { limit: task.problem.limit });
     // SAFETY: the regions lie apart, and each step leaves them as the next needs them.
     unsafe {
-        everything.run(Begin, [input, copies, vectors, states, gate])?;
-        for pass in [everything, suspects] {
-            pass.getrf(copies, pivots)?;
-            pass.copy(copies.diagonal(), vectors.column(DIAGONAL))?;
-            pass.getri(copies, pivots, work)?;
-            let operands =
-                [input, copies, vectors, states, gate, settled, output, statuses, errors];
-            pass.run(Finish, operands)?;
-        }
+        queue.run(Begin, [copies, vectors, input])?;
+        queue.getrf(copies, pivots)?;
+        queue.run(Growth, [copies, vectors])?;
+        queue.getri(copies, pivots, work)?;
+        queue.run(finish, [copies, vectors, input, output, statuses, errors])
     }
-    Ok(())
 }

@@ -59,6 +59,9 @@ pub enum Error {
     #[error("the strategy `{strategy}` takes n from {smallest} to {largest}, not {n}")]
     StrategyRange { strategy: Strategy, n: usize, smallest: usize, largest: usize },
 
+    #[error("the tolerance must be above 0 and at most 0.125, not {0}")]
+    Tolerance(f64),
+
     #[error("{count} of {total} matrices are flagged; the first, at index {first}, is {status}")]
     Flagged { count: usize, total: usize, first: usize, status: Status },
 

@@ -4,23 +4,29 @@ use crate::batch::transpose_each;
 use crate::precision::Precision;
 use crate::task::Task;
 use crate::{Real, Status};
-use batchmat_math::recipe::Verdict;
+use batchmat_math::operand::{INPUTS, List, OUTPUT, Operand, Order};
+use batchmat_math::rules::Outcome;
 use bytemuck::{cast_slice, cast_slice_mut};
+
+/// An input that a task does not have, aligned for either type.
+pub(crate) fn no_input() -> Option<&'static [u8]> {
+    Some(cast_slice::<u64, u8>(&[]))
+}
 
 /// A task on a run of matrices. Each array has one record per status.
 pub(crate) struct Job<'a> {
     pub task: Task,
-    /// `None` when the output starts as the first operand.
-    pub first: Option<&'a [u8]>,
-    /// Empty unless the task has a second operand.
-    pub second: &'a [u8],
+    /// `None` where the output starts as the input, and empty where the task has no such input.
+    pub inputs: [Option<&'a [u8]>; INPUTS],
     pub output: &'a mut [u8],
-    /// Whether the records of those three are column-major.
-    pub by_columns: [bool; 3],
+    /// Whether the records of each operand are column-major.
+    pub by_columns: List<bool>,
     /// All ok at the start.
     pub statuses: &'a mut [Status],
     /// Empty unless the error estimates are wanted.
     pub errors: &'a mut [f32],
+    /// Whether a status may be doubtful, which saves reading them all.
+    pub has_doubts: bool,
 }
 
 impl<'a> Job<'a> {
@@ -28,26 +34,32 @@ impl<'a> Job<'a> {
         self.statuses.len()
     }
 
+    pub fn is_in_place(&self) -> bool {
+        self.inputs[0].is_none()
+    }
+
+    pub fn operands(&self) -> List<Operand> {
+        let mut operands = self.task.operands();
+        for (operand, _) in operands.iter_mut().zip(self.by_columns).filter(|&(_, turned)| turned) {
+            operand.order = Order::Columns;
+        }
+        operands
+    }
+
     /// The bytes that the job reads and writes.
     #[inline]
     pub fn bytes(&self) -> usize {
-        self.first.unwrap_or(self.output).len() + self.second.len() + self.output.len()
+        (0..INPUTS).map(|o| self.input::<u8>(o).len()).sum::<usize>() + self.output.len()
     }
 
     pub fn bytes_per_matrix(&self) -> usize {
-        let bytes = self.task.record_bytes();
-        bytes.first + bytes.second + bytes.output
+        self.task.record_bytes().iter().sum()
     }
 
-    /// The first operand, until the output is written.
+    /// An input, until the output is written.
     #[inline(always)]
-    pub fn first<T: Real>(&self) -> &[T] {
-        cast_slice(self.first.unwrap_or(self.output))
-    }
-
-    #[inline(always)]
-    pub fn second<T: Real>(&self) -> &[T] {
-        cast_slice(self.second)
+    pub fn input<T: bytemuck::Pod>(&self, o: usize) -> &[T] {
+        cast_slice(self.inputs[o].unwrap_or(self.output))
     }
 
     #[inline(always)]
@@ -55,32 +67,34 @@ impl<'a> Job<'a> {
         cast_slice_mut(self.output)
     }
 
-    /// Copies the first operand to `rows`, in row-major order.
-    pub fn read_first(&self, rows: &mut [u8]) {
-        self.read(0, self.first.unwrap_or(self.output), rows);
+    /// The start of each array. Only the output may be written.
+    pub fn arrays<T: Real>(&mut self) -> List<*mut T> {
+        let output = self.output.as_mut_ptr();
+        let input = |o: usize| self.inputs.get(o).copied().flatten();
+        std::array::from_fn(|o| input(o).map_or(output, |input| input.as_ptr().cast_mut()).cast())
     }
 
-    pub fn read_second(&self, rows: &mut [u8]) {
-        self.read(1, self.second, rows);
-    }
-
-    fn read(&self, operand: usize, from: &[u8], to: &mut [u8]) {
-        let (rows, columns) = self.task.records()[operand];
-        copy(from, to, self.by_columns[operand].then_some((columns, rows)), self.task.precision);
+    /// Copies an input to `rows`, in row-major order.
+    pub fn read_input(&self, o: usize, rows: &mut [u8]) {
+        let operand = self.task.operands()[o];
+        let transposed = self.by_columns[o].then_some((operand.columns, operand.rows));
+        copy(self.input(o), rows, transposed, self.task.precision);
     }
 
     /// Takes the output from `rows`, which are in row-major order.
     pub fn write_output(&mut self, rows: &[u8]) {
-        let transposed = self.by_columns[2].then_some(self.task.records()[2]);
+        let operand = self.task.operands()[OUTPUT];
+        let transposed = self.by_columns[OUTPUT].then_some((operand.rows, operand.columns));
         copy(rows, self.output, transposed, self.task.precision);
     }
 
-    /// Records the verdict on one matrix.
+    /// Records the outcome of one matrix.
     #[inline(always)]
-    pub fn report<T: Real>(&mut self, index: usize, verdict: Verdict<T>) {
-        self.statuses[index] = verdict.status();
+    pub fn report<T: Real>(&mut self, index: usize, outcome: Outcome<T>) {
+        self.statuses[index] = outcome.status();
+        self.has_doubts |= outcome.is_doubtful();
         if let Some(error) = self.errors.get_mut(index) {
-            *error = verdict.error.to_f64() as f32;
+            *error = outcome.error.to_f64() as f32;
         }
     }
 
@@ -91,22 +105,21 @@ impl<'a> Job<'a> {
 
     /// The first `count` matrices, and the rest.
     pub fn split_at(self, count: usize) -> (Self, Self) {
-        let (task, bytes) = (self.task, self.task.record_bytes());
-        let first = self.first.map(|first| first.split_at(count * bytes.first)).unzip();
-        let second = self.second.split_at(count * bytes.second);
-        let output = self.output.split_at_mut(count * bytes.output);
+        let bytes = self.task.record_bytes();
+        let inputs: [_; INPUTS] = std::array::from_fn(|o| {
+            self.inputs[o].map(|input| input.split_at(count * bytes[o])).unzip()
+        });
+        let output = self.output.split_at_mut(count * bytes[OUTPUT]);
         let statuses = self.statuses.split_at_mut(count);
         let errors = self.errors.split_at_mut(count.min(self.errors.len()));
         macro_rules! part {
             ($side:tt) => {
                 Self {
-                    task,
-                    first: first.$side,
-                    second: second.$side,
+                    inputs: inputs.map(|halves| halves.$side),
                     output: output.$side,
-                    by_columns: self.by_columns,
                     statuses: statuses.$side,
                     errors: errors.$side,
+                    ..self
                 }
             };
         }

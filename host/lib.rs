@@ -45,8 +45,7 @@ pub use batch::{
     AsBatch, AsBatchMut, AsSymmetric, AsSymmetricMut, Batch, LuFactors, Matrix, MixedSizes, Shape,
     SoaBatch, SymmetricBatch,
 };
-pub use batchmat_math as math;
-pub use batchmat_math::dense::Storage;
+pub use batchmat_math::operand::Storage;
 pub use batchmat_math::{Real, Status};
 pub use device_info::DeviceInfo;
 pub use engine::{Engine, EngineBuilder, devices};
@@ -54,6 +53,16 @@ pub use error::{Error, Result};
 pub use options::{Backend, Strategy};
 pub use report::Report;
 pub use simd::SimdLevel;
+
+/// Matrix types and portable math for your own code, on the CPU and in kernels.
+pub mod math {
+    #[cfg(target_has_atomic = "64")]
+    pub use batchmat_math::{Atomic, AtomicValue};
+    pub use batchmat_math::{
+        Checked, Cholesky, Lanes, LogDeterminant, Lu, Mask, Packable, Real, RightSides, SMatrix,
+        SVector, Status, SymMatrix, fast, hint, scalar,
+    };
+}
 
 use std::sync::LazyLock;
 

@@ -1,7 +1,7 @@
 //! Where and how a batch is worked on.
 
 use crate::{Error, Result};
-use batchmat_math::recipe::{LARGEST, MEDIUM, SMALL};
+use batchmat_math::rules::{LARGEST, MEDIUM, SMALL};
 use std::fmt;
 use std::ops::RangeInclusive;
 

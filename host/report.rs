@@ -30,7 +30,7 @@ impl Report {
         &self.statuses
     }
 
-    /// The estimate of each result's relative error, for a limit stricter than the statuses' 1/8.
+    /// A bound on each result's relative error, which is under the limit where the status is ok.
     ///
     /// It is there if the engine was built with [`error_estimates`], and is infinite for a matrix
     /// without a result.

@@ -39,7 +39,7 @@ impl Shape {
     /// The shape with its count rounded up to whole tiles of a structure of arrays.
     #[cfg(feature = "cuda")]
     pub(crate) fn in_whole_tiles(self) -> Self {
-        let count = self.count.checked_next_multiple_of(batchmat_math::layout::SOA_TILE);
+        let count = self.count.checked_next_multiple_of(batchmat_math::operand::SOA_TILE);
         Self { count: count.unwrap_or(usize::MAX), ..self }
     }
 

@@ -2,7 +2,7 @@
 
 use super::{AsBatch, AsBatchMut, Shape};
 use crate::{Real, Result};
-use batchmat_math::layout::SOA_TILE;
+use batchmat_math::operand::SOA_TILE;
 use std::ops::{Index, IndexMut};
 
 /// Square matrices in tiles of 32, interleaved entry by entry, as SIMD lanes and warps want them.

@@ -29,15 +29,13 @@ pub(crate) enum Processor {
 pub(crate) struct Queue<'a> {
     pub processor: &'a Processor,
     pub precision: Precision,
-    /// If given, a `u32` that is zero when there is nothing to do.
-    pub gate: Region<'a>,
     /// If given, a `u32` per matrix, which is skipped unless that is zero.
     pub skip: Region<'a>,
 }
 
 impl<'a> Queue<'a> {
     pub fn new(processor: &'a Processor, precision: Precision) -> Self {
-        Self { processor, precision, gate: Region::none(), skip: Region::none() }
+        Self { processor, precision, skip: Region::none() }
     }
 
     /// # Safety

@@ -4,7 +4,7 @@ use super::Layout;
 #[cfg(feature = "cuda")]
 use crate::cuda::driver::Argument;
 use crate::{Error, Result, Shape};
-use batchmat_math::blas::{Geometry, Operand};
+use batchmat_math::blas::{Array, Geometry};
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::ptr;
@@ -66,9 +66,9 @@ impl<'a> Region<'a> {
     }
 
     /// The region for the CPU, to which memory elsewhere is null.
-    pub fn on_host(self) -> Operand {
+    pub fn on_host(self) -> Array {
         let start = if let Place::Host(start, _) = self.place { start } else { ptr::null_mut() };
-        Operand { start, geometry: self.geometry }
+        Array { start, geometry: self.geometry }
     }
 
     /// It wraps only on the way to a region without entries.

@@ -10,6 +10,7 @@ use crate::{Result, memory};
 
 /// Runs the pipeline on one cache-sized part of the job after another.
 pub fn invert<V: Vector>(job: &mut Job<'_>) -> Result<()> {
+    job.has_doubts = true;
     invert_at(if V::LEN == 1 { SimdLevel::Scalar } else { SimdLevel::default() }, job.reborrow())
 }
 
@@ -23,7 +24,7 @@ fn invert_at(level: SimdLevel, mut job: Job<'_>) -> Result<()> {
         let (part, rest) = whole.split_at(count);
         let output = Place::writing(part.output);
         let arrays = Arrays {
-            input: part.first.map_or(output, Place::reading),
+            input: part.inputs[0].map_or(output, Place::reading),
             output,
             statuses: Place::writing(part.statuses),
             errors: if part.errors.is_empty() {

@@ -15,6 +15,7 @@ macro_rules! kernel {
 }
 
 mod blas2;
+mod careful;
 mod columns;
 mod lanes;
 mod large;
@@ -26,14 +27,15 @@ use crate::precision::Precision;
 use crate::simd::float_mode::DefaultFloatMode;
 use crate::simd::level::{SimdLevel, for_vector};
 use crate::simd::vector::Vector;
-use crate::task::{Operation, Task};
+use crate::task::Task;
 use crate::{Error, Result, Strategy};
+use batchmat_math::op::Algorithm;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 /// The memory traffic below which a job is not worth dividing among threads.
 const GRAIN_BYTES: usize = 256 << 10;
 /// The most small matrices that must stay together: a tile of a structure of arrays.
-const WIDEST_GROUP: usize = batchmat_math::layout::SOA_TILE;
+const WIDEST_PACK: usize = batchmat_math::operand::SOA_TILE;
 
 const HUGE_RECORD_BYTES: usize = 4 << 20;
 
@@ -87,7 +89,7 @@ impl Cpu {
     pub fn run(&self, mut job: Job<'_>) -> Result<()> {
         if job.bytes() < GRAIN_BYTES {
             // SAFETY: this CPU supports `self.level`.
-            unsafe { work(kernel_at(self.level, job.task, job.count()), &mut job) }
+            unsafe { work(self.level, kernel_at(self.level, job.task, job.count()), &mut job) }
         } else {
             self.run_large(job)
         }
@@ -95,11 +97,11 @@ impl Cpu {
 
     fn run_large(&self, job: Job<'_>) -> Result<()> {
         // Empty lanes take memory too, which must not multiply that of a few huge records.
-        let sparse = job.count() < group(&job) && job.bytes_per_matrix() > HUGE_RECORD_BYTES;
+        let sparse = job.count() < granule(&job) && job.bytes_per_matrix() > HUGE_RECORD_BYTES;
         let level = if sparse { SimdLevel::Scalar } else { self.level };
         let kernel = kernel_at(level, job.task, job.count());
         // SAFETY: this CPU supports `self.level`.
-        let work = |mut job: Job<'_>| unsafe { work(kernel, &mut job) };
+        let work = |mut job: Job<'_>| unsafe { work(self.level, kernel, &mut job) };
         let divided = |job| {
             use rayon::iter::ParallelIterator;
             rayon::iter::split(job, halve).try_for_each(work)
@@ -115,33 +117,51 @@ impl Cpu {
 /// Does a job on the calling thread.
 ///
 /// # Safety
-/// The CPU has the kernel's vectors.
+/// The CPU has the kernel's vectors, and supports `level`.
 #[inline]
-unsafe fn work((kernel, takes_columns): (Kernel, bool), job: &mut Job<'_>) -> Result<()> {
+unsafe fn work(
+    level: SimdLevel,
+    (kernel, takes_columns): (Kernel, bool),
+    job: &mut Job<'_>,
+) -> Result<()> {
     // SAFETY: the caller has checked the CPU.
     let kernel = |job: &mut Job<'_>| unsafe { kernel(job) };
     let _mode = DefaultFloatMode::enter();
     if takes_columns || job.by_columns == [false; 3] {
-        kernel(job)
+        kernel(job)?;
     } else {
-        reorder::by_rows(group(job), job.reborrow(), kernel)
+        job.has_doubts = reorder::by_rows(granule(job), job.reborrow(), kernel)?;
+    }
+    // SAFETY: as above.
+    if job.has_doubts { unsafe { careful_at(level)(job) } } else { Ok(()) }
+}
+
+#[cold]
+fn careful_at(level: SimdLevel) -> Kernel {
+    fn careful<V: Vector>() -> Kernel {
+        careful::settle::<V::Double>
+    }
+    if cfg!(unoptimized) {
+        careful::<f64>()
+    } else {
+        for_vector!(careful, level, Precision::Double)()
     }
 }
 
-/// Jobs divide at multiples of this many matrices, so that only the last has a partial group.
-fn group(job: &Job<'_>) -> usize {
-    if job.task.is_large() { 1 } else { WIDEST_GROUP }
+/// Jobs divide at multiples of this many matrices, so that only the last has a partial pack.
+fn granule(job: &Job<'_>) -> usize {
+    if job.task.is_large() { 1 } else { WIDEST_PACK }
 }
 
 fn is_divisible(job: &Job<'_>) -> bool {
-    job.count() >= 2 * group(job) && job.bytes() >= GRAIN_BYTES
+    job.count() >= 2 * granule(job) && job.bytes() >= GRAIN_BYTES
 }
 
 fn halve(job: Job<'_>) -> (Job<'_>, Option<Job<'_>>) {
     if !is_divisible(&job) {
         return (job, None);
     }
-    let half = (job.count() / 2).next_multiple_of(group(&job));
+    let half = (job.count() / 2).next_multiple_of(granule(&job));
     let (front, back) = job.split_at(half);
     (front, Some(back))
 }
@@ -160,17 +180,18 @@ fn kernel_at(level: SimdLevel, task: Task, count: usize) -> (Kernel, bool) {
 
 /// The kernel for `count` matrices on vectors `V`, and whether it takes column-major ones too.
 fn kernel<V: Vector>(task: Task, count: usize) -> (Kernel, bool) {
-    let by_rows = match task.operation {
-        Operation::Invert(Strategy::Blas2) => blas2::invert::<V>,
-        // The other strategies are a GPU's layouts. The CPU takes its own fastest for them all.
-        Operation::Invert(_) | Operation::InvertSoa if task.n <= columns::LARGEST => {
-            match lanes::invert_kernel::<V>(task.n).or(sweep::invert_kernel::<V>(task.n, count)) {
+    let n = task.n();
+    let by_rows = match task.problem.op.algorithm() {
+        _ if task.strategy == Strategy::Blas2 => blas2::invert::<V>,
+        // The other strategies are a GPU's tiles. The CPU takes its own fastest for them all.
+        Algorithm::GaussJordan if n <= columns::MOST_COLUMNS => {
+            match lanes::invert_kernel::<V>(n).or(sweep::invert_kernel::<V>(n, count)) {
                 Some(kernel) => return (kernel, true),
-                None => columns::invert_kernel::<V>(task.n),
+                None => columns::invert_kernel::<V>(n),
             }
         }
-        Operation::Routine(routine) if !task.is_large() => lanes::routine_kernel::<V>(routine),
-        _ => large::kernel::<V>(task),
+        _ if task.is_large() => large::run::<V>,
+        _ => lanes::op_kernel::<V>(task.problem),
     };
     (by_rows, false)
 }

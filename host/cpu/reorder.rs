@@ -2,41 +2,42 @@
 
 use crate::job::Job;
 use crate::{Result, memory};
-use bytemuck::cast_slice_mut;
+use batchmat_math::operand::{INPUTS, OUTPUT};
+use bytemuck::{cast_slice, cast_slice_mut};
 
 const BLOCK_BYTES: usize = 64 << 10;
 
-/// Has `kernel` do `job` by rows, in parts that are multiples of `group` matrices.
+/// Has `kernel` do `job` by rows, in parts that are multiples of `granule` matrices. Returns whether
+/// any is doubtful.
 pub fn by_rows(
-    group: usize,
+    granule: usize,
     mut job: Job<'_>,
     kernel: impl Fn(&mut Job<'_>) -> Result<()>,
-) -> Result<()> {
-    let size = BLOCK_BYTES.div_ceil(job.bytes_per_matrix()).next_multiple_of(group);
-    let bytes = job.task.record_bytes();
+) -> Result<bool> {
+    let size =
+        BLOCK_BYTES.div_ceil(job.bytes_per_matrix()).next_multiple_of(granule).min(job.count());
+    let (bytes, mut has_doubts) = (job.task.record_bytes(), false);
     // Words, so that both element types are aligned.
-    let room = |each: usize| memory::zeroed::<u64>((size.min(job.count()) * each).div_ceil(8));
-    let mut buffers = [room(bytes.first)?, room(bytes.second)?, room(bytes.output)?];
+    let buffers = bytes.iter().map(|each| memory::zeroed::<u64>((size * each).div_ceil(8)));
+    let mut buffers = buffers.collect::<Result<Vec<_>>>()?;
     while job.count() > 0 {
         let count = size.min(job.count());
         let (mut part, rest) = job.split_at(count);
-        let [first, second, output] = buffers.each_mut().map(|words| cast_slice_mut(words));
-        let (first, second) =
-            (&mut first[..count * bytes.first], &mut second[..count * bytes.second]);
-        let output = &mut output[..count * bytes.output];
-        part.read_first(first);
-        part.read_second(second);
-        kernel(&mut Job {
-            task: part.task,
-            first: Some(first),
-            second,
-            output,
-            by_columns: [false; 3],
-            statuses: part.statuses,
-            errors: part.errors,
-        })?;
+        // A part stays in place, so that a doubtful matrix goes back as it came.
+        for o in 0..INPUTS {
+            let buffer = &mut buffers[if part.inputs[o].is_some() { o } else { OUTPUT }];
+            part.read_input(o, &mut cast_slice_mut(buffer)[..count * bytes[o]]);
+        }
+        let (inputs, output) = buffers.split_at_mut(OUTPUT);
+        let output = &mut cast_slice_mut(&mut output[0])[..count * bytes[OUTPUT]];
+        let inputs = std::array::from_fn(|o| {
+            part.inputs[o].map(|_| &cast_slice(&inputs[o])[..count * bytes[o]])
+        });
+        let mut by_rows = Job { inputs, output, by_columns: [false; _], ..part.reborrow() };
+        kernel(&mut by_rows)?;
+        has_doubts |= by_rows.has_doubts;
         part.write_output(output);
         job = rest;
     }
-    Ok(())
+    Ok(has_doubts)
 }

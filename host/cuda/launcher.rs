@@ -3,145 +3,226 @@
 use super::{Argument, Device, Kernel, Launch, Stream};
 use crate::blas::cuda::Kernels;
 use crate::blas::{Place, Processor};
-use crate::precision::Precision;
-use crate::task::{Operation, Task};
+use crate::task::Task;
 use crate::{Result, Strategy, blas2};
 use batchmat_kernels::geometry::{
-    SOA_TILING, Tiling, WarpShape, block, crew, staged_tiling, team_tiling, thread_tiling,
+    SOA_TILING, Tiling, WarpShape, block, blocked, careful, staged_tiling, subwarp_tiling,
+    thread_tiling,
 };
-use batchmat_math::routine::Family;
+use batchmat_math::careful::room_len;
+use batchmat_math::op::Algorithm;
+use batchmat_math::operand::List;
+use batchmat_math::rules::MEDIUM;
 use std::sync::Arc;
 
-/// Beyond this many blocks per multiprocessor, each block takes several tiles.
+/// Beyond this many blocks per multiprocessor, each block takes several spans.
 const BLOCKS_PER_MULTIPROCESSOR: usize = 256;
+/// The same for the careful launch, whose blocks mostly just read statuses.
+const CAREFUL_BLOCKS_PER_MULTIPROCESSOR: usize = 32;
+/// The least entries that a careful block looks after, so that starting it costs little beside them.
+const CAREFUL_ENTRIES: usize = 4096;
+/// The scratch memory that the careful blocks of large matrices share, unless one needs more.
+const CAREFUL_SCRATCH_BYTES: usize = 64 << 20;
 
 /// The kernels of a task, ready to launch.
 #[derive(Debug)]
 pub(super) struct Launcher {
     pub task: Task,
-    launches: Launches,
+    fast: Fast,
+    careful: Option<Kernel>,
+    multiprocessors: usize,
 }
 
 #[derive(Debug)]
-enum Launches {
-    One { kernel: Kernel, tiling: Tiling, most_blocks: usize },
+enum Fast {
+    One(Kernel, Tiling),
     Blas2(Arc<Kernels>),
 }
 
-/// The device arrays of a job. `second`, `errors` and `scratch` may be null.
+/// The device arrays of a job. An input that the task lacks, `errors` and `scratch` may be null.
+#[derive(Clone, Copy)]
 pub(super) struct Arrays<'a> {
-    pub first: Argument<'a>,
-    pub second: Argument<'a>,
-    pub output: Argument<'a>,
+    pub operands: List<Argument<'a>>,
     pub statuses: Argument<'a>,
     pub errors: Argument<'a>,
     pub scratch: Argument<'a>,
 }
 
+/// Whether a block works on each matrix in memory, rather than in registers.
+fn is_blocked(task: Task) -> bool {
+    task.is_large() && !(task.strategy == Strategy::Block && task.n() <= block::MOST_ROWS)
+}
+
 /// The device memory that `task` needs beside its arrays, for `count` matrices.
 pub(super) fn scratch_bytes(task: Task, count: usize) -> usize {
-    match task.operation {
-        Operation::Invert(Strategy::Blas2) => blas2::scratch_bytes(task, count),
-        _ if task.is_for_crews() => {
-            let (_, each) = crew::tiling(task.n, task.precision.bytes());
-            each.saturating_mul(count.min(crew::MOST_WITH_SCRATCH))
+    let room =
+        if task.n() > MEDIUM { room_bytes(task) * careful_rooms(task).min(count) } else { 0 };
+    fast_scratch_bytes(task, count).max(room)
+}
+
+/// That of the fast path, which the careful path uses after it.
+pub(super) fn fast_scratch_bytes(task: Task, count: usize) -> usize {
+    if task.strategy == Strategy::Blas2 {
+        return blas2::scratch_bytes(task, count);
+    }
+    let each =
+        if is_blocked(task) { blocked::tiling(task.n(), task.precision.bytes()).1 } else { 0 };
+    each.saturating_mul(count.min(blocked::MOST_WITH_SCRATCH))
+}
+
+fn room_bytes(task: Task) -> usize {
+    room_len(task.n()) * size_of::<f64>()
+}
+
+/// The most careful blocks of large matrices.
+fn careful_rooms(task: Task) -> usize {
+    (CAREFUL_SCRATCH_BYTES / room_bytes(task)).clamp(1, blocked::MOST_WITH_SCRATCH)
+}
+
+/// The fast kernel's tile, its size, and its tiling.
+fn fast_kernel(task: Task) -> (&'static str, usize, Tiling) {
+    let (n, bytes) = (task.n(), task.precision.bytes());
+    match task.strategy {
+        _ if is_blocked(task) => ("blocked", 0, blocked::tiling(n, bytes).0),
+        _ if task.is_soa => ("soa", n, SOA_TILING),
+        Strategy::Thread => ("thread", n, thread_tiling(n * n, bytes)),
+        Strategy::Warp => {
+            ("warp", WarpShape::new(n, bytes).width, WarpShape::new(n, bytes).tiling(n, bytes))
         }
-        _ => 0,
+        Strategy::Block => ("block", block::height(n), block::tiling(n, bytes)),
+        _ => match staged_tiling(task.problem, bytes) {
+            Some(tiling) if task.problem.op.algorithm() == Algorithm::Product => {
+                ("thread", 0, tiling)
+            }
+            Some(tiling) => ("thread", n, tiling),
+            None => ("subwarp", 0, subwarp_tiling(task.problem, bytes)),
+        },
     }
 }
 
+macro_rules! algorithm_name {
+    ($($name:ident $algorithm:ident),*) => {
+        /// What the names of an algorithm's kernels start with.
+        fn algorithm_name(algorithm: Algorithm) -> &'static str {
+            match algorithm {
+                Algorithm::GaussJordan => "invert",
+                Algorithm::Product => "product",
+                $(Algorithm::$algorithm => stringify!($name),)*
+            }
+        }
+    };
+}
+batchmat_math::for_each_algorithm!(algorithm_name);
+
 impl Launcher {
     pub fn new(device: &Device, task: Task) -> Result<Self> {
-        let (n, bytes) = (task.n, task.precision.bytes());
-        let (family, size, tiling) = match task.operation {
-            operation if task.is_for_crews() => {
-                let family = match operation {
-                    Operation::Invert(_) | Operation::InvertSoa => "invert_crew",
-                    Operation::Routine(routine) if routine.family() == Family::Lu => "lu_crew",
-                    Operation::Routine(_) => "symmetric_crew",
-                };
-                (family, 0, crew::tiling(n, bytes).0)
+        let (op, bits) = (task.problem.op, 8 * task.precision.bytes());
+        let load =
+            |name, tile, size| Kernel::built_in(device, &format!("{name}_{tile}_f{bits}_{size}"));
+        let fast = if task.strategy == Strategy::Blas2 {
+            let kernels = Kernels::new(device);
+            for name in blas2::KERNELS {
+                kernels.load(name, task.precision)?;
             }
-            Operation::Invert(Strategy::Block) => {
-                ("invert_block", block::height(n), block::tiling(n, bytes))
-            }
-            Operation::Invert(Strategy::Thread) => {
-                ("invert_thread", n, thread_tiling(n * n, bytes))
-            }
-            Operation::Invert(Strategy::Blas2) => {
-                let kernels = Kernels::new(device);
-                for name in blas2::KERNELS {
-                    kernels.load(name, task.precision)?;
-                }
-                return Ok(Self { task, launches: Launches::Blas2(kernels.into()) });
-            }
-            Operation::Invert(_) => {
-                let shape = WarpShape::new(n, bytes);
-                ("invert_warp", shape.width, shape.tiling(n, bytes))
-            }
-            Operation::InvertSoa => ("invert_soa", n, SOA_TILING),
-            Operation::Routine(routine) => {
-                match (routine.family(), staged_tiling(routine, bytes)) {
-                    (Family::Lu, Some(tiling)) => ("lu_thread", n, tiling),
-                    (Family::Symmetric, Some(tiling)) => ("symmetric_thread", n, tiling),
-                    (Family::Product, Some(tiling)) => ("product_thread", 0, tiling),
-                    (Family::Lu, None) => ("lu_team", 0, team_tiling(routine, bytes)),
-                    (Family::Symmetric, None) => ("symmetric_team", 0, team_tiling(routine, bytes)),
-                    (Family::Product, None) => ("product_team", 0, team_tiling(routine, bytes)),
-                }
-            }
+            Fast::Blas2(kernels.into())
+        } else {
+            let (tile, size, tiling) = fast_kernel(task);
+            let kernel = load(algorithm_name(op.algorithm()), tile, size)?;
+            kernel.allow_shared_bytes(tiling.shared_bytes)?;
+            Fast::One(kernel, tiling)
         };
-        let float = match task.precision {
-            Precision::Single => "f32",
-            Precision::Double => "f64",
-        };
-        let kernel = Kernel::built_in(device, &format!("{family}_{float}_{size}"))?;
-        kernel.allow_shared_bytes(tiling.shared_bytes)?;
-        let most_blocks = match scratch_bytes(task, 1) {
-            0 => device.multiprocessors() * BLOCKS_PER_MULTIPROCESSOR,
-            _ => crew::MOST_WITH_SCRATCH,
-        };
-        Ok(Self { task, launches: Launches::One { kernel, tiling, most_blocks } })
+        let group = if task.n() > MEDIUM { "block" } else { "subwarp" };
+        let careful = op.question().map(|_| load("careful", group, 0)).transpose()?;
+        Ok(Self { task, fast, careful, multiprocessors: device.multiprocessors() })
     }
 
     /// Queues the task on `count` matrices.
     ///
     /// # Safety
     /// Each array that the task uses has `count` records, and those that it writes are given for
-    /// writing. The output is either the first operand or apart from both. The scratch has
+    /// writing. The output is either the first input or apart from all. The scratch has
     /// [`scratch_bytes`], from the start of a buffer that is given for writing.
     pub unsafe fn queue(&self, stream: &Stream, count: usize, arrays: Arrays<'_>) -> Result<()> {
         if count == 0 {
             return Ok(());
         }
-        let Arrays { first, second, output, statuses, errors, scratch } = arrays;
-        let (kernel, tiling, most_blocks) = match &self.launches {
-            Launches::One { kernel, tiling, most_blocks } => (kernel, tiling, *most_blocks),
-            Launches::Blas2(kernels) => {
-                let [input, output, statuses, scratch] =
-                    [first, output, statuses, scratch].map(Place::Device);
-                let errors = Place::Device(errors);
+        // SAFETY: the caller vouches for the arrays.
+        unsafe {
+            self.queue_fast(stream, count, arrays)?;
+            self.queue_careful(stream, count, arrays)
+        }
+    }
+
+    unsafe fn queue_fast(&self, stream: &Stream, count: usize, arrays: Arrays<'_>) -> Result<()> {
+        let Arrays { operands: [first, second, output], statuses, errors, scratch } = arrays;
+        match &self.fast {
+            Fast::Blas2(kernels) => {
+                let [input, output, statuses, errors, scratch] =
+                    [first, output, statuses, errors, scratch].map(Place::Device);
                 let arrays = blas2::Arrays { input, output, statuses, errors, scratch };
                 let processor = Processor::Gpu(stream.clone(), kernels.clone());
                 // SAFETY: the caller vouches for the arrays.
-                return unsafe { blas2::invert(&processor, self.task, count, arrays) };
+                unsafe { blas2::invert(&processor, self.task, count, arrays) }
             }
+            Fast::One(kernel, tiling) => {
+                // Only blocked kernels have the last parameter, and without it they work in shared memory.
+                let (scratch, most_blocks) = match fast_scratch_bytes(self.task, 1) {
+                    0 => (Argument::null(), self.multiprocessors * BLOCKS_PER_MULTIPROCESSOR),
+                    _ => (scratch, blocked::MOST_WITH_SCRATCH),
+                };
+                let launch = launch(
+                    count.div_ceil(tiling.matrices).min(most_blocks),
+                    tiling.threads,
+                    tiling.shared_bytes,
+                );
+                let (count, problem) =
+                    (Argument::value(&count), Argument::value(&self.task.problem));
+                // SAFETY: these are the kernel's parameters and its tiling.
+                unsafe {
+                    kernel.launch(
+                        stream,
+                        launch,
+                        [first, second, output, statuses, errors, count, problem, scratch],
+                    )
+                }
+            }
+        }
+    }
+
+    unsafe fn queue_careful(
+        &self,
+        stream: &Stream,
+        count: usize,
+        arrays: Arrays<'_>,
+    ) -> Result<()> {
+        let Some(kernel) = &self.careful else { return Ok(()) };
+        let Arrays { operands: [first, second, output], statuses, errors, scratch } = arrays;
+        let (n, operands) = (self.task.n(), self.task.operands());
+        let (most_blocks, threads, shared_bytes) = match n {
+            ..=MEDIUM => (
+                self.multiprocessors * CAREFUL_BLOCKS_PER_MULTIPROCESSOR,
+                32,
+                careful::shared_bytes(n),
+            ),
+            _ => (
+                careful_rooms(self.task),
+                careful::THREADS,
+                careful::THREADS / 32 * size_of::<u32>(),
+            ),
         };
-        let blocks = count.div_ceil(tiling.matrices).min(most_blocks);
-        let launch = Launch {
-            shared_bytes: tiling.shared_bytes as u32,
-            ..Launch::new(blocks as u32, tiling.threads as u32)
-        };
-        let (count, n) = (count as u64, self.task.n as u32);
-        let sizes = match &self.task.operation {
-            Operation::Invert(_) | Operation::InvertSoa => Argument::value(&n),
-            Operation::Routine(routine) => Argument::value(routine),
-        };
-        // Only crews have the last parameter, and without it they work in shared memory.
-        let scratch = if scratch_bytes(self.task, 1) == 0 { Argument::null() } else { scratch };
-        let count = Argument::value(&count);
-        let arguments = [first, second, output, statuses, errors, count, sizes, scratch];
-        // SAFETY: these are the kernel's parameters and its tiling.
+        let share = count.div_ceil(most_blocks).max(CAREFUL_ENTRIES / (n * n));
+        let share =
+            if share > careful::SCANNED { share.next_multiple_of(careful::SCANNED) } else { share };
+        let launch = launch(count.div_ceil(share), threads, shared_bytes);
+        let (count, problem) = (Argument::value(&count), Argument::value(&self.task.problem));
+        let (operands, share) = (Argument::value(&operands), Argument::value(&share));
+        let arguments =
+            [first, second, output, statuses, errors, count, problem, operands, share, scratch];
+        // SAFETY: these are the kernel's parameters and its launch.
         unsafe { kernel.launch(stream, launch, arguments) }
     }
+}
+
+fn launch(blocks: usize, threads: usize, shared_bytes: usize) -> Launch {
+    Launch { shared_bytes: shared_bytes as u32, ..Launch::new(blocks as u32, threads as u32) }
 }

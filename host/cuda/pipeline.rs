@@ -5,6 +5,7 @@ use super::launcher::{self, Arrays, Launcher};
 use super::{Argument, Device, DeviceBuffer, PinnedBuffer, Stream};
 use crate::job::Job;
 use crate::{Error, Result, Status};
+use batchmat_math::operand::{INPUTS, List, OUTPUT};
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
@@ -34,9 +35,7 @@ struct Slot {
 
 /// Where a chunk's arrays lie in a slot's memory: the inputs first, and then the outputs.
 struct Chunk {
-    first: Range<usize>,
-    second: Range<usize>,
-    output: Range<usize>,
+    operands: List<Range<usize>>,
     errors: Range<usize>,
     statuses: Range<usize>,
 }
@@ -45,13 +44,12 @@ impl Chunk {
     fn of(job: &Job<'_>, count: usize) -> Self {
         let (bytes, mut end) = (job.task.record_bytes(), 0usize);
         let error_bytes = if job.errors.is_empty() { 0 } else { size_of::<f32>() };
-        let [first, second, output, errors, statuses] =
-            [bytes.first, bytes.second, bytes.output, error_bytes, 1].map(|each| {
-                let start = end.next_multiple_of(ALIGNMENT);
-                end = start + count * each;
-                start..end
-            });
-        Self { first, second, output, errors, statuses }
+        let mut next = |each: usize| {
+            let start = end.next_multiple_of(ALIGNMENT);
+            end = start + count * each;
+            start..end
+        };
+        Self { operands: bytes.map(&mut next), errors: next(error_bytes), statuses: next(1) }
     }
 }
 
@@ -94,7 +92,7 @@ impl Pipeline {
 ///
 /// When memory runs out the chunk is halved, and at one matrix fewer slots are used.
 fn prepare(slots: &mut [Slot], job: &Job<'_>) -> Result<(usize, Vec<Launcher>)> {
-    let each = job.bytes_per_matrix() + launcher::scratch_bytes(job.task, 1);
+    let each = job.bytes_per_matrix() + launcher::fast_scratch_bytes(job.task, 1);
     let granule = job.task.granule();
     let share = job.count().div_ceil(slots.len()).max(SMALL_CHUNK_BYTES / each);
     let (mut size, mut most_slots) =
@@ -143,13 +141,14 @@ impl Slot {
         let chunk = Chunk::of(part, part.count());
         let staged = host.as_mut_slice()?;
         assert!(chunk.statuses.end <= staged.len());
-        part.read_first(&mut staged[chunk.first.clone()]);
-        part.read_second(&mut staged[chunk.second.clone()]);
+        for o in 0..INPUTS {
+            part.read_input(o, &mut staged[chunk.operands[o].clone()]);
+        }
 
         self.stream.submit([host.reading(), device.writing()], |stream| {
             let (to, from) = (device.address(), host.address());
             // SAFETY: both buffers hold the chunk, and wait for this copy before any other use.
-            unsafe { ffi::cuMemcpyHtoDAsync_v2(to, from, chunk.second.end, stream) }
+            unsafe { ffi::cuMemcpyHtoDAsync_v2(to, from, chunk.operands[INPUTS - 1].end, stream) }
                 .during("queuing an upload")
         })?;
 
@@ -158,9 +157,7 @@ impl Slot {
             if range.is_empty() { Argument::null() } else { memory.offset(range.start) }
         };
         let arrays = Arrays {
-            first: array(&chunk.first),
-            second: array(&chunk.second),
-            output: array(&chunk.output),
+            operands: chunk.operands.each_ref().map(array),
             statuses: array(&chunk.statuses),
             errors: array(&chunk.errors),
             scratch: self.scratch.as_mut().map_or(Argument::null(), Argument::write),
@@ -169,7 +166,8 @@ impl Slot {
         unsafe { launcher.queue(&self.stream, part.count(), arrays)? };
 
         self.stream.submit([device.reading(), host.writing()], |stream| {
-            let (start, bytes) = (chunk.output.start, chunk.statuses.end - chunk.output.start);
+            let (start, bytes) =
+                (chunk.operands[OUTPUT].start, chunk.statuses.end - chunk.operands[OUTPUT].start);
             let (to, from) = (host.address().wrapping_add(start), device.address() + start as u64);
             // SAFETY: as for the upload.
             unsafe { ffi::cuMemcpyDtoHAsync_v2(to, from, bytes, stream) }
@@ -181,7 +179,7 @@ impl Slot {
     fn collect(&mut self, mut part: Job<'_>) -> Result<()> {
         let (host, _) = self.memory.as_ref().expect("the slot is prepared");
         let (chunk, results) = (Chunk::of(&part, part.count()), host.as_slice()?);
-        part.write_output(&results[chunk.output]);
+        part.write_output(&results[chunk.operands[OUTPUT].clone()]);
         bytemuck::cast_slice_mut(part.errors).copy_from_slice(&results[chunk.errors]);
         for (status, &code) in part.statuses.iter_mut().zip(&results[chunk.statuses]) {
             *status = Status::from_code(code);

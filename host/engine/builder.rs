@@ -2,9 +2,10 @@
 
 use super::{Engine, Gpu};
 use crate::cpu::Cpu;
+use crate::task::Limit;
 use crate::{Backend, Result, SimdLevel, Strategy};
 
-/// The settings of an [`Engine`]. Only the strategy can change the bits of a result.
+/// The settings of an [`Engine`]. Only the strategy and the tolerance can change the bits of a result.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct EngineBuilder {
@@ -14,6 +15,7 @@ pub struct EngineBuilder {
     simd_level: Option<SimdLevel>,
     devices: Vec<usize>,
     error_estimates: bool,
+    tolerance: Option<f64>,
 }
 
 impl EngineBuilder {
@@ -49,8 +51,16 @@ impl EngineBuilder {
         Self { error_estimates, ..self }
     }
 
+    /// Lowers the relative error from which a result is not ok. The default, and the most, is 1/8.
+    ///
+    /// Matrices whose quick bound misses it are worked on again in twice the precision.
+    pub fn tolerance(self, tolerance: f64) -> Self {
+        Self { tolerance: Some(tolerance), ..self }
+    }
+
     /// Starts the threads, and opens the GPUs if they were asked for.
     pub fn build(self) -> Result<Engine> {
+        let limit = self.tolerance.map(Limit::new).transpose()?.unwrap_or_default();
         let gpu = match (self.backend, &self.devices[..]) {
             (Backend::Cpu, _) | (Backend::Auto, []) => None,
             (Backend::Cuda, []) => Some(Gpu::open(&[0])?),
@@ -58,6 +68,6 @@ impl EngineBuilder {
         };
         let cpu = Cpu::new(self.simd_level.unwrap_or_default(), self.threads)?;
         let Self { strategy, error_estimates, .. } = self;
-        Ok(Engine { strategy, error_estimates, cpu, gpu })
+        Ok(Engine { strategy, limit, error_estimates, cpu, gpu })
     }
 }

@@ -1,7 +1,7 @@
 //! Inverts matrices of mixed sizes, by passing those of each size to the back end together.
 
 use super::Engine;
-use crate::job::Job;
+use crate::job::{Job, no_input};
 use crate::task::Task;
 use crate::{Error, MixedSizes, Real, Report, Result, Status, memory, report};
 use bytemuck::cast_slice_mut;
@@ -61,8 +61,8 @@ impl Engine {
         };
 
         for (task, all) in groups {
-            for indices in all.chunks(piece_count(task.n)) {
-                let len = task.n * task.n;
+            for indices in all.chunks(piece_count(task.n())) {
+                let len = task.n() * task.n();
                 let piece = &mut buffer[..indices.len() * len];
                 for (matrix, &index) in piece.chunks_exact_mut(len).zip(indices) {
                     matrix.copy_from_slice(&a.unwrap_or(x)[sizes.range(index)]);
@@ -71,8 +71,8 @@ impl Engine {
                 let mut errors = vec![0.0; if self.error_estimates { indices.len() } else { 0 }];
                 let job = Job {
                     task,
-                    first: None,
-                    second: &[],
+                    inputs: [None, no_input()],
+                    has_doubts: false,
                     output: cast_slice_mut(piece),
                     by_columns: [false; 3],
                     statuses: &mut statuses,

@@ -12,9 +12,10 @@ pub use gpu::devices;
 
 use crate::batch::{Input, Output};
 use crate::cpu::Cpu;
-use crate::job::Job;
-use crate::task::Task;
+use crate::job::{Job, no_input};
+use crate::task::{Limit, Task};
 use crate::{Backend, Real, Report, Result, SimdLevel, Strategy, report};
+use batchmat_math::operand::INPUTS;
 use bytemuck::{cast_slice, cast_slice_mut};
 use gpu::Gpu;
 
@@ -35,6 +36,7 @@ use gpu::Gpu;
 #[derive(Debug, Default)]
 pub struct Engine {
     strategy: Strategy,
+    limit: Limit,
     error_estimates: bool,
     cpu: Cpu,
     /// If there is one, it does all the work.
@@ -74,30 +76,28 @@ impl Engine {
         self.backend()
     }
 
-    /// Runs `task` on the output's count of records. Without `first`, the output starts as that.
+    /// Runs `task` on the output's count of records. Without a first input, the output starts as that.
     #[inline(always)]
     fn run<T: Real>(
         &self,
         task: Task,
-        [first, second]: [Option<&Input<'_, T>>; 2],
+        inputs: [Option<&Input<'_, T>>; INPUTS],
         output: &mut Output<'_, T>,
     ) -> Result<Report> {
         let mut statuses = report::all_ok(output.shape.count);
         let mut error_estimates = self.error_estimates.then(|| vec![0.0; output.shape.count]);
-        let by_columns = [
-            first.map_or(output.by_columns, |first| first.by_columns),
-            second.is_some_and(|second| second.by_columns),
-            output.by_columns,
-        ];
-        let [first, second] = [first, second].map(|input| Some(&input?.data[..]));
-        let (first, second) = (first.map(cast_slice), cast_slice(second.unwrap_or_default()));
-        let output = cast_slice_mut(&mut output.data);
+        let by_columns = std::array::from_fn(|o| match inputs.get(o) {
+            Some(Some(input)) => input.by_columns,
+            Some(None) if o > 0 => false,
+            _ => output.by_columns,
+        });
+        let bytes = |o: usize| inputs[o].map(|input| cast_slice(&input.data));
         let job = Job {
             task,
-            first,
-            second,
-            output,
+            inputs: std::array::from_fn(|o| bytes(o).or(no_input().filter(|_| o > 0))),
+            output: cast_slice_mut(&mut output.data),
             by_columns,
+            has_doubts: false,
             statuses: &mut statuses,
             errors: error_estimates.as_deref_mut().unwrap_or_default(),
         };
@@ -107,7 +107,8 @@ impl Engine {
 
     /// Runs all or part of a call.
     #[inline]
-    fn dispatch(&self, job: Job<'_>) -> Result<()> {
+    fn dispatch(&self, mut job: Job<'_>) -> Result<()> {
+        job.task.set_limit(self.limit);
         match &self.gpu {
             Some(gpu) => gpu.run(job),
             None => self.cpu.run(job),

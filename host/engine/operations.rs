@@ -2,11 +2,12 @@
 
 use super::Engine;
 use crate::batch::{Input, Output, Target};
-use crate::task::Task;
+use crate::task::{Task, dimension};
 use crate::{
     AsBatch, AsBatchMut, AsSymmetric, AsSymmetricMut, LuFactors, Real, Report, Result, Shape,
 };
-use batchmat_math::routine::Kind;
+use batchmat_math::op::Op;
+use batchmat_math::operand::OUTPUT;
 
 impl Engine {
     /// Writes the inverse of each matrix of `a` to `x`.
@@ -42,7 +43,7 @@ impl Engine {
         x: &mut (impl AsSymmetricMut<T> + ?Sized),
     ) -> Result<Report> {
         let (a, mut x) = (a.symmetric_input()?, x.symmetric_output()?);
-        let task = Task::invert_symmetric::<T>(a.shape.n()?, a.storage)?;
+        let task = Task::new::<T>(Op::InvertSymmetric { storage: a.storage }, a.shape.n()?)?;
         x.expect("output", a.shape, a.storage)?;
         self.run(task, [Some(&a), None], &mut x)
     }
@@ -53,7 +54,8 @@ impl Engine {
         matrices: &mut (impl AsSymmetricMut<T> + ?Sized),
     ) -> Result<Report> {
         let mut matrices = matrices.symmetric_output()?;
-        let task = Task::invert_symmetric::<T>(matrices.shape.n()?, matrices.storage)?;
+        let task =
+            Task::new::<T>(Op::InvertSymmetric { storage: matrices.storage }, matrices.shape.n()?)?;
         self.run(task, [None, None], &mut matrices)
     }
 
@@ -66,7 +68,7 @@ impl Engine {
         b: &(impl AsBatch<T> + ?Sized),
         x: &mut (impl AsBatchMut<T> + ?Sized),
     ) -> Result<Report> {
-        self.solve_from(&a.batch_input()?, false, b, x)
+        self.solve_from(&a.batch_input()?, |columns| Op::Solve { columns }, b, x)
     }
 
     /// Factors each matrix once, for any number of calls of [`Engine::solve_factored`].
@@ -85,8 +87,8 @@ impl Engine {
         a: &(impl AsBatch<T> + ?Sized),
     ) -> Result<(LuFactors<T>, Report)> {
         let a = a.batch_input()?;
-        let (shape, task) = (a.shape, Task::lu::<T>(Kind::Factor, a.shape.n()?, 1, false)?);
-        let mut records = crate::memory::zeroed(shape.count * task.routine().record_lens()[2])?;
+        let (shape, task) = (a.shape, Task::new::<T>(Op::Factor, a.shape.n()?)?);
+        let mut records = crate::memory::zeroed(shape.count * task.operands()[OUTPUT].stride)?;
         let report = self.run_to_records(task, &a, &mut records)?;
         Ok((LuFactors { records, shape }, report))
     }
@@ -98,19 +100,20 @@ impl Engine {
         b: &(impl AsBatch<T> + ?Sized),
         x: &mut (impl AsBatchMut<T> + ?Sized),
     ) -> Result<Report> {
-        self.solve_from(&Input::new(factors.records[..].into(), factors.shape, false), true, b, x)
+        let factors = Input::new(factors.records[..].into(), factors.shape, false);
+        self.solve_from(&factors, |columns| Op::SolveFactored { columns }, b, x)
     }
 
     fn solve_from<T: Real>(
         &self,
         a: &Input<'_, T>,
-        factored: bool,
+        op: fn(u32) -> Op,
         b: &(impl AsBatch<T> + ?Sized),
         x: &mut (impl AsBatchMut<T> + ?Sized),
     ) -> Result<Report> {
         let (b, mut x) = (b.batch_input()?, x.batch_output()?);
         let columns = b.shape.columns;
-        let task = Task::lu::<T>(Kind::Solve, a.shape.n()?, columns, factored)?;
+        let task = Task::new::<T>(op(dimension(columns)), a.shape.n()?)?;
         b.shape.expect("right-hand side", Shape { columns, ..a.shape })?;
         x.shape.expect("output", b.shape)?;
         self.run(task, [Some(a), Some(&b)], &mut x)
@@ -118,40 +121,36 @@ impl Engine {
 
     /// Writes the determinant of each matrix.
     ///
-    /// Zero and underflow are answers. Only non-finite input and overflow are flagged.
+    /// It has the statuses of an inverse, and keeps its value: 0 if the matrix is singular, and an
+    /// infinity or 0 if it leaves the type's range. Only non-finite input gives NaN.
     pub fn determinant<T: Real>(
         &self,
         a: &(impl AsBatch<T> + ?Sized),
         determinants: &mut [T],
     ) -> Result<Report> {
-        self.reduce(Kind::Determinant, a, determinants.len(), determinants)
+        self.reduce(Op::Determinant, a, determinants.len(), determinants)
     }
 
     /// Writes the sign of each determinant and the natural logarithm of its magnitude.
     ///
-    /// An exact zero gives 0 and -inf. Only non-finite input is flagged.
+    /// It has the statuses of an inverse. A singular matrix gives 0 and -inf.
     pub fn log_determinant<T: Real>(
         &self,
         a: &(impl AsBatch<T> + ?Sized),
         signs_and_logs: &mut [[T; 2]],
     ) -> Result<Report> {
-        self.reduce(
-            Kind::LogDeterminant,
-            a,
-            signs_and_logs.len(),
-            signs_and_logs.as_flattened_mut(),
-        )
+        self.reduce(Op::LogDeterminant, a, signs_and_logs.len(), signs_and_logs.as_flattened_mut())
     }
 
     fn reduce<T: Real>(
         &self,
-        kind: Kind,
+        op: Op,
         a: &(impl AsBatch<T> + ?Sized),
         results: usize,
         output: &mut [T],
     ) -> Result<Report> {
         let a = a.batch_input()?;
-        let task = Task::lu::<T>(kind, a.shape.n()?, 1, false)?;
+        let task = Task::new::<T>(op, a.shape.n()?)?;
         crate::Error::expect_length("output", results, a.shape.count)?;
         self.run_to_records(task, &a, output)
     }
@@ -163,7 +162,7 @@ impl Engine {
         a: &Input<'_, T>,
         records: &mut [T],
     ) -> Result<Report> {
-        let (count, (rows, columns)) = (a.shape.count, task.records()[2]);
+        let (count, rows, columns) = (a.shape.count, task.operands()[OUTPUT].stride, 1);
         let mut output =
             Output::new(Target::Direct(records), Shape { count, rows, columns }, false);
         self.run(task, [Some(a), None], &mut output)
@@ -178,7 +177,8 @@ impl Engine {
     ) -> Result<Report> {
         let (a, b, mut product) = (a.batch_input()?, b.batch_input()?, product.batch_output()?);
         let (Shape { count, rows, columns: n }, columns) = (a.shape, b.shape.columns);
-        let task = Task::multiply::<T>(rows, n, columns)?;
+        let task =
+            Task::new::<T>(Op::Multiply { rows: dimension(rows), columns: dimension(columns) }, n)?;
         b.shape.expect("right operand", Shape { count, rows: n, columns })?;
         product.shape.expect("output", Shape { count, rows, columns })?;
         self.run(task, [Some(&a), Some(&b)], &mut product)
@@ -196,7 +196,7 @@ impl Engine {
         let (a, s, mut result) =
             (a.batch_input()?, s.symmetric_input()?, result.symmetric_output()?);
         let (Shape { count, rows, columns: n }, storage) = (a.shape, s.storage);
-        let task = Task::similarity::<T>(rows, n, storage)?;
+        let task = Task::new::<T>(Op::Similarity { rows: dimension(rows), storage }, n)?;
         s.expect("symmetric operand", Shape::square(count, n), storage)?;
         result.expect("output", Shape::square(count, rows), storage)?;
         self.run(task, [Some(&a), Some(&s)], &mut result)

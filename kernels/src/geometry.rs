@@ -1,7 +1,7 @@
 //! The shapes of launches and of shared memory, which the host and the kernels must agree on.
 
-use batchmat_math::dense::Workspace;
-use batchmat_math::routine::{Family, Kind, Routine};
+use batchmat_math::op::{Algorithm, Op, Problem};
+use batchmat_math::tile::Workspace;
 
 /// The widest access to memory, in bytes.
 pub const CHUNK_BYTES: usize = 16;
@@ -69,7 +69,7 @@ impl WarpShape {
         record_stride(5 * self.width, element_bytes)
     }
 
-    /// The tiling for n x n matrices. Each tile starts on a 32-byte sector if the batch does.
+    /// The tiling for n x n matrices. Each block's span starts on a 32-byte sector if the batch does.
     pub const fn tiling(self, n: usize, element_bytes: usize) -> Tiling {
         let threads = if self.lanes * 32 / element_bytes > 64 { 128 } else { 64 };
         let matrices = threads / self.lanes;
@@ -84,16 +84,16 @@ pub const fn largest_in_registers(element_bytes: usize) -> usize {
 }
 
 /// The elements of shared memory that a thread needs beside its records.
-pub const fn thread_scratch_len(routine: Routine) -> usize {
-    if matches!(routine.kind, Kind::Similarity) { routine.n as usize | 1 } else { 0 }
+pub const fn thread_scratch_len(problem: Problem) -> usize {
+    if matches!(problem.op, Op::Similarity { .. }) { problem.n as usize | 1 } else { 0 }
 }
 
-/// The tiling that gives each thread a matrix of `routine`, if that is small enough.
-pub fn staged_tiling(routine: Routine, element_bytes: usize) -> Option<Tiling> {
-    let fits = routine.family() == Family::Product
-        || routine.n as usize <= largest_in_registers(element_bytes);
-    let records = routine.record_lens().map(|len| record_stride(len, element_bytes));
-    let bytes = (records.iter().sum::<usize>() + thread_scratch_len(routine)) * element_bytes;
+/// The tiling that gives each thread a matrix of `problem`, if that is small enough.
+pub fn staged_tiling(problem: Problem, element_bytes: usize) -> Option<Tiling> {
+    let fits = problem.op.algorithm() == Algorithm::Product
+        || problem.n as usize <= largest_in_registers(element_bytes);
+    let records = problem.operands().map(|operand| record_stride(operand.stride, element_bytes));
+    let bytes = (records.iter().sum::<usize>() + thread_scratch_len(problem)) * element_bytes;
     let threads = match bytes {
         ..=192 => 128,
         193..=384 => 64,
@@ -106,39 +106,39 @@ pub fn staged_tiling(routine: Routine, element_bytes: usize) -> Option<Tiling> {
     })
 }
 
-/// The distance between the rows of a team's matrix: odd, so that a column spans the banks.
+/// The distance between the rows of a subwarp's matrix: odd, so that a column spans the banks.
 pub const fn workspace_stride(n: usize) -> usize {
     n | 1
 }
 
-/// The elements of a team's workspace for n x n matrices.
+/// The elements of a subwarp's workspace for n x n matrices.
 pub const fn workspace_len(n: usize) -> usize {
     n * (workspace_stride(n) + Workspace::<(), ()>::VECTORS)
 }
 
-/// The elements of shared memory that a team needs for `routine`.
-pub const fn team_memory_len(routine: Routine) -> usize {
-    match routine.family() {
-        Family::Product => routine.n as usize,
-        _ => workspace_len(routine.n as usize),
+/// The elements of shared memory that a subwarp needs for `problem`.
+pub const fn subwarp_memory_len(problem: Problem) -> usize {
+    match problem.op.algorithm() {
+        Algorithm::Product => problem.n as usize,
+        _ => workspace_len(problem.n as usize),
     }
 }
 
-/// The lanes that share a matrix of `routine`.
+/// The lanes that share a matrix of `problem`.
 #[inline(always)]
-pub const fn team_size(routine: Routine) -> usize {
-    match routine.n {
-        _ if matches!(routine.kind, Kind::Multiply) => 32,
+pub const fn subwarp_workers(problem: Problem) -> usize {
+    match problem.n {
+        _ if matches!(problem.op, Op::Multiply { .. }) => 32,
         ..=8 => 8,
         9..=16 => 16,
         _ => 32,
     }
 }
 
-/// The tiling that gives each matrix of `routine` a team.
-pub const fn team_tiling(routine: Routine, element_bytes: usize) -> Tiling {
-    let (threads, each) = (64, team_memory_len(routine) * element_bytes);
-    let matrices = threads / team_size(routine);
+/// The tiling that gives each matrix of `problem` a subwarp.
+pub const fn subwarp_tiling(problem: Problem, element_bytes: usize) -> Tiling {
+    let (threads, each) = (64, subwarp_memory_len(problem) * element_bytes);
+    let matrices = threads / subwarp_workers(problem);
     Tiling { threads, matrices, shared_bytes: matrices * each }
 }
 
@@ -147,7 +147,7 @@ pub mod block {
     use super::{Tiling, workspace_stride};
 
     /// The largest n.
-    pub const LARGEST: usize = 128;
+    pub const MOST_ROWS: usize = 128;
     /// The lanes of a warp, and the rows that pass through shared memory at a time.
     pub const LANES: usize = 32;
     /// The columns that a warp holds.
@@ -157,17 +157,17 @@ pub mod block {
     #[repr(C, align(16))]
     pub struct Notes<T> {
         /// Each warp's part of the pivot row.
-        pub lines: [[T; COLUMNS]; LARGEST / COLUMNS],
+        pub lines: [[T; COLUMNS]; MOST_ROWS / COLUMNS],
         /// Those of an even step, and those of an odd one.
-        pub multipliers: [[T; LARGEST]; 2],
+        pub multipliers: [[T; MOST_ROWS]; 2],
         /// The scale factor of each row.
-        pub rows: [T; LARGEST],
-        /// The scale factor of each column, or its weight between two passes.
-        pub columns: [T; LARGEST],
+        pub rows: [T; MOST_ROWS],
+        /// The scale factor of each column.
+        pub columns: [T; MOST_ROWS],
         /// The pivot of each step.
-        pub pivots: [T; LARGEST],
+        pub pivots: [T; MOST_ROWS],
         /// The pivot row of each step.
-        pub row_of_step: [u32; LARGEST],
+        pub row_of_step: [u32; MOST_ROWS],
     }
 
     /// The rows in registers: n, rounded up to the size class.
@@ -187,7 +187,7 @@ pub mod block {
 }
 
 /// A block that works on one matrix of any size in memory.
-pub mod crew {
+pub mod blocked {
     use super::{Tiling, gemm, workspace_len};
 
     /// The threads of a block.
@@ -218,6 +218,27 @@ pub mod crew {
         let (shared_bytes, scratch_bytes) =
             if fixed + own <= SHARED_BYTES { (fixed + own, 0) } else { (fixed, own) };
         (Tiling { threads: THREADS, matrices: 1, shared_bytes }, scratch_bytes)
+    }
+}
+
+/// The second launch.
+pub mod careful {
+    use batchmat_math::careful::room_len;
+
+    /// The threads of a block that shares a matrix above 32.
+    pub const THREADS: usize = 128;
+    /// The statuses that a warp reads at a time.
+    pub const SCANNED: usize = 32 * super::CHUNK_BYTES;
+
+    /// The lanes that share an n x n matrix up to 32.
+    #[inline(always)]
+    pub const fn workers(n: usize) -> usize {
+        (n as u32).next_power_of_two() as usize
+    }
+
+    /// The shared memory of a warp whose groups take such matrices.
+    pub const fn shared_bytes(n: usize) -> usize {
+        32 / workers(n) * room_len(n) * size_of::<f64>()
     }
 }
 

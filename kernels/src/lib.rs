@@ -1,6 +1,6 @@
 //! batchmat's GPU kernels, and the intrinsics for writing your own.
 //!
-//! On the host this crate holds only [`geometry`]. Compiled by `batchmat-builder`, it also has
+//! On the host this crate holds only the launch geometry. Compiled by `batchmat-builder`, it also has
 //! `intrinsics`, a `prelude` with `#[kernel]`, and a panic handler that stops the kernel.
 #![no_std]
 #![cfg_attr(target_arch = "nvptx64", allow(internal_features))]
@@ -19,13 +19,14 @@
 mod batched;
 #[cfg(all(target_arch = "nvptx64", feature = "entries"))]
 mod blas;
-#[cfg(all(target_arch = "nvptx64", feature = "entries"))]
-mod crew;
+#[doc(hidden)]
 pub mod geometry;
+#[cfg(all(target_arch = "nvptx64", feature = "entries"))]
+mod group;
 #[cfg(target_arch = "nvptx64")]
 pub mod intrinsics;
 #[cfg(all(target_arch = "nvptx64", feature = "entries"))]
-mod team;
+mod stage;
 
 /// What a kernel needs in scope.
 #[cfg(target_arch = "nvptx64")]

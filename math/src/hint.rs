@@ -16,6 +16,7 @@ pub fn opaque(value: usize) -> usize {
 }
 
 /// Makes the compiler read memory again, rather than keep earlier loads in registers.
+#[doc(hidden)]
 #[inline(always)]
 pub fn forget_loads() {
     core::cfg_select! {

@@ -11,26 +11,47 @@ mod ptx;
 
 #[cfg(target_has_atomic = "64")]
 mod atomic;
-pub mod blas;
-pub mod dense;
+mod element;
 mod factor;
 pub mod fast;
 pub mod hint;
-mod lanes;
-pub mod layout;
 mod matrix;
-mod real;
-pub mod recipe;
-pub mod routine;
 pub mod scalar;
 mod status;
 
+// The parts of batchmat's back ends, which may change in any release. Each uses only those above it.
+#[doc(hidden)]
+pub mod rules;
+
+#[doc(hidden)]
+pub mod group;
+
+#[doc(hidden)]
+pub mod operand;
+
+#[doc(hidden)]
+pub mod tile;
+
+#[doc(hidden)]
+pub mod linalg;
+
+#[doc(hidden)]
+pub mod checked;
+
+#[doc(hidden)]
+pub mod careful;
+
+#[doc(hidden)]
+pub mod op;
+
+#[doc(hidden)]
+pub mod blas;
+
 #[cfg(target_has_atomic = "64")]
 pub use atomic::{Atomic, AtomicValue};
+pub use element::{Lanes, Mask, Real};
 pub use factor::{Checked, Cholesky, LogDeterminant, Lu, RightSides};
-pub use lanes::{Lanes, Mask};
 pub use matrix::{Packable, SMatrix, SVector, SymMatrix};
-pub use real::Real;
 pub use status::Status;
 
 /// The folder of this crate's source, for the build script that compiles it to PTX.

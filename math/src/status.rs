@@ -6,14 +6,16 @@ use core::fmt;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[repr(u8)]
 pub enum Status {
-    /// The output is the result.
+    /// The output is the result, with an error under the limit.
     #[default]
     Ok = 0,
-    /// The output is the computed result, but possibly no digit of it is right.
+    /// The output is the computed result, but its error may pass the limit, or rounding the input
+    /// could move it by 1/8 of its size.
     IllConditioned = 1,
-    /// A pivot is exactly zero. The output is all NaN.
+    /// A row, a column or a pivot is exactly zero. The output is all NaN, or a determinant of 0.
     Singular = 2,
-    /// The input is not finite, or the result overflows the type. The output is all NaN.
+    /// The input is not finite, or the result leaves the type's range. The output is all NaN, but
+    /// the determinant of finite input is an infinity or 0.
     NonFinite = 3,
     /// The matrix is not symmetric, or not positive definite for Cholesky. The output is all NaN.
     WrongKind = 4,

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 use crate::workspace::{Workspace, read};
 use crate::{ptx, sim, tools};
@@ -24,29 +24,39 @@ struct Launch {
     runs: HashMap<usize, usize>,
 }
 
+impl Launch {
+    /// The warp instructions that ran.
+    fn total(&self) -> f64 {
+        self.runs.values().sum::<usize>() as f64
+    }
+}
+
 pub fn print(workspace: &Workspace) -> Result<()> {
     let folder = ptx::write(workspace)?;
     let (profile, environment) = (workspace.target.join("profile.txt"), sim::prepare(workspace)?);
-    println!("| type | n | registers | warps | traffic | PTX | machine | budget |");
-    println!("| --- | --: | --: | --: | --: | --: | --: | --: |");
+    println!("| type | n | registers | warps | traffic | PTX | machine | budget | second |");
+    println!("| --- | --: | --: | --: | --: | --: | --: | --: | --: |");
     for (dtype, bytes) in [("f32", 4), ("f64", 8)] {
         for n in SIZES {
             fs::write(&profile, "")?;
             let bench = format!("bench --backend cuda --csv --dtypes {dtype} --sizes {n}");
             let mut cargo = workspace.cargo(&format!("run --quiet --features cuda -- {bench}"));
             let csv = read(cargo.envs(environment.clone()).env("BATCHMAT_SIM_PROFILE", &profile))?;
-            let (traffic, each) = (figure(&csv, "traffic")?, figure(&csv, "instructions")?);
+            let (traffic, both) = (figure(&csv, "traffic")?, figure(&csv, "instructions")?);
 
-            let launch = parse(&fs::read_to_string(&profile)?).context("a bad profile")?;
+            let profile = fs::read_to_string(&profile)?;
+            let launches: Option<Vec<_>> = profile.lines().take(2).map(parse).collect();
+            let Some([launch, careful]) = launches.as_deref() else { bail!("a bad profile") };
+            let each = both * launch.total() / (launch.total() + careful.total());
             let module = folder.join(format!("{}.ptx", launch.kernel));
             let registers = ptx::assemble(&tools::ptxas()?, &module, "sm_90")?[0].registers;
-            let growth = machine_instructions(&module, &launch.runs)? as f64
-                / launch.runs.values().sum::<usize>() as f64;
+            let growth = machine_instructions(&module, &launch.runs)? as f64 / launch.total();
             println!(
-                "| {dtype} | {n} | {registers} | {} | {traffic:.3} | {each:.0} | {:.0} | {:.0} |",
-                resident_warps(&launch, registers as usize),
+                "| {dtype} | {n} | {registers} | {} | {traffic:.3} | {each:.0} | {:.0} | {:.0} | {:.1} |",
+                resident_warps(launch, registers as usize),
                 each * growth,
                 ISSUES_PER_BYTE * (2 * n * n * bytes) as f64,
+                both - each,
             );
         }
     }
@@ -61,8 +71,8 @@ fn figure(csv: &str, word: &str) -> Result<f64> {
     Ok(value.parse()?)
 }
 
-fn parse(profile: &str) -> Option<Launch> {
-    let mut words = profile.lines().next()?.split(' ');
+fn parse(line: &str) -> Option<Launch> {
+    let mut words = line.split(' ');
     let kernel = words.next()?.to_owned();
     let numbers: Vec<usize> = words.map(|word| word.parse().ok()).collect::<Option<_>>()?;
     let (&[threads, shared_bytes], lines) = numbers.split_first_chunk()?;

@@ -70,6 +70,9 @@ pub struct Options {
     /// Also write each matrix's status: 0 ok, 1 ill-conditioned, 2 singular, 3 non-finite, 4 not symmetric
     #[arg(long, value_name = "S.npy")]
     pub status: Option<PathBuf>,
+    /// The relative error from which a result is not ok; it can only be lowered
+    #[arg(long, value_name = "T", default_value_t = 0.125, allow_negative_numbers = true)]
+    pub tolerance: f64,
     /// Where the work runs; `auto` is the CPU
     #[arg(long, default_value = "auto", value_parser = backend())]
     pub backend: Backend,

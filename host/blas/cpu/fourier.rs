@@ -2,7 +2,7 @@
 
 use crate::blas::{Complex, Direction, Region};
 use crate::precision::Precision;
-use batchmat_math::blas::{Geometry, Operand};
+use batchmat_math::blas::{Array, Geometry};
 use rustfft::{FftDirection, FftNum, FftPlannerScalar};
 
 /// Transforms each row of `x` into `y`.
@@ -25,7 +25,7 @@ pub unsafe fn fft(precision: Precision, direction: Direction, regions: [Region; 
 
 /// # Safety
 /// As for [`fft`].
-unsafe fn transform<T: FftNum + Default>(direction: FftDirection, [x, y]: [Operand; 2]) {
+unsafe fn transform<T: FftNum + Default>(direction: FftDirection, [x, y]: [Array; 2]) {
     let Geometry { count, rows, columns, .. } = y.geometry;
     let plan = FftPlannerScalar::<T>::new().plan_fft(columns, direction);
     let mut line = vec![Complex::default(); columns];

@@ -5,7 +5,7 @@ use crate::blas::{Queue, Region};
 use crate::simd::SimdLevel;
 use crate::simd::level::for_vector;
 use crate::simd::vector::{Vector, scalars, scalars_mut};
-use batchmat_math::blas::{Geometry, Matrix, Operand, Product, Selection};
+use batchmat_math::blas::{Array, Entries, Geometry, Product, Selection};
 use std::ops::Range;
 
 /// A tile has this many rows of two vectors: 12 of the 16 registers of AVX2.
@@ -33,14 +33,11 @@ fn pieces(len: usize, size: usize) -> impl Iterator<Item = Range<usize>> {
 
 /// # Safety
 /// The CPU has the vectors, and the operands suit [`Product`].
-unsafe fn multiply<V: Vector>(product: Product, [a, b, c]: [Operand; 3], selection: Selection) {
+unsafe fn multiply<V: Vector>(product: Product, [a, b, c]: [Array; 3], selection: Selection) {
     let (Geometry { count, rows, columns, .. }, depth) = (c.geometry, a.geometry.columns);
     let mut panel = [[V::zeroed(); 2]; DEPTH];
     // SAFETY: the caller vouches for the vectors, and the pieces stay within the matrices.
     unsafe {
-        if selection.is_closed() {
-            return;
-        }
         V::with_features(
             #[inline(always)]
             || {
@@ -74,7 +71,7 @@ unsafe fn multiply<V: Vector>(product: Product, [a, b, c]: [Operand; 3], selecti
 #[inline(always)]
 unsafe fn pack<V: Vector>(
     panel: &mut [[V; 2]],
-    b: Operand,
+    b: Array,
     m: usize,
     first: usize,
     columns: Range<usize>,
@@ -101,7 +98,7 @@ unsafe fn pack<V: Vector>(
 /// Those entries exist.
 #[inline(always)]
 unsafe fn tile<V: Vector>(
-    a: Matrix<V::Scalar>,
+    a: Entries<V::Scalar>,
     rows: Range<usize>,
     first: usize,
     panel: &[[V; 2]],
@@ -122,7 +119,7 @@ unsafe fn tile<V: Vector>(
 #[inline(always)]
 unsafe fn store<V: Vector>(
     product: Product,
-    c: Matrix<V::Scalar>,
+    c: Entries<V::Scalar>,
     rows: Range<usize>,
     columns: Range<usize>,
     sums: &[[V; 2]; ROWS],

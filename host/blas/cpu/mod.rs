@@ -11,7 +11,8 @@ use crate::precision::Precision;
 use crate::simd::SimdLevel;
 use crate::simd::float_mode::DefaultFloatMode;
 use crate::{Real, Result};
-use batchmat_math::blas::{Operand, Routine, Selection, Solo};
+use batchmat_math::blas::{Array, Routine, Selection};
+use batchmat_math::group::Solo;
 use rayon::prelude::*;
 
 /// The size of a part's operands together. Between the steps of a routine they stay in the cache.
@@ -56,9 +57,8 @@ pub fn in_parts(
 }
 
 fn selection(queue: Queue<'_>) -> Selection {
-    let [gate, skip] =
-        [queue.gate, queue.skip].map(|words| words.on_host().start.cast_const().cast());
-    Selection { gate, skip, skip_stride: queue.skip.geometry.batch_stride }
+    let skip = queue.skip.on_host().start.cast_const().cast();
+    Selection { skip, skip_stride: queue.skip.geometry.batch_stride }
 }
 
 /// Does every item of `routine` on the calling thread.
@@ -78,7 +78,6 @@ pub unsafe fn run<const N: usize>(
             level,
             #[inline(always)]
             move || match queue.precision {
-                _ if selection.is_closed() => {}
                 Precision::Single => each_item::<f32, N>(routine, operands, selection),
                 Precision::Double => each_item::<f64, N>(routine, operands, selection),
             },
@@ -107,7 +106,7 @@ unsafe fn with_fused_arithmetic(level: SimdLevel, work: impl FnOnce()) {
 #[inline(always)]
 unsafe fn each_item<T: Real, const N: usize>(
     routine: impl Routine<N>,
-    operands: [Operand; N],
+    operands: [Array; N],
     selection: Selection,
 ) {
     let items = routine.items(operands.map(|operand| operand.geometry));

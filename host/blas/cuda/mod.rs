@@ -17,10 +17,10 @@ use std::sync::{Mutex, PoisonError};
 const THREADS: usize = 128;
 /// Beyond this many blocks per multiprocessor, each block takes several turns.
 const BLOCKS_PER_MULTIPROCESSOR: usize = 32;
-/// The call, the gate and the words to skip by come before the operands.
-const LEADING_PARAMETERS: usize = 3;
+/// The call and the words to skip by come before the operands.
+const LEADING_PARAMETERS: usize = 2;
 /// The driver reads only as many parameters as a kernel has.
-const MOST_PARAMETERS: usize = 12;
+const MOST_PARAMETERS: usize = 8;
 
 /// The kernels on one device, each loaded on first use.
 #[derive(Debug)]
@@ -129,11 +129,7 @@ impl Kernels {
         let call = Call { geometries, skip_stride: queue.skip.geometry.batch_stride, routine };
         let mut arguments = [Argument::null(); MOST_PARAMETERS];
         let (leading, rest) = arguments.split_at_mut(LEADING_PARAMETERS);
-        leading.copy_from_slice(&[
-            Argument::value(&call),
-            argument(queue.gate),
-            argument(queue.skip),
-        ]);
+        leading.copy_from_slice(&[Argument::value(&call), argument(queue.skip)]);
         rest[..N].copy_from_slice(&operands.map(argument));
         // SAFETY: the caller vouches for the kernel.
         unsafe { self.load(name, queue.precision)?.launch(stream, launch, arguments) }

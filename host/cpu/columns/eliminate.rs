@@ -2,9 +2,10 @@
 
 use super::{Matrix, Rows};
 use crate::simd::prefetch::Ahead;
+use crate::simd::strided::{Strided, starts};
 use crate::simd::vector::{Vector, scalars, scalars_mut};
 use batchmat_math::Real;
-use batchmat_math::recipe::PivotKey;
+use batchmat_math::rules::PivotKey;
 use bytemuck::Zeroable;
 
 pub(super) const MOST_STEPS: usize = 4;
@@ -58,7 +59,13 @@ pub(super) fn run<V: Vector, const W: usize, const N: usize>(
             }
         });
         for matrix in matrices.iter_mut() {
+            matrix.watch_growth(first, n);
             matrix.update(n);
+        }
+    }
+    for matrix in matrices {
+        for w in 0..W {
+            matrix.growth = matrix.growth.or_size_of(matrix.pivots[w]);
         }
     }
 }
@@ -113,13 +120,17 @@ impl<V: Vector, const W: usize, const N: usize> Matrix<V, W, N> {
     #[inline(always)]
     fn pivot(&mut self, rows: &Rows<V, W>, k: usize, s: usize) {
         let mut column = self.columns[k];
-        add_steps(&mut column, &self.multipliers[..s], &self.pivot_rows.tops(&self.columns[k], s));
+        let tops = self.pivot_rows.tops(&self.columns[k], s);
+        add_steps(&mut column, &self.multipliers[..s], &tops);
         let mut best = self.keys[0].candidate(column[0]);
         for w in 1..W {
             best = best.larger_words(self.keys[w].candidate(column[w]));
         }
         let row = PivotKey::<V>::row(best.largest_word()).min(W * V::LEN - 1);
         let pivot = scalars(&column)[row];
+        for &entry in &tops[..s] {
+            self.growth = self.growth.or_size_of(entry);
+        }
         let negated_reciprocal = V::splat(-V::Scalar::ONE / pivot);
         let index = broadcast(&rows.indices, row);
         for w in 0..W {
@@ -135,6 +146,19 @@ impl<V: Vector, const W: usize, const N: usize> Matrix<V, W, N> {
         (self.pivot_rows.indices[s], self.step_of_row[row]) = (row, k as u8);
     }
 
+    /// Takes in the entries of U that the last pass has left in the tops, from column `first` on.
+    /// By now their stores have finished, so whole vectors of them load at once.
+    #[inline(always)]
+    fn watch_growth(&mut self, first: usize, n: usize) {
+        if first > 0 {
+            let tops = self.tops[first..n].as_flattened();
+            let vectors = Strided::new(tops, 1, 0, tops.len());
+            for start in starts::<V>(tops.len()) {
+                self.growth = self.growth.or_size_of(vectors.load(0, start));
+            }
+        }
+    }
+
     /// Applies the steps of the pass to every column, with one load and one store.
     #[inline(always)]
     fn update(&mut self, n: usize) {
@@ -143,9 +167,7 @@ impl<V: Vector, const W: usize, const N: usize> Matrix<V, W, N> {
         for (column, saved) in self.columns[..n].iter_mut().zip(&mut self.tops) {
             let tops = pivot_rows.tops(column, count);
             add_steps(&mut column[..len], &multipliers[..count], &tops);
-            if W > len {
-                each_step!(|s| saved[s] = tops[s].lanes()[0]);
-            }
+            each_step!(|s| saved[s] = tops[s].lanes()[0]);
         }
         for band in 1..W / len {
             self.update_band(n, band * len, len);

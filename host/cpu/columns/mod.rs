@@ -3,19 +3,21 @@
 //! Rows stay in place and are divided at the end, as in the GPU's `warp` strategy.
 
 mod eliminate;
-mod scale;
+mod tile;
 
 use super::Kernel;
 use crate::job::Job;
 use crate::simd::prefetch::Ahead;
 use crate::simd::vector::Vector;
-use batchmat_math::recipe::{MEDIUM, PivotKey, SMALL, Verdict};
-use batchmat_math::{Lanes, Real};
+use batchmat_math::checked::{self, Scaled};
+use batchmat_math::rules::{MEDIUM, Outcome, PivotKey, SMALL, backward_error};
+use batchmat_math::tile::Tile;
+use batchmat_math::{Lanes, Mask, Real};
 use eliminate::{MOST_STEPS, PivotRows};
-use scale::Scaling;
+use tile::{Columns, Held};
 
-/// The largest n of the layout. Beyond, a matrix is far past the level-1 cache, and needs blocking.
-pub const LARGEST: usize = 96;
+/// The largest n of the tile. Beyond, a matrix is far past the level-1 cache, and needs blocking.
+pub const MOST_COLUMNS: usize = 96;
 
 /// A matrix of up to `N` columns, during its inversion. Lanes from n on are padding, and hold zeros.
 #[derive(Clone, Copy)]
@@ -26,10 +28,15 @@ struct Matrix<V: Vector, const W: usize, const N: usize> {
     multipliers: [[V; W]; MOST_STEPS],
     pivot_rows: PivotRows<V>,
     tops: [[V::Scalar; MOST_STEPS]; N],
+    /// In some lane, the size of U so far.
+    growth: V,
     /// For each row: its pivot, and the step at which it gave that.
     pivots: [V; W],
     step_of_row: [u8; N],
-    scaling: Scaling<V, W>,
+    /// The size of each row of the input, and its factor. Padding repeats the last row.
+    row_sizes: [V; W],
+    row_factors: [V; W],
+    column_factors: [V; W],
 }
 
 /// What is the same for every matrix of a job.
@@ -41,7 +48,7 @@ struct Rows<V: Vector, const W: usize> {
     keys: [PivotKey<V>; W],
 }
 
-/// The kernel that inverts n x n matrices, for n above [`SMALL`] and up to [`LARGEST`].
+/// The kernel that inverts n x n matrices, for n above [`SMALL`] and up to [`MOST_COLUMNS`].
 pub fn invert_kernel<V: Vector>(n: usize) -> Kernel {
     macro_rules! narrowest {
         ($capacity:tt, above $smaller:tt: $($width:literal)*) => {$(
@@ -57,87 +64,92 @@ pub fn invert_kernel<V: Vector>(n: usize) -> Kernel {
         narrowest!(MEDIUM, above SMALL: 1 2 3 4 5 6 8 12 16);
         narrowest!(48, above MEDIUM: 3 5 6 12 24);
         narrowest!(64, above 48: 4 8 16 32);
-        narrowest!(LARGEST, above 64: 5 6 10 12 24 48);
+        narrowest!(MOST_COLUMNS, above 64: 5 6 10 12 24 48);
     } else {
         narrowest!(MEDIUM, above SMALL: 16 32);
-        narrowest!(LARGEST, above MEDIUM: 96);
+        narrowest!(MOST_COLUMNS, above MEDIUM: 96);
     }
-    unreachable!("the layout takes n up to {LARGEST}")
+    unreachable!("the tile takes n up to {MOST_COLUMNS}")
 }
 
 kernel! {
     fn invert<V, const W: usize, const N: usize>(job) {
         // As many matrices as fit a level-1 cache together.
         if const { size_of::<[[V; W]; N]>() <= 9 << 10 } {
-            invert_groups::<V, W, N, 4>(job)
+            invert_interleaved::<V, W, N, 4>(job)
         } else if const { size_of::<[[V; W]; N]>() <= 20 << 10 } {
-            invert_groups::<V, W, N, 2>(job)
+            invert_interleaved::<V, W, N, 2>(job)
         } else {
-            invert_groups::<V, W, N, 1>(job)
+            invert_interleaved::<V, W, N, 1>(job)
         }
     }
 }
 
 /// `INTERLEAVED` matrices advance together, so that one's pivot search overlaps another's update.
 #[inline(always)]
-fn invert_groups<V: Vector, const W: usize, const N: usize, const INTERLEAVED: usize>(
+fn invert_interleaved<V: Vector, const W: usize, const N: usize, const INTERLEAVED: usize>(
     job: &mut Job<'_>,
 ) {
-    let rows = Rows::<V, W>::new(job.task.n);
+    let rows = Rows::<V, W>::new(job.task.n());
     let (n, len) = (rows.n, rows.n * rows.n);
     let mut matrices = [Matrix::<V, W, N>::new(&rows); INTERLEAVED];
-    // A result replaces its input before it is known to need a second pass.
-    let mut saved = Vec::new();
+    let (limit, zero) = (job.task.problem.limit(), V::of(0.0));
+    // A result replaces its input before it is known to be ok.
+    let mut saved = vec![V::Scalar::ZERO; if job.is_in_place() { INTERLEAVED * len } else { 0 }];
 
     for first in (0..job.count()).step_by(INTERLEAVED) {
-        let count = INTERLEAVED.min(job.count() - first);
-        let ahead = [job.first::<V::Scalar>().as_ptr(), job.output().as_ptr()]
+        let records = first * len..job.count().min(first + INTERLEAVED) * len;
+        let ahead = [job.input::<V::Scalar>(0).as_ptr(), job.output().as_ptr()]
             .map(|array| Ahead::of(array.wrapping_add(first * len), INTERLEAVED * len, n));
-        // The matrices of this pass, by their place in the group.
-        let (mut places, mut active) = (std::array::from_fn::<_, INTERLEAVED, _>(|i| i), count);
-        while active > 0 {
-            for (matrix, &place) in matrices.iter_mut().zip(&places[..active]) {
-                let second_pass = matrix.scaling.is_second_pass();
-                let input = if second_pass && job.first.is_none() {
-                    &saved[place * len..][..len]
-                } else {
-                    &job.first()[(first + place) * len..][..len]
-                };
-                matrix.load(&rows, input);
-                if job.first.is_none() && matrix.scaling.may_need_second_pass() {
-                    saved.resize(INTERLEAVED * len, V::Scalar::ZERO);
-                    saved[place * len..][..len]
-                        .copy_from_slice(&job.first()[(first + place) * len..][..len]);
-                }
+        let inputs = match job.inputs[0] {
+            Some(input) => &bytemuck::cast_slice(input)[records],
+            None => {
+                saved[..records.len()].copy_from_slice(&job.output()[records.clone()]);
+                &saved[..records.len()]
             }
-            eliminate::run(&rows, &mut matrices[..active], ahead);
-
-            let mut suspects = 0;
-            for slot in 0..active {
-                let index = first + places[slot];
-                let output = &mut job.output()[index * len..][..len];
-                let evidence = matrices[slot].store(&rows, output);
-                match matrices[slot].scaling.judge(&evidence, n, output) {
-                    Some(verdict) => conclude(job, index, verdict),
-                    None => {
-                        matrices.swap(suspects, slot);
-                        places[suspects] = places[slot];
-                        suspects += 1;
-                    }
-                }
+        };
+        // The matrices that are worth eliminating, by their place among the inputs.
+        let (mut open, mut count) =
+            ([(0, Scaled { code: zero, by_diagonal: V::never() }); INTERLEAVED], 0);
+        for (place, input) in inputs.chunks_exact(len).enumerate() {
+            let tile = Columns::<V, W, N> { rows: &rows, input };
+            tile.load(&mut matrices[count]);
+            let scaled =
+                checked::scale(tile, &mut Held { matrix: &mut matrices[count], output: &mut [] });
+            if scaled.outcome().is_ok().any() {
+                (open[count], count) = ((place, scaled), count + 1);
+            } else {
+                conclude(job, first + place, scaled.outcome(), input);
             }
-            active = suspects;
+        }
+        if count > 0 {
+            eliminate::run(&rows, &mut matrices[..count], ahead);
+        }
+        for (matrix, &(place, scaled)) in matrices.iter_mut().zip(&open[..count]) {
+            let tile = Columns::<V, W, N> { rows: &rows, input: &inputs[place * len..][..len] };
+            let backward = backward_error(n, tile.largest(matrix.growth), zero);
+            let outcome = checked::judge_inverse(
+                (tile, n),
+                &mut Held { matrix, output: &mut job.output()[(first + place) * len..][..len] },
+                scaled,
+                [backward, limit],
+                #[inline(always)]
+                |held, largest| tile.probe(held, largest),
+            );
+            conclude(job, first + place, outcome, tile.input);
         }
     }
 }
 
+/// Reports the `outcome` that every lane holds. A doubtful matrix gets its `input` back.
 #[inline(always)]
-fn conclude<T: Real>(job: &mut Job<'_>, index: usize, verdict: Verdict<T>) {
-    if verdict.failed() {
-        let len = job.task.n * job.task.n;
-        job.output()[index * len..][..len].fill(T::NAN);
+fn conclude<V: Vector>(job: &mut Job<'_>, index: usize, outcome: Outcome<V>, input: &[V::Scalar]) {
+    let outcome = Outcome { code: outcome.code.lanes()[0], error: outcome.error.lanes()[0] };
+    if !outcome.is_ok() {
+        let output = &mut job.output()[index * input.len()..][..input.len()];
+        if outcome.failed() { output.fill(V::Scalar::NAN) } else { output.copy_from_slice(input) }
     }
-    job.report(index, verdict);
+    job.report(index, outcome);
 }
 
 impl<V: Vector, const W: usize> Rows<V, W> {
@@ -177,7 +189,10 @@ impl<V: Vector, const W: usize, const N: usize> Matrix<V, W, N> {
             tops: [[V::Scalar::ZERO; MOST_STEPS]; N],
             pivots: zeros,
             step_of_row: [0; N],
-            scaling: Scaling::new(),
+            growth: zeros[0],
+            row_sizes: zeros,
+            row_factors: zeros,
+            column_factors: zeros,
         }
     }
 }

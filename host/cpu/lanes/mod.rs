@@ -1,25 +1,25 @@
 //! One matrix per SIMD lane: the algorithms of `math`, between two transpositions.
 
-mod group;
-mod layout;
-mod routines;
+mod ops;
+mod pack;
+mod tile;
 
-pub use group::Group;
-pub use routines::routine_kernel;
+pub use ops::op_kernel;
+pub use pack::Pack;
 
 use super::{Kernel, sweep};
 use crate::job::Job;
 use crate::simd::vector::Vector;
-use crate::task::Operation;
-use batchmat_math::layout::{Lanewise, SOA_TILE};
-use batchmat_math::recipe::{SMALL, Verdict};
-use batchmat_math::{Lanes, dense, hint};
-use layout::Prefetching;
+use batchmat_math::operand::SOA_TILE;
+use batchmat_math::rules::{Outcome, SMALL};
+use batchmat_math::tile::Lanewise;
+use batchmat_math::{Lanes, checked, hint};
+use tile::Prefetching;
 
 /// The largest n at which a matrix stays in registers throughout, unless a branch disturbs it.
 const TINY: usize = 4;
 
-/// The kernel that inverts n x n matrices, if n is small enough for this layout to be the faster.
+/// The kernel that inverts n x n matrices, if n is small enough for this tile to be the faster.
 pub fn invert_kernel<V: Vector>(n: usize) -> Option<Kernel> {
     macro_rules! exact {
         ($($n:literal)*) => {$(
@@ -39,7 +39,7 @@ pub fn invert_kernel<V: Vector>(n: usize) -> Option<Kernel> {
 /// As for any [`Kernel`].
 unsafe fn invert<V: Vector, const N: usize>(job: &mut Job<'_>) -> crate::Result<()> {
     let mut kernel: Kernel = invert_any::<V, N>;
-    let is_plain = job.by_columns == [false; 3] && job.task.operation != Operation::InvertSoa;
+    let is_plain = job.by_columns == [false; 3] && !job.task.is_soa;
     if const { N <= TINY && V::LEN > 1 } && is_plain {
         kernel = if job.count() == 1 { invert_one::<V, N> } else { invert_rows::<V, N> };
     }
@@ -49,63 +49,69 @@ unsafe fn invert<V: Vector, const N: usize>(job: &mut Job<'_>) -> crate::Result<
 
 kernel! {
     fn invert_any<V, const N: usize>(job) {
-        let soa = N <= SMALL && job.task.operation == Operation::InvertSoa;
-        invert_groups::<V, N>(job, soa, job.by_columns)
+        let soa = N <= SMALL && job.task.is_soa;
+        invert_packs::<V, N>(job, soa, job.by_columns)
     }
 
     fn invert_rows<V, const N: usize>(job) {
-        invert_groups::<V, N>(job, false, [false; 3])
+        invert_packs::<V, N>(job, false, [false; 3])
     }
 
     // The same matrix in every lane needs no shuffles, and vectors select faster than scalars.
     fn invert_one<V, const N: usize>(job) {
-        let (layout, input) = (Lanewise::<V::Narrow, N>::new(N), &job.first()[..N * N]);
-        let mut work = layout.workspace();
-        let verdict = dense::invert(layout, &mut work, #[inline(always)] |a| {
-            hint::forget_loads();
-            for (entry, &value) in a.0.as_flattened_mut().iter_mut().zip(input) {
-                *entry = Lanes::splat(value);
-            }
-        });
-        for (value, entry) in job.output()[..N * N].iter_mut().zip(work.matrix.0.as_flattened()) {
-            *value = entry.lanes()[0];
+        let (tile, input) = (Lanewise::<V::Narrow, N>::new(N), &job.input(0)[..N * N]);
+        let mut work = tile.workspace();
+        for (entry, &value) in work.matrix.0.as_flattened_mut().iter_mut().zip(input) {
+            *entry = Lanes::splat(value);
         }
-        job.report(0, Verdict { code: verdict.code.lanes()[0], error: verdict.error.lanes()[0] });
+        let outcome = checked::invert_indexed(tile, &mut work, job.task.problem.limit(), |_, _| unreachable!());
+        let outcome = Outcome { code: outcome.code.lanes()[0], error: outcome.error.lanes()[0] };
+        if !outcome.is_doubtful() {
+            for (value, entry) in job.output()[..N * N].iter_mut().zip(work.matrix.0.as_flattened()) {
+                *value = outcome.blank(entry.lanes()[0]);
+            }
+        }
+        job.report(0, outcome);
     }
 }
 
 #[inline(always)]
-fn invert_groups<V: Vector, const N: usize>(job: &mut Job<'_>, soa: bool, by_columns: [bool; 3]) {
-    // Taken out of the job, they need not be read and checked again for each group.
-    let input: Option<&[V::Scalar]> = job.first.map(bytemuck::cast_slice);
-    let output: &mut [V::Scalar] = bytemuck::cast_slice_mut(std::mem::take(&mut job.output));
-    let mut work = Lanewise::<V, N>::new(N).workspace();
-    for group in Group::<V>::all(job.count()) {
-        // A tile's first group already reaches to its end.
-        let (base, input) = (group.skip(if soa { SOA_TILE } else { 0 }), input.unwrap_or(output));
-        let ahead = [base.ahead(input, [N * N; 2], N), base.ahead(output, [N * N; 2], N)];
-        let verdict = dense::invert(
-            Prefetching::<V, N>::new(N, ahead),
-            &mut work,
+fn invert_packs<V: Vector, const N: usize>(job: &mut Job<'_>, soa: bool, by_columns: [bool; 3]) {
+    // Taken out of the job, they need not be read and checked again for each pack.
+    let input: Option<&[V::Scalar]> = job.inputs[0].map(bytemuck::cast_slice);
+    let bytes = std::mem::take(&mut job.output);
+    let output: &mut [V::Scalar] = bytemuck::cast_slice_mut(bytes);
+    let (mut work, mut spare, limit) =
+        (Lanewise::<V, N>::new(N).workspace(), Vec::new(), job.task.problem.limit());
+    for pack in Pack::<V>::all(job.count()) {
+        // A tile's first pack already reaches to its end.
+        let (base, input) = (pack.skip(if soa { SOA_TILE } else { 0 }), input.unwrap_or(output));
+        let ahead =
+            [base.ahead(input.as_ptr(), [N * N; 2], N), base.ahead(output.as_ptr(), [N * N; 2], N)];
+        if soa {
+            pack.load_soa(input, &mut work.matrix.0)
+        } else {
+            pack.load(input, &mut work.matrix.0)
+        }
+        transpose_if(by_columns[0], &mut work.matrix.0);
+        let tile = Prefetching::<V, N>::new(N, ahead);
+        let outcome = checked::invert_indexed(tile, &mut work, limit, |_, _| unreachable!());
+        transpose_if(by_columns[2], &mut work.matrix.0);
+        pack.finish(
+            (job, outcome),
+            (output, &mut spare),
+            (N, soa),
             #[inline(always)]
-            |a| {
-                hint::forget_loads();
+            |pack, output| {
                 if soa {
-                    group.load_soa(input, &mut a.0)
+                    pack.store_soa(output, &work.matrix.0)
                 } else {
-                    group.load(input, &mut a.0)
+                    pack.store(output, &work.matrix.0)
                 }
-                transpose_if(by_columns[0], &mut a.0);
             },
         );
-        transpose_if(by_columns[2], &mut work.matrix.0);
-        if soa {
-            group.store_soa(output, &work.matrix.0);
-        } else {
-            group.store(output, &work.matrix.0);
-        }
-        group.report(job, verdict);
     }
+    job.output = bytes;
 }
 
 #[inline(always)]

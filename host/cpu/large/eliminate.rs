@@ -4,12 +4,13 @@
 //! rest of the matrix then takes them all in one pass. Each entry still gets one fused update per
 //! step, in order, so the bits depend neither on the panel's width nor on the vector's.
 
-use super::layout::ByColumns;
-use super::storage::{Line, add_multiple, position, positions};
-use super::update::{TILE_LINES, update};
+use super::scale::{size_of_lanes, trimmed};
+use super::storage::{HeapVector, add_multiple, position, positions};
+use super::tile::ByColumns;
+use super::update::{PATCH_LINES, update};
 use crate::simd::vector::{MAX_LEN, Vector, scalars, scalars_mut, transpose};
-use batchmat_math::dense::{Determinant, Divisor, Goal, WorkspaceOf};
-use batchmat_math::recipe::Pivots;
+use batchmat_math::linalg::Goal;
+use batchmat_math::tile::WorkspaceOf;
 use batchmat_math::{Lanes, Real};
 use std::ops::Range;
 
@@ -39,10 +40,10 @@ struct Elimination<'a, V: Vector> {
     multipliers: &'a mut [V],
     /// For each step of the panel, its pivot row.
     tops: &'a mut [V],
-    swaps: &'a mut Line<V>,
-    reciprocals: &'a mut Line<V>,
-    pivots: Pivots<V::Scalar>,
-    determinant: Determinant<V::Scalar>,
+    swaps: &'a mut HeapVector<V>,
+    pivots: &'a mut HeapVector<V>,
+    /// The size of U so far. For an inverse it takes in entries of L⁻¹ too, which can only add to it.
+    growth: V,
 }
 
 /// # Safety
@@ -52,7 +53,7 @@ pub unsafe fn run<V: Vector>(
     goal: Goal,
     n: usize,
     work: &mut WorkspaceOf<ByColumns<V>>,
-) -> (Pivots<V::Scalar>, Determinant<V::Scalar>) {
+) -> V::Scalar {
     let (columns, pitch) = (&mut work.matrix.lines, work.matrix.pitch);
     let (multipliers, tops) = work.matrix.spare.split_at_mut(panel_width(n) * pitch);
     let elimination = Elimination {
@@ -63,9 +64,8 @@ pub unsafe fn run<V: Vector>(
         multipliers,
         tops,
         swaps: &mut work.swaps,
-        reciprocals: &mut work.scratch[0],
-        pivots: Pivots::none(),
-        determinant: Determinant::one(),
+        pivots: &mut work.scratch[2],
+        growth: V::of(0.0),
     };
     // SAFETY: the caller has checked the CPU.
     unsafe {
@@ -78,7 +78,7 @@ pub unsafe fn run<V: Vector>(
 
 impl<V: Vector> Elimination<'_, V> {
     #[inline(always)]
-    fn run(mut self) -> (Pivots<V::Scalar>, Determinant<V::Scalar>) {
+    fn run(mut self) -> V::Scalar {
         let (n, pitch) = (self.n, self.pitch);
         for first in (0..n).step_by(panel_width(n)) {
             let steps = first..n.min(first + panel_width(n));
@@ -92,15 +92,15 @@ impl<V: Vector> Elimination<'_, V> {
                 .copy_from_slice(&self.columns[first * pitch..steps.end * pitch]);
             for k in steps.clone() {
                 self.step(k, steps.clone(), rows.clone());
-                if (k + 1).is_multiple_of(TILE_LINES) && k + 1 < steps.end {
-                    self.catch_up(k + 1 - TILE_LINES, steps.clone(), rows.clone());
+                if (k + 1).is_multiple_of(PATCH_LINES) && k + 1 < steps.end {
+                    self.catch_up(k + 1 - PATCH_LINES, steps.clone(), rows.clone());
                 }
             }
             for start in (left..n).step_by(SLICE) {
                 let slice = start..n.min(start + SLICE);
                 self.gather_tops(steps.clone(), slice.clone());
                 self.finish_tops(steps.clone(), slice.clone());
-                let end = slice.end.next_multiple_of(TILE_LINES);
+                let end = slice.end.next_multiple_of(PATCH_LINES);
                 let targets = &mut self.columns[start * pitch..end * pitch];
                 let sources = &self.multipliers[..steps.len() * pitch];
                 // SAFETY: see `Vector`.
@@ -110,7 +110,7 @@ impl<V: Vector> Elimination<'_, V> {
         if self.goal == Goal::Inverse {
             self.divide_and_unswap();
         }
-        (self.pivots, self.determinant)
+        size_of_lanes(self.growth)
     }
 
     #[inline(always)]
@@ -140,19 +140,18 @@ impl<V: Vector> Elimination<'_, V> {
         self.swaps[k] = self.search(p, k);
         let row = self.swapped_with(k);
         let pivot = scalars(self.multipliers)[p * pitch * V::LEN + row];
-        self.pivots.note(pivot);
-        let divisor = Divisor::new(pivot, row == k, &mut self.determinant);
-        self.reciprocals[k] = divisor.reciprocal();
+        (self.pivots[k], self.growth) = (pivot, self.growth.or_size_of(V::splat(pivot)));
         for q in 0..steps.len() {
             scalars_mut(&mut self.multipliers[q * pitch..]).swap(k, row);
         }
 
-        let (here, end, divisor) = (position::<V>(k), position(self.n), divisor.splat::<V>());
+        let (here, end, reciprocal) =
+            (position::<V>(k), position(self.n), V::splat(V::Scalar::ONE / pivot));
         for w in rows.clone() {
             let (indices, entries) = (positions::<V>(w), self.multipliers[p * pitch + w]);
-            let (multipliers, mut idle) = (divisor.multiplier(entries), indices.equals(here));
+            let (multipliers, mut idle) = (entries * -reciprocal, indices.equals(here));
             if self.goal == Goal::Factors {
-                let kept = V::select(idle, divisor.reciprocal(), entries);
+                let kept = V::select(idle, reciprocal, entries);
                 idle = !here.less(indices);
                 self.columns[k * pitch + w] = V::select(idle, kept, multipliers);
             }
@@ -161,9 +160,10 @@ impl<V: Vector> Elimination<'_, V> {
         }
         let (done, later) = self.multipliers[..steps.len() * pitch].split_at_mut((p + 1) * pitch);
         let multipliers = &done[p * pitch..][rows.clone()];
-        for q in 0..steps.len().min((p + 1).next_multiple_of(TILE_LINES)) - p - 1 {
+        for q in 0..steps.len().min((p + 1).next_multiple_of(PATCH_LINES)) - p - 1 {
             let column = &mut later[q * pitch..];
             let top = scalars(column)[k];
+            self.growth = self.growth.or_size_of(V::splat(top));
             add_multiple(&mut column[rows.start..], multipliers, top);
         }
     }
@@ -173,22 +173,26 @@ impl<V: Vector> Elimination<'_, V> {
     fn catch_up(&mut self, first: usize, steps: Range<usize>, rows: Range<usize>) {
         let (pitch, stride, p) = (self.pitch, self.pitch * V::LEN, first - steps.start);
         let lines =
-            &mut self.multipliers[p * pitch..steps.len().next_multiple_of(TILE_LINES) * pitch];
-        let (done, later) = lines.split_at_mut(TILE_LINES * pitch);
-        let corner = |column: &[V]| -> [_; TILE_LINES] {
+            &mut self.multipliers[p * pitch..steps.len().next_multiple_of(PATCH_LINES) * pitch];
+        let (done, later) = lines.split_at_mut(PATCH_LINES * pitch);
+        let corner = |column: &[V]| -> [_; PATCH_LINES] {
             *scalars(column)[first..].first_chunk().expect("the tile's rows exist")
         };
-        let links: [_; TILE_LINES] = std::array::from_fn(|q| corner(&done[q * pitch..]));
-        let tops = scalars_mut(self.tops);
+        let links: [_; PATCH_LINES] = std::array::from_fn(|q| corner(&done[q * pitch..]));
+        let (tops, mut growth) = (scalars_mut(self.tops), V::Scalar::ZERO);
         for j in 0..later.len() / pitch {
             let mut entries = corner(&later[j * pitch..]);
-            for q in 0..TILE_LINES {
-                for i in q + 1..TILE_LINES {
+            for q in 0..PATCH_LINES {
+                for i in q + 1..PATCH_LINES {
                     entries[i] = links[q][i].mul_add(entries[q], entries[i]);
                 }
                 tops[q * stride + j] = entries[q];
+                if steps.start + p + PATCH_LINES + j < steps.end {
+                    growth = growth.or_size_of(entries[q]);
+                }
             }
         }
+        self.growth = self.growth.or_size_of(V::splat(growth));
         // SAFETY: see `Vector`.
         unsafe { update(later, done, tops, pitch, rows) };
     }
@@ -234,21 +238,24 @@ impl<V: Vector> Elimination<'_, V> {
     fn finish_tops(&mut self, steps: Range<usize>, slice: Range<usize>) {
         let (pitch, len) = (self.pitch, slice.len().div_ceil(V::LEN));
         let multipliers = &scalars(self.multipliers)[steps.start..];
-        for first in (0..steps.len()).step_by(TILE_LINES) {
+        for first in (0..steps.len()).step_by(PATCH_LINES) {
             let (done, rest) = self.tops.split_at_mut(first * pitch);
-            let tile = &mut rest[..TILE_LINES * pitch];
+            let tile = &mut rest[..PATCH_LINES * pitch];
             if first > 0 {
                 // SAFETY: see `Vector`.
                 unsafe { update(tile, done, &multipliers[first..], pitch, 0..len) };
             }
             for w in 0..len {
-                let mut tops: [V; TILE_LINES] = std::array::from_fn(|q| tile[q * pitch + w]);
-                for q in 0..TILE_LINES {
-                    let links = &multipliers[(first + q) * pitch * V::LEN + first..][..TILE_LINES];
-                    for i in q + 1..TILE_LINES {
+                let mut tops: [V; PATCH_LINES] = std::array::from_fn(|q| tile[q * pitch + w]);
+                for q in 0..PATCH_LINES {
+                    let links = &multipliers[(first + q) * pitch * V::LEN + first..][..PATCH_LINES];
+                    for i in q + 1..PATCH_LINES {
                         tops[i] = tops[q].mul_add(V::splat(links[i]), tops[i]);
                     }
                     tile[q * pitch + w] = tops[q];
+                    if first + q < steps.len() {
+                        self.growth = self.growth.or_size_of(trimmed(tops[q], w, slice.len()));
+                    }
                 }
             }
         }
@@ -258,8 +265,11 @@ impl<V: Vector> Elimination<'_, V> {
     #[inline(always)]
     fn divide_and_unswap(&mut self) {
         let (n, pitch) = (self.n, self.pitch);
+        for pivots in &mut self.pivots.0 {
+            *pivots = V::of(1.0) / *pivots;
+        }
         for column in self.columns.chunks_exact_mut(pitch).take(n) {
-            for (entries, &reciprocals) in column.iter_mut().zip(&self.reciprocals.0) {
+            for (entries, &reciprocals) in column.iter_mut().zip(&self.pivots.0) {
                 *entries = *entries * reciprocals;
             }
         }

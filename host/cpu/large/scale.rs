@@ -1,15 +1,15 @@
 //! The passes over a matrix that scaling makes, down the columns.
 
-use super::layout::ByColumns;
-use super::storage::{Grid, Line, position, positions};
+use super::storage::{HeapMatrix, HeapVector, position, positions};
+use super::tile::ByColumns;
 use crate::simd::vector::Vector;
-use batchmat_math::dense::{Unscaled, WorkspaceOf};
-use batchmat_math::recipe::unit_scale;
-use batchmat_math::{Mask, Real};
+use batchmat_math::Real;
+use batchmat_math::rules::{Sizes, unit_scale};
+use batchmat_math::tile::WorkspaceOf;
 
 /// Vector `w` of a column, with zeros from row n on.
 #[inline(always)]
-fn trimmed<V: Vector>(entries: V, w: usize, n: usize) -> V {
+pub fn trimmed<V: Vector>(entries: V, w: usize, n: usize) -> V {
     if w < n / V::LEN {
         return entries;
     }
@@ -19,16 +19,20 @@ fn trimmed<V: Vector>(entries: V, w: usize, n: usize) -> V {
 #[inline(always)]
 pub fn row_sizes<V: Vector>(
     n: usize,
-    a: &Grid<V, true>,
-    weights: Option<&Line<V>>,
-    sizes: &mut Line<V>,
+    a: &HeapMatrix<V>,
+    weights: Option<&HeapVector<V>>,
+    sizes: &mut HeapVector<V>,
 ) {
     let sizes = &mut sizes.0[..n.div_ceil(V::LEN)];
     sizes.fill(V::of(0.0));
     for j in 0..n {
         let weight = V::splat(weights.map_or(V::Scalar::ONE, |weights| weights[j]));
         for (size, &entries) in sizes.iter_mut().zip(a.line(j)) {
-            *size = size.larger((entries * weight).binade());
+            *size = if weights.is_some() {
+                size.larger(entries.binade() * weight)
+            } else {
+                size.larger_words(entries.abs())
+            };
         }
     }
 }
@@ -53,18 +57,28 @@ pub fn apply<V: Vector>(n: usize, work: &mut WorkspaceOf<ByColumns<V>>, choose_c
 }
 
 #[inline(always)]
-pub fn unscale<V: Vector>(n: usize, work: &mut WorkspaceOf<ByColumns<V>>) -> Unscaled<V::Scalar> {
-    let zero = V::of(0.0);
-    let (mut largest, mut probe) = (zero, zero);
+pub fn unscale<V: Vector>(n: usize, work: &mut WorkspaceOf<ByColumns<V>>) -> Sizes<V::Scalar> {
+    let mut sizes = Sizes::<V>::none();
     for j in 0..n {
-        let factor = V::splat(work.rows[j]);
+        let (factor, mut scaled, mut unscaled) = (V::splat(work.rows[j]), V::of(0.0), V::of(0.0));
         let column = &mut work.matrix.line_mut(j)[..n.div_ceil(V::LEN)];
         for (w, (entries, &factors)) in column.iter_mut().zip(&work.columns.0).enumerate() {
-            largest = largest.larger(trimmed(entries.abs(), w, n));
+            scaled = scaled.or_size_of(trimmed(*entries, w, n));
             *entries = trimmed(*entries * factors * factor, w, n);
-            // Zero times an infinity or a NaN is NaN, which a maximum could drop.
-            probe = probe.or_bits(*entries * zero);
+            unscaled = unscaled.or_size_of(*entries);
         }
+        sizes.add_line(scaled, unscaled, factor);
     }
-    Unscaled { largest: largest.largest(), finite: !(!probe.equals(zero)).any() }
+    let Sizes { scaled, half_scaled: [one, other], unscaled } = sizes;
+    Sizes {
+        scaled: size_of_lanes(scaled),
+        half_scaled: [size_of_lanes(one), size_of_lanes(other)],
+        unscaled: size_of_lanes(unscaled),
+    }
+}
+
+/// The largest of the sizes in the lanes.
+#[inline(always)]
+pub fn size_of_lanes<V: Vector>(sizes: V) -> V::Scalar {
+    Real::from_high_word(sizes.largest_word())
 }

@@ -4,14 +4,14 @@
 
 use crate::simd::vector::{MAX_LEN, Vector, scalars, scalars_mut};
 use crate::{Real, Result, memory};
-use batchmat_math::dense::Workspace;
+use batchmat_math::tile::Workspace;
 use std::ops::{Index, IndexMut};
 
 /// A vector, as long as a line of the matrix.
-pub struct Line<V>(pub Vec<V>);
+pub struct HeapVector<V>(pub Vec<V>);
 
-/// A matrix whose lines, its columns or its rows, are each `pitch` vectors.
-pub struct Grid<V, const BY_COLUMNS: bool> {
+/// A matrix whose lines, its columns, are each `pitch` vectors.
+pub struct HeapMatrix<V> {
     pub lines: Vec<V>,
     pub pitch: usize,
     /// Further lines, for an elimination's own use.
@@ -20,16 +20,18 @@ pub struct Grid<V, const BY_COLUMNS: bool> {
 
 /// Room for an n x n matrix, rounded up to [`MAX_LEN`] both ways, and `spare` more lines.
 #[inline(always)]
-pub fn workspace<V: Vector, const BY_COLUMNS: bool>(
+pub fn workspace<V: Vector>(
     n: usize,
     spare: usize,
-) -> Result<Workspace<Grid<V, BY_COLUMNS>, Line<V>>> {
+) -> Result<Workspace<HeapMatrix<V>, HeapVector<V>>> {
     let lines = n.next_multiple_of(MAX_LEN);
     // An odd pitch spreads the entries across the lines over the cache's sets.
     let pitch = (lines / V::LEN) | 1;
     let (lines, spare) =
         (memory::zeroed(lines.saturating_mul(pitch))?, memory::zeroed(spare * pitch)?);
-    Ok(Workspace::new(Grid { lines, pitch, spare }, || Line(bytemuck::zeroed_vec(pitch))))
+    Ok(Workspace::new(HeapMatrix { lines, pitch, spare }, || {
+        HeapVector(bytemuck::zeroed_vec(pitch))
+    }))
 }
 
 /// The position of each lane of a line's vector `w`.
@@ -56,7 +58,7 @@ pub fn add_multiple<V: Vector>(target: &mut [V], source: &[V], factor: V::Scalar
     }
 }
 
-impl<V: Vector, const BY_COLUMNS: bool> Grid<V, BY_COLUMNS> {
+impl<V: Vector> HeapMatrix<V> {
     /// The entries from one line to the next.
     #[inline(always)]
     pub fn stride(&self) -> usize {
@@ -75,11 +77,11 @@ impl<V: Vector, const BY_COLUMNS: bool> Grid<V, BY_COLUMNS> {
 
     #[inline(always)]
     fn place(&self, (row, column): (usize, usize)) -> usize {
-        if BY_COLUMNS { column * self.stride() + row } else { row * self.stride() + column }
+        column * self.stride() + row
     }
 }
 
-impl<V: Vector, const BY_COLUMNS: bool> Index<(usize, usize)> for Grid<V, BY_COLUMNS> {
+impl<V: Vector> Index<(usize, usize)> for HeapMatrix<V> {
     type Output = V::Scalar;
 
     #[inline(always)]
@@ -88,7 +90,7 @@ impl<V: Vector, const BY_COLUMNS: bool> Index<(usize, usize)> for Grid<V, BY_COL
     }
 }
 
-impl<V: Vector, const BY_COLUMNS: bool> IndexMut<(usize, usize)> for Grid<V, BY_COLUMNS> {
+impl<V: Vector> IndexMut<(usize, usize)> for HeapMatrix<V> {
     #[inline(always)]
     fn index_mut(&mut self, entry: (usize, usize)) -> &mut V::Scalar {
         let place = self.place(entry);
@@ -96,7 +98,7 @@ impl<V: Vector, const BY_COLUMNS: bool> IndexMut<(usize, usize)> for Grid<V, BY_
     }
 }
 
-impl<V: Vector> Index<usize> for Line<V> {
+impl<V: Vector> Index<usize> for HeapVector<V> {
     type Output = V::Scalar;
 
     #[inline(always)]
@@ -105,7 +107,7 @@ impl<V: Vector> Index<usize> for Line<V> {
     }
 }
 
-impl<V: Vector> IndexMut<usize> for Line<V> {
+impl<V: Vector> IndexMut<usize> for HeapVector<V> {
     #[inline(always)]
     fn index_mut(&mut self, index: usize) -> &mut V::Scalar {
         &mut scalars_mut(&mut self.0)[index]

@@ -1,22 +1,22 @@
 //! Substitution with LU factors, down the columns.
 
-use super::layout::ByColumns;
-use super::storage::{Grid, Line, add_multiple, position, positions};
+use super::storage::{HeapMatrix, HeapVector, add_multiple, position, positions};
+use super::tile::ByColumns;
 use crate::simd::vector::{MAX_LEN, Vector, scalars};
-use batchmat_math::layout::{Layout, Pick};
-use batchmat_math::{Lanes, Real};
+use batchmat_math::Real;
+use batchmat_math::tile::{Indexed, Pick};
 use std::ops::Range;
 
 #[inline(always)]
 pub fn solve<V: Vector>(
-    layout: ByColumns<V>,
-    lu: &Grid<V, true>,
-    swaps: &Line<V>,
-    z: &mut Line<V>,
+    tile: ByColumns<V>,
+    lu: &HeapMatrix<V>,
+    swaps: &HeapVector<V>,
+    z: &mut HeapVector<V>,
 ) {
-    let (n, end) = (layout.n(), layout.n().div_ceil(V::LEN));
+    let (n, end) = (tile.n(), tile.n().div_ceil(V::LEN));
     for k in 0..n {
-        layout.pick(k, swaps[k]).swap(z, |i| i);
+        tile.pick(k, swaps[k]).swap(z, |i| i);
         let (w, column, top) = (k / V::LEN, lu.line(k), z[k]);
         let below = position::<V>(k).less(positions(w));
         z.0[w] = V::select(below, column[w].mul_add(V::splat(top), z.0[w]), z.0[w]);
@@ -34,26 +34,27 @@ pub fn solve<V: Vector>(
 }
 
 #[inline(always)]
-pub fn grow_transposed<V: Vector>(
-    layout: ByColumns<V>,
-    lu: &Grid<V, true>,
-    swaps: &Line<V>,
-    z: &mut Line<V>,
+pub fn solve_transposed<V: Vector>(
+    tile: ByColumns<V>,
+    lu: &HeapMatrix<V>,
+    swaps: &HeapVector<V>,
+    z: &mut HeapVector<V>,
+    entry: impl Fn(usize, V::Scalar) -> V::Scalar,
 ) {
-    let (n, one) = (layout.n(), V::Scalar::ONE);
+    let n = tile.n();
     for k in 0..n {
         let sum = -dot(lu.line(k), &z.0, 0..k);
-        z[k] = (sum + V::Scalar::select(sum < V::Scalar::ZERO, -one, one)) * lu[(k, k)];
+        z[k] = (sum + entry(k, sum)) * lu[(k, k)];
     }
     for k in (0..n).rev() {
         z[k] = z[k] + dot(lu.line(k), &z.0, k + 1..n);
-        layout.pick(k, swaps[k]).swap(z, |i| i);
+        tile.pick(k, swaps[k]).swap(z, |i| i);
     }
 }
 
 /// The sum of the products in `rows`, in an order that does not depend on the vector's width.
 #[inline(always)]
-fn dot<V: Vector>(x: &[V], y: &[V], rows: Range<usize>) -> V::Scalar {
+pub fn dot<V: Vector>(x: &[V], y: &[V], rows: Range<usize>) -> V::Scalar {
     let (start, end) = (position::<V>(rows.start), position(rows.end));
     let (mut sums, width) = ([V::of(0.0); MAX_LEN], MAX_LEN / V::LEN);
     for group in rows.start / MAX_LEN..rows.end.div_ceil(MAX_LEN) {
@@ -63,7 +64,12 @@ fn dot<V: Vector>(x: &[V], y: &[V], rows: Range<usize>) -> V::Scalar {
             *sum = V::select(inside, x[w].mul_add(y[w], *sum), *sum);
         }
     }
-    let sums = scalars(&sums);
+    total(scalars(&sums))
+}
+
+/// The sum of the first [`MAX_LEN`] partial sums.
+#[inline(always)]
+pub fn total<T: Real>(sums: &[T]) -> T {
     let quarter = |i: usize| (sums[i] + sums[i + 8]) + (sums[i + 4] + sums[i + 12]);
     (quarter(0) + quarter(2)) + (quarter(1) + quarter(3))
 }

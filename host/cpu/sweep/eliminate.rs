@@ -3,13 +3,14 @@
 //! The first scales a column, applies the steps before its own, and leaves its multipliers. The
 //! second applies the steps after its own, and unscales it. So each entry is stored only twice.
 
-use super::LARGEST;
+use super::MOST_ROWS;
 use super::row::Row;
 use crate::simd::prefetch::Ahead;
 use crate::simd::vector::Vector;
-use batchmat_math::dense::{Unscaled, WorkspaceOf};
-use batchmat_math::layout::{Lanewise, Layout};
-use batchmat_math::recipe::{PivotKey, Pivots, unit_scale};
+use batchmat_math::group::Solo;
+use batchmat_math::linalg::{Eliminate, Goal};
+use batchmat_math::rules::{PivotKey, Sizes, unit_scale};
+use batchmat_math::tile::{Indexed, Lanewise, WorkspaceOf};
 use std::ops::{Index, IndexMut, Range};
 
 /// Writes out a loop over the `N` rows, so that a column stays in registers.
@@ -18,7 +19,7 @@ macro_rules! each_row {
         each_row!($i, $body, 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26)
     };
     ($i:ident, $body:expr, $($row:literal)*) => {{
-        const { assert!(N <= LARGEST) };
+        const { assert!(N <= MOST_ROWS) };
         $(if const { $row < N } {
             let $i: usize = $row;
             $body;
@@ -45,7 +46,7 @@ impl<V, const N: usize> IndexMut<(usize, usize)> for Columns<V, N> {
     }
 }
 
-/// The layout. Entry (pivot row of step k, j) ends as the inverse's (k, pivot row of step j).
+/// The tile. Entry (pivot row of step k, j) ends as the inverse's (k, pivot row of step j).
 ///
 /// Two vectors of [`PivotKey`] words tell that order: the workspace's `swaps` name each step's
 /// pivot row, and its last scratch vector each row's step.
@@ -64,7 +65,8 @@ struct Steps<'a, V: Vector, const N: usize> {
 }
 
 impl<V: Vector, const N: usize> Sweeps<V, N> {
-    /// Applies the steps in `range`, whose multipliers are still in `a`, to column `j`.
+    /// Applies the steps in `range`, whose multipliers are still in `a`, to column `j`. Returns the size
+    /// of the column's entries in their pivot rows.
     #[inline(always)]
     fn apply(
         self,
@@ -73,20 +75,23 @@ impl<V: Vector, const N: usize> Sweeps<V, N> {
         a: &[[V; N]; N],
         steps: Steps<V, N>,
         range: Range<usize>,
-    ) {
+    ) -> V {
         if range.is_empty() {
-            return;
+            return V::of(0.0);
         }
         let mut top = steps.rows[range.start].entry(column);
+        let mut size = top.size();
         for k in range.start + 1..range.end {
             self.fetch(j, k);
             // Picked before the previous step, it need not wait for that.
             let next = steps.rows[k].entry(column);
             each_row!(|i| column[i] = a[k - 1][i].mul_add(top, column[i]));
             top = steps.links[k].mul_add(top, next);
+            size = size.or_size_of(top);
         }
         self.fetch(j, range.start);
         each_row!(|i| column[i] = a[range.end - 1][i].mul_add(top, column[i]));
+        size
     }
 
     #[inline(always)]
@@ -97,11 +102,17 @@ impl<V: Vector, const N: usize> Sweeps<V, N> {
     }
 }
 
-impl<V: Vector, const N: usize> Layout for Sweeps<V, N> {
+impl<V: Vector, const N: usize> Indexed for Sweeps<V, N> {
     type Value = V;
+    type Group = Solo;
     type Matrix = Columns<V, N>;
     type Vector = [V; N];
-    type Pick = <Lanewise<V, N> as Layout>::Pick;
+    type Pick = <Lanewise<V, N> as Indexed>::Pick;
+
+    #[inline(always)]
+    fn group(self) -> Solo {
+        Solo
+    }
 
     #[inline(always)]
     fn n(self) -> usize {
@@ -121,11 +132,43 @@ impl<V: Vector, const N: usize> Layout for Sweeps<V, N> {
         }
     }
 
-    /// The first sweep.
+    /// The second sweep.
     #[inline(always)]
-    fn invert_scaled(self, work: &mut WorkspaceOf<Self>) -> Pivots<V> {
+    fn remove_factors(self, work: &mut WorkspaceOf<Self>) -> Sizes<V> {
+        let (a, [links, reciprocals, steps]) = (&mut work.matrix.0, &work.scratch);
+        let reciprocals = Row::reorder(reciprocals, steps);
+        let factors = Row::reorder(&work.columns, steps);
+        let zero = V::of(0.0);
+        let (mut column, mut rows) = ([zero; N], [Row::of(zero); N]);
+        for k in 0..N {
+            rows[k] = Row::of(work.swaps[k]);
+        }
+        let mut sizes = Sizes::none();
+        for j in 0..N {
+            let index = rows[j].index();
+            each_row!(|i| column[i] = V::select(index.equals(V::of(i as f64)), V::of(1.0), a[j][i]));
+            self.apply(&mut column, j, a, Steps { rows: &rows, links }, j + 1..N);
+
+            let factor = rows[j].entry(&work.rows);
+            let (mut scaled, mut unscaled) = (zero, zero);
+            each_row!(|i| {
+                let entry = column[i] * reciprocals[i];
+                // Adding zero gives exact zeros one sign, whatever the tile.
+                a[j][i] = (entry * factors[i]).mul_add(factor, zero);
+                (scaled, unscaled) = (scaled.or_size_of(entry), unscaled.or_size_of(a[j][i]));
+            });
+            sizes.add_line(scaled, unscaled, factor);
+        }
+        sizes
+    }
+}
+
+impl<V: Vector, const N: usize> Eliminate for Sweeps<V, N> {
+    /// The first sweep of an inverse, which is the only goal that it is given.
+    #[inline(always)]
+    fn eliminate(self, work: &mut WorkspaceOf<Self>, _: Goal) -> V {
         let (a, [links, reciprocals, keys]) = (&mut work.matrix.0, &mut work.scratch);
-        let (zero, mut pivots) = (V::of(0.0), Pivots::none());
+        let (zero, mut growth) = (V::of(0.0), V::of(0.0));
         let (mut column, mut rows) = ([zero; N], [Row::of(zero); N]);
         each_row!(|i| keys[i] = V::splat(PivotKey::<V>::of_row(i)));
         for j in 0..N {
@@ -136,7 +179,7 @@ impl<V: Vector, const N: usize> Layout for Sweeps<V, N> {
             each_row!(|i| column[i] = column[i] * factor);
             work.columns[j] = factor;
 
-            self.apply(&mut column, j, a, Steps { rows: &rows, links }, 0..j);
+            let above = self.apply(&mut column, j, a, Steps { rows: &rows, links }, 0..j);
             self.fetch(j, j);
 
             let mut word = zero;
@@ -150,48 +193,9 @@ impl<V: Vector, const N: usize> Layout for Sweeps<V, N> {
                 a[j][i] = V::select(here, zero, column[i] * -reciprocal);
                 keys[i] = V::blend(here, used, keys[i]);
             });
-            pivots.note(pivot);
+            growth = growth.larger_words(above).or_size_of(pivot);
             (rows[j], work.swaps[j], reciprocals[j]) = (row, word, reciprocal);
         }
-        pivots
-    }
-
-    /// The second sweep.
-    #[inline(always)]
-    fn unscale_inverse(self, work: &mut WorkspaceOf<Self>) -> Unscaled<V> {
-        let (a, [links, reciprocals, steps]) = (&mut work.matrix.0, &work.scratch);
-        let reciprocals = Row::reorder(reciprocals, steps);
-        let factors = Row::reorder(&work.columns, steps);
-        let zero = V::of(0.0);
-        let (mut column, mut rows) = ([zero; N], [Row::of(zero); N]);
-        for k in 0..N {
-            rows[k] = Row::of(work.swaps[k]);
-        }
-        let (mut largest, mut probes) = ([zero; 2], [zero; 2]);
-        for j in 0..N {
-            let index = rows[j].index();
-            each_row!(|i| column[i] = V::select(index.equals(V::of(i as f64)), V::of(1.0), a[j][i]));
-            self.apply(&mut column, j, a, Steps { rows: &rows, links }, j + 1..N);
-
-            let factor = rows[j].entry(&work.rows);
-            each_row!(|i| {
-                let scaled = column[i] * reciprocals[i];
-                largest[i % 2] = largest[i % 2].larger(scaled.abs());
-                // Adding zero gives exact zeros one sign, whatever the layout.
-                a[j][i] = (scaled * factors[i]).mul_add(factor, zero);
-                // Zero times an infinity or a NaN is NaN, which a maximum could drop.
-                probes[i % 2] = a[j][i].mul_add(zero, probes[i % 2]);
-            });
-        }
-        Unscaled {
-            largest: largest[0].larger(largest[1]),
-            finite: (probes[0] + probes[1]).equals(zero),
-        }
-    }
-
-    #[inline(always)]
-    fn inverse_row_sizes(self, work: &mut WorkspaceOf<Self>) {
-        self.row_sizes(&work.matrix, None, &mut work.scratch[0]);
-        work.scratch[0] = Row::reorder(&work.scratch[0], &work.swaps);
+        growth
     }
 }

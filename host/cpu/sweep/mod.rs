@@ -7,24 +7,24 @@ mod row;
 mod store;
 
 use super::Kernel;
-use super::lanes::Group;
+use super::lanes::Pack;
 use crate::job::Job;
 use crate::simd::vector::Vector;
-use batchmat_math::dense::{self, Workspace};
-use batchmat_math::layout::Lanewise;
-use batchmat_math::recipe::SMALL;
+use batchmat_math::checked;
+use batchmat_math::rules::SMALL;
+use batchmat_math::tile::{Lanewise, Workspace};
 use eliminate::{Columns, Sweeps};
 use store::Store;
 
 /// The largest n whose column leaves enough registers.
-const LARGEST: usize = 27;
+const MOST_ROWS: usize = 27;
 
-/// Whether this layout is the fastest for n x n matrices, which takes many wide registers.
+/// Whether this tile is the fastest for n x n matrices, which takes many wide registers.
 pub const fn takes<V: Vector>(n: usize) -> bool {
-    V::REGISTERS >= 32 && V::LEN >= 8 && SMALL < n && n <= LARGEST
+    V::REGISTERS >= 32 && V::LEN >= 8 && SMALL < n && n <= MOST_ROWS
 }
 
-/// The kernel that inverts n x n matrices, if the layout [`takes`] them and has enough for its lanes.
+/// The kernel that inverts n x n matrices, if the tile [`takes`] them and has enough for its lanes.
 pub fn invert_kernel<V: Vector>(n: usize, count: usize) -> Option<Kernel> {
     macro_rules! exact {
         ($($n:literal)*) => {$(
@@ -43,29 +43,30 @@ kernel! {
     fn invert<V, const N: usize>(job) {
         let zeros = [V::of(0.0); N];
         let mut work = Workspace::new(Columns([zeros; N]), || zeros);
-        let mut store = Store::<V, N>::new();
+        let (mut store, mut spare, limit) = (Store::<V, N>::new(), Vec::new(), job.task.problem.limit());
+        let (input, bytes) = (job.inputs[0].map(bytemuck::cast_slice), std::mem::take(&mut job.output));
+        let output: &mut [V::Scalar] = bytemuck::cast_slice_mut(bytes);
         let places = match job.by_columns[0] {
             false => const { &places::<N>([1, N]) },
             true => const { &places::<N>([N, 1]) },
         };
-        for group in Group::<V>::all(job.count()) {
-            let input = group.ahead(job.first(), [N * N; 2], N * N);
-            let ahead = [input, group.ahead(job.output(), [N * N; 2], N * N)];
-            let verdict = dense::invert(
-                Sweeps::<V, N> { ahead, lanewise: Lanewise::new(N) },
-                &mut work,
-                #[inline(always)]
-                |a| group.load_placed(job.first(), a.0.as_flattened_mut(), places.as_flattened()),
-            );
+        for pack in Pack::<V>::all(job.count()) {
+            let input = input.unwrap_or(output);
+            let ahead = [input.as_ptr(), output.as_ptr()].map(|array| pack.ahead(array, [N * N; 2], N * N));
+            pack.load_placed(input, work.matrix.0.as_flattened_mut(), places.as_flattened());
+            let tile = Sweeps::<V, N> { ahead, lanewise: Lanewise::new(N) };
+            let outcome = checked::invert_indexed(tile, &mut work, limit, |_, _| unreachable!());
             let (words, [across, along]) = match job.by_columns[2] {
                 false => (&work.scratch[2], [1, N]),
                 true => (&work.swaps, [N, 1]),
             };
             let entries = work.matrix.0.as_flattened();
             let entry = |line: usize, e: usize| entries[line * across + e * along];
-            store.run(group.of(job.output(), N * N), words, entry);
-            group.report(job, verdict);
+            pack.finish((job, outcome), (output, &mut spare), (N, false), #[inline(always)] |pack, output| {
+                store.run(&mut output[..pack.live() * N * N], words, entry);
+            });
         }
+        job.output = bytes;
     }
 }
 

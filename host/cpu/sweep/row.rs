@@ -1,7 +1,7 @@
 //! A row that differs from lane to lane.
 
 use crate::simd::vector::Vector;
-use batchmat_math::recipe::PivotKey;
+use batchmat_math::rules::PivotKey;
 
 const BITS: usize = 5;
 

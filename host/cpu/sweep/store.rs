@@ -4,7 +4,7 @@ use super::row::Row;
 use crate::simd::strided::{Strided, starts};
 use crate::simd::vector::{MAX_LEN, Vector, transpose};
 use batchmat_math::Real;
-use batchmat_math::recipe::PivotKey;
+use batchmat_math::rules::PivotKey;
 
 /// The most vectors that a line of a matrix fills.
 const MOST_VECTORS: usize = 4;

@@ -2,8 +2,9 @@
 
 use super::{Destination, Outcomes, Plan};
 use crate::cuda::{Device, DeviceBatch, Stream};
-use crate::task::Task;
+use crate::task::{Limit, Task};
 use crate::{Real, Result, Storage, Strategy};
+use batchmat_math::op::Op;
 use std::marker::PhantomData;
 
 /// Inverts batches of one size and count in device memory. A call neither waits nor allocates.
@@ -40,7 +41,17 @@ impl<T: Real> InvertPlan<T> {
     ///
     /// On the device, a packed matrix is a column of n (n + 1) / 2 rows.
     pub fn symmetric(device: &Device, n: usize, count: usize, storage: Storage) -> Result<Self> {
-        Ok(Self(Plan::new(device, Task::invert_symmetric::<T>(n, storage)?, count)?, PhantomData))
+        Ok(Self(
+            Plan::new(device, Task::new::<T>(Op::InvertSymmetric { storage }, n)?, count)?,
+            PhantomData,
+        ))
+    }
+
+    /// As [`EngineBuilder::tolerance`](crate::EngineBuilder::tolerance).
+    pub fn tolerance(mut self, tolerance: f64) -> Result<Self> {
+        let limit = Limit::new(tolerance)?;
+        self.0.launcher.task.set_limit(limit);
+        Ok(self)
     }
 
     /// Queues the inversion of `a` into `x`.

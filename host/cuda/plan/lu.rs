@@ -1,10 +1,11 @@
 //! The plans that factor: solves, stored factors and determinants.
 
-use super::{Destination, Outcomes, Plan};
+use super::{Destination, Outcomes, Plan, stored_shape};
 use crate::cuda::{Device, DeviceBatch, DeviceBuffer, Stream};
-use crate::task::Task;
-use crate::{Real, Result, Shape};
-use batchmat_math::routine::Kind;
+use crate::task::{Limit, Task, dimension};
+use crate::{Real, Result};
+use batchmat_math::op::Op;
+use batchmat_math::operand::OUTPUT;
 use std::marker::PhantomData;
 
 /// Solves batches of one size and count in device memory. A call neither waits nor allocates.
@@ -23,22 +24,31 @@ pub struct DeviceLuFactors<T>(DeviceBatch<T>);
 impl<T: Real> DeviceLuFactors<T> {
     /// Room for the factors of `count` n x n matrices.
     pub fn new(device: &Device, n: usize, count: usize) -> Result<Self> {
-        let [.., (rows, columns)] = Task::lu::<T>(Kind::Factor, n, 1, false)?.records();
-        Ok(Self(DeviceBatch::zeroed(device, Shape { count, rows, columns })?))
+        let factors = Task::new::<T>(Op::Factor, n)?.operands()[OUTPUT];
+        Ok(Self(DeviceBatch::zeroed(device, stored_shape(factors, count))?))
     }
 }
 
 impl<T: Real> SolvePlan<T> {
     /// Prepares for `count` n x n matrices, each with `columns` right-hand sides.
     pub fn new(device: &Device, n: usize, columns: usize, count: usize) -> Result<Self> {
-        let plan =
-            |kind, factored| Plan::new(device, Task::lu::<T>(kind, n, columns, factored)?, count);
+        let (plan, columns) =
+            (|op| Plan::new(device, Task::new::<T>(op, n)?, count), dimension(columns));
         Ok(Self {
-            solve: plan(Kind::Solve, false)?,
-            factor: plan(Kind::Factor, false)?,
-            solve_factored: plan(Kind::Solve, true)?,
+            solve: plan(Op::Solve { columns })?,
+            factor: plan(Op::Factor)?,
+            solve_factored: plan(Op::SolveFactored { columns })?,
             value: PhantomData,
         })
+    }
+
+    /// As [`EngineBuilder::tolerance`](crate::EngineBuilder::tolerance).
+    pub fn tolerance(mut self, tolerance: f64) -> Result<Self> {
+        let limit = Limit::new(tolerance)?;
+        for plan in [&mut self.solve, &mut self.factor, &mut self.solve_factored] {
+            plan.launcher.task.set_limit(limit);
+        }
+        Ok(self)
     }
 
     /// Queues the solution of A X = B.
@@ -98,9 +108,18 @@ pub struct DeterminantPlan<T> {
 impl<T: Real> DeterminantPlan<T> {
     /// Prepares for `count` n x n matrices.
     pub fn new(device: &Device, n: usize, count: usize) -> Result<Self> {
-        let plan = |kind| Plan::new(device, Task::lu::<T>(kind, n, 1, false)?, count);
-        let (plain, logarithm) = (plan(Kind::Determinant)?, plan(Kind::LogDeterminant)?);
+        let plan = |op| Plan::new(device, Task::new::<T>(op, n)?, count);
+        let (plain, logarithm) = (plan(Op::Determinant)?, plan(Op::LogDeterminant)?);
         Ok(Self { plain, logarithm, value: PhantomData })
+    }
+
+    /// As [`EngineBuilder::tolerance`](crate::EngineBuilder::tolerance).
+    pub fn tolerance(mut self, tolerance: f64) -> Result<Self> {
+        let limit = Limit::new(tolerance)?;
+        for plan in [&mut self.plain, &mut self.logarithm] {
+            plan.launcher.task.set_limit(limit);
+        }
+        Ok(self)
     }
 
     /// Queues the determinants of `a`.

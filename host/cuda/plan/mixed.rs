@@ -3,14 +3,14 @@
 use super::Outcomes;
 use crate::cuda::launcher::{self, Arrays, Launcher};
 use crate::cuda::{Argument, Device, DeviceBuffer, Kernel, Launch, Stream};
-use crate::task::Task;
+use crate::task::{Limit, Task};
 use crate::{Error, MixedSizes, Real, Result, Status, Strategy};
 use batchmat_kernels::geometry::{CHUNK_BYTES, regroup};
 use std::sync::{Mutex, PoisonError};
 
 /// Inverts batches of the same [`MixedSizes`] in device memory. A call neither waits nor allocates.
 ///
-/// It copies the matrices into runs of one size, inverts each run in one launch, and copies
+/// It copies the matrices into runs of one size, inverts each run in two launches, and copies
 /// them back. So it owns as much memory as a batch has.
 #[derive(Debug)]
 pub struct MixedInvertPlan<T> {
@@ -69,6 +69,15 @@ impl<T: Real> MixedInvertPlan<T> {
         })
     }
 
+    /// As [`EngineBuilder::tolerance`](crate::EngineBuilder::tolerance).
+    pub fn tolerance(mut self, tolerance: f64) -> Result<Self> {
+        let limit = Limit::new(tolerance)?;
+        for run in &mut self.runs {
+            run.launcher.task.set_limit(limit);
+        }
+        Ok(self)
+    }
+
     /// Queues the inversion of each matrix of `a` into the same place in `x`.
     pub fn invert<'a>(
         &self,
@@ -120,9 +129,7 @@ impl<T: Real> MixedInvertPlan<T> {
         for run in &self.runs {
             let matrices = matrices.offset(run.first_element * size_of::<T>());
             let arrays = Arrays {
-                first: matrices,
-                second: null,
-                output: matrices,
+                operands: [matrices, null, matrices],
                 statuses: statuses.offset(run.first_matrix),
                 errors: errors.offset(run.first_matrix * size_of::<f32>()),
                 scratch,

@@ -12,8 +12,9 @@ pub use product::{MultiplyPlan, SimilarityPlan};
 
 use super::launcher::{self, Arrays, Launcher};
 use super::{Argument, Device, DeviceBatch, DeviceBuffer, Stream};
-use crate::task::{Operation, Task};
+use crate::task::Task;
 use crate::{Error, Real, Result, Shape, Status};
+use batchmat_math::operand::{Operand, Order};
 use std::sync::{Mutex, PoisonError};
 
 /// Where a plan writes what happened to each matrix.
@@ -75,6 +76,12 @@ impl<'a, T: Real> Destination<'a, T> {
     }
 }
 
+/// The shape of the device batch that holds `count` records. One that is not a full matrix is a column.
+fn stored_shape(Operand { rows, columns, stride, order }: Operand, count: usize) -> Shape {
+    let is_full = order != Order::Packed && stride == rows * columns;
+    if is_full { Shape { count, rows, columns } } else { Shape { count, rows: stride, columns: 1 } }
+}
+
 /// What every plan has: a task and its batch count.
 #[derive(Debug)]
 struct Plan {
@@ -101,12 +108,10 @@ impl Plan {
         output: Destination<'_, T>,
         outcomes: Outcomes<'_>,
     ) -> Result<()> {
-        let [first_shape, second_shape, output_shape] = self
-            .launcher
-            .task
-            .records()
-            .map(|(rows, columns)| Shape { count: self.count, rows, columns });
-        let soa = self.launcher.task.operation == Operation::InvertSoa;
+        let task = self.launcher.task;
+        let [first_shape, second_shape, output_shape] =
+            task.operands().map(|operand| stored_shape(operand, self.count));
+        let soa = task.is_soa;
         // The kernel of a structure of arrays works on the padding too.
         let count = if soa { output_shape.in_whole_tiles().count } else { self.count };
         match first {
@@ -123,9 +128,11 @@ impl Plan {
         let scratch = self.scratch.as_ref().map(Mutex::lock);
         let mut scratch = scratch.map(|locked| locked.unwrap_or_else(PoisonError::into_inner));
         let arrays = Arrays {
-            first: first.map_or(output, |batch| Argument::read(batch.buffer())),
-            second: second.map_or(Argument::null(), |batch| Argument::read(batch.buffer())),
-            output,
+            operands: [
+                first.map_or(output, |batch| Argument::read(batch.buffer())),
+                second.map_or(Argument::null(), |batch| Argument::read(batch.buffer())),
+                output,
+            ],
             statuses,
             errors,
             scratch: scratch.as_deref_mut().map_or(Argument::null(), Argument::write),

@@ -2,8 +2,9 @@
 
 use super::{Destination, Outcomes, Plan};
 use crate::cuda::{Device, DeviceBatch, Stream};
-use crate::task::Task;
+use crate::task::{Task, dimension};
 use crate::{Real, Result, Shape, Storage};
+use batchmat_math::op::Op;
 use std::marker::PhantomData;
 
 /// Multiplies batches of fixed shapes in device memory. A call neither waits nor allocates.
@@ -13,7 +14,10 @@ pub struct MultiplyPlan<T>(Plan, PhantomData<T>);
 impl<T: Real> MultiplyPlan<T> {
     /// Prepares for a left operand of the shape `a`, and a right one with `columns`.
     pub fn new(device: &Device, a: Shape, columns: usize) -> Result<Self> {
-        let task = Task::multiply::<T>(a.rows, a.columns, columns)?;
+        let task = Task::new::<T>(
+            Op::Multiply { rows: dimension(a.rows), columns: dimension(columns) },
+            a.columns,
+        )?;
         Ok(Self(Plan::new(device, task, a.count)?, PhantomData))
     }
 
@@ -39,7 +43,7 @@ pub struct SimilarityPlan<T>(Plan, PhantomData<T>);
 impl<T: Real> SimilarityPlan<T> {
     /// Prepares for A of the shape `a`, with S and the result in `storage`.
     pub fn new(device: &Device, a: Shape, storage: Storage) -> Result<Self> {
-        let task = Task::similarity::<T>(a.rows, a.columns, storage)?;
+        let task = Task::new::<T>(Op::Similarity { rows: dimension(a.rows), storage }, a.columns)?;
         Ok(Self(Plan::new(device, task, a.count)?, PhantomData))
     }
 

@@ -8,7 +8,6 @@ mod wrap;
 pub mod x86;
 
 use batchmat_math::{Lanes, Real};
-use bytemuck::Pod;
 
 /// The most lanes that a vector has.
 pub const MAX_LEN: usize = 16;
@@ -17,9 +16,11 @@ pub const MAX_LEN: usize = 16;
 ///
 /// Its methods execute those instructions. That is sound because the types are private to the back
 /// end, whose only way to reach them is through the unsafe [`Vector::with_features`].
-pub trait Vector: Lanes + Pod {
+pub trait Vector: Lanes {
     /// The shortest vector of the instruction set, whose operations take the least time.
     type Narrow: Vector<Scalar = Self::Scalar>;
+    /// The vector of `f64` that is as long.
+    type Double: Vector<Scalar = f64>;
 
     const LEN: usize = size_of::<Self>() / size_of::<Self::Scalar>();
     /// How many of them the instruction set has.
@@ -42,9 +43,6 @@ pub trait Vector: Lanes + Pod {
 
     /// The even lanes of both, and the odd ones.
     fn deinterleave(self, other: Self) -> [Self; 2];
-
-    /// The larger of each pair of 32-bit words, as integers.
-    fn larger_words(self, other: Self) -> Self;
 
     /// The largest high word of a lane, as an integer. The low words must be zero.
     fn largest_word(self) -> u32;
@@ -129,6 +127,7 @@ pub fn transpose<V: Vector>(mut tile: [V; MAX_LEN]) -> [V; MAX_LEN] {
 
 impl<T: Real> Vector for T {
     type Narrow = Self;
+    type Double = f64;
 
     #[inline(always)]
     unsafe fn with_features<R>(work: impl FnOnce() -> R) -> R {
@@ -143,11 +142,6 @@ impl<T: Real> Vector for T {
     #[inline(always)]
     fn deinterleave(self, other: Self) -> [Self; 2] {
         [self, other]
-    }
-
-    #[inline(always)]
-    fn larger_words(self, other: Self) -> Self {
-        Self::from_high_word(self.high_word().max(other.high_word()))
     }
 
     #[inline(always)]

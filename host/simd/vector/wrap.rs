@@ -112,6 +112,10 @@ macro_rules! wrap {
                 fn shift_bits_right(self, places: u32) -> Self {
                     Self((self.0.to_bits() >> places).bitcast())
                 }
+                #[inline(always)]
+                fn larger_words(self, other: Self) -> Self {
+                    Self(self.0.bitcast::<$words>().max(other.0.bitcast::<$words>()).bitcast())
+                }
                 $($lanes)*
             }
 
@@ -129,10 +133,6 @@ macro_rules! wrap {
                 fn deinterleave(self, other: Self) -> [Self; 2] {
                     let (even, odd) = self.0.deinterleave(other.0);
                     [Self(even), Self(odd)]
-                }
-                #[inline(always)]
-                fn larger_words(self, other: Self) -> Self {
-                    Self(self.0.bitcast::<$words>().max(other.0.bitcast::<$words>()).bitcast())
                 }
                 #[inline(always)]
                 fn largest_word(self) -> u32 {

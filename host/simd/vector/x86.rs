@@ -10,13 +10,13 @@ use std::arch::x86_64::*;
 wrap! {
     NarrowF32, NarrowMask32: f32, f32x4<Avx2>, u32x4<Avx2>, Avx2;
     lanes {}
-    vector { type Narrow = Self; }
+    vector { type Narrow = Self; type Double = NarrowF64; }
 }
 
 wrap! {
     NarrowF64, NarrowMask64: f64, f64x2<Avx2>, u32x4<Avx2>, Avx2;
     lanes {}
-    vector { type Narrow = Self; }
+    vector { type Narrow = Self; type Double = NarrowF64; }
 }
 
 macro_rules! avx2 {
@@ -34,6 +34,7 @@ macro_rules! avx2 {
             }
             vector {
                 type Narrow = $narrow;
+                type Double = Avx2F64;
 
                 const REGISTERS: usize = 16;
 
@@ -64,6 +65,7 @@ macro_rules! avx512 {
             lanes {}
             vector {
                 type Narrow = $narrow;
+                type Double = Avx512F64;
 
                 #[inline(always)]
                 fn look_up(table: &[Self], positions: Self) -> Self {

@@ -1,30 +1,27 @@
 //! The kernels that give each matrix of a batch a result and a status.
 
-mod by_crews;
+mod blocked;
+mod careful;
 mod entries;
-mod group;
+mod ops;
 mod per_block;
 mod per_thread;
 mod per_warp;
 mod regroup;
-mod routines;
-mod stage;
-
-pub use stage::fresh_rank;
 
 use crate::intrinsics::thread;
-use batchmat_math::recipe::Verdict;
+use batchmat_math::operand::{List, Operand};
+use batchmat_math::rules::Outcome;
+use batchmat_math::tile::Line;
 use batchmat_math::{Real, Status};
 
 /// The parameters of every kernel here.
 ///
-/// Each array has one record per matrix. `output` may be `first` for an inverse. `errors` may be
-/// null, as may `second` where there is no such operand.
+/// Each array has one record per matrix, and only the output is written. That may be the first input
+/// of an inverse. `errors` may be null, as may an input that the operation does not have.
 #[derive(Clone, Copy)]
 struct Batch<T> {
-    first: *const T,
-    second: *const T,
-    output: *mut T,
+    arrays: List<*mut T>,
     statuses: *mut Status,
     errors: *mut f32,
     count: usize,
@@ -32,29 +29,39 @@ struct Batch<T> {
 
 /// The matrices that a block works on at one time.
 #[derive(Clone, Copy)]
-struct Tile {
+struct Span {
     first: usize,
     matrices: usize,
 }
 
 impl<T: Real> Batch<T> {
-    /// This block's tiles of up to `size` matrices.
+    /// This block's spans of up to `size` matrices.
     #[inline(always)]
-    fn tiles(self, size: usize) -> impl Iterator<Item = Tile> {
+    fn spans(self, size: usize) -> impl Iterator<Item = Span> {
         let (block, blocks) = (thread::block_idx_x() as usize, thread::grid_dim_x() as usize);
         thread::strided(block * size..self.count, blocks * size)
-            .map(move |first| Tile { first, matrices: size.min(self.count - first) })
+            .map(move |first| Span { first, matrices: size.min(self.count - first) })
+    }
+
+    /// # Safety
+    /// `index` is below `count`, and the records are used as [`Line::new`] asks.
+    #[inline(always)]
+    unsafe fn records(self, operands: List<Operand>, index: usize) -> List<Line<T>> {
+        // SAFETY: the caller's promise.
+        core::array::from_fn(|o| unsafe {
+            Line::new(self.arrays[o].wrapping_add(index * operands[o].stride))
+        })
     }
 
     /// # Safety
     /// `index` is below `count`, and no other thread reports on it.
     #[inline(always)]
-    unsafe fn report(self, index: usize, verdict: Verdict<T>) {
+    unsafe fn report(self, index: usize, outcome: Outcome<impl Real>) {
         // SAFETY: both arrays have `count` entries.
         unsafe {
-            self.statuses.add(index).write(verdict.status());
+            self.statuses.add(index).write(outcome.status());
             if !self.errors.is_null() {
-                self.errors.add(index).write(verdict.error.to_f64() as f32);
+                self.errors.add(index).write(outcome.error.to_f64() as f32);
             }
         }
     }

@@ -1,16 +1,41 @@
 //! Strategy `thread`: one matrix per thread, in registers.
 
 use super::Batch;
-use super::stage::{Stage, fresh_rank, read_record, write_record};
 use crate::geometry::thread_tiling;
-use crate::intrinsics::{hint, shared, thread};
-use batchmat_math::layout::{Lanewise, SOA_TILE};
-use batchmat_math::{Real, dense};
+use crate::intrinsics::thread::{self, fresh_rank};
+use crate::intrinsics::{hint, shared};
+use crate::stage::{Stage, read_record, write_record};
+use batchmat_math::operand::{OUTPUT, SOA_TILE};
+use batchmat_math::rules::Outcome;
+use batchmat_math::tile::Lanewise;
+use batchmat_math::{Real, checked};
+
+/// Inverts the matrix that `load` gives. Unless it is doubtful, `store` gets its result.
+#[inline(always)]
+fn invert_one<T: Real, const N: usize>(
+    limit: T,
+    load: impl FnOnce(&mut [T]),
+    store: impl FnOnce(&[T]),
+) -> Outcome<T> {
+    let tile = Lanewise::<T, N>::new(N);
+    let mut work = tile.workspace();
+    load(work.matrix.0.as_flattened_mut());
+    let outcome = checked::invert_indexed(tile, &mut work, limit, |_, _| unreachable!());
+    if !outcome.is_doubtful() {
+        if outcome.failed() {
+            // Keeps it a branch, where selects would cost every matrix.
+            hint::forget_loads();
+            work.matrix.0 = [[T::NAN; N]; N];
+        }
+        store(work.matrix.0.as_flattened());
+    }
+    outcome
+}
 
 /// # Safety
 /// The launch has the [`thread_tiling`] of an N x N matrix.
 #[inline(always)]
-pub unsafe fn invert<T: Real, const N: usize>(batch: Batch<T>) {
+pub unsafe fn invert<T: Real, const N: usize>(batch: Batch<T>, limit: T) {
     let threads = const { thread_tiling(N * N, size_of::<T>()).threads };
     let stage = Stage {
         shared: shared::dynamic_shared_mem::<T>(),
@@ -18,30 +43,29 @@ pub unsafe fn invert<T: Real, const N: usize>(batch: Batch<T>) {
         threads,
         most_elements: Some(threads * N * N),
     };
-    let layout = Lanewise::<T, N>::new(N);
-    for tile in batch.tiles(threads) {
-        // SAFETY: the tile is within the batch, and the whole block takes every turn.
+    for span in batch.spans(threads) {
+        // SAFETY: the span is within the batch, and the whole block takes every turn.
         unsafe {
-            stage.load(batch.first.add(tile.first * N * N), tile.matrices);
+            stage.load(batch.arrays[0].add(span.first * N * N), span.matrices);
             thread::sync_threads();
         }
-        if fresh_rank() < tile.matrices {
-            let mut work = layout.workspace();
-            let verdict = dense::invert(layout, &mut work, |a| {
-                hint::forget_loads();
+        if fresh_rank() < span.matrices {
+            let outcome = invert_one::<T, N>(
+                limit,
                 // SAFETY: the slot is this thread's until the next barrier.
-                unsafe { read_record(stage.record(fresh_rank()), a.0.as_flattened_mut()) }
-            });
-            // SAFETY: so are the slot and the matrix's status.
-            unsafe {
-                write_record(stage.record(fresh_rank()), work.matrix.0.as_flattened());
-                batch.report(tile.first + fresh_rank(), verdict);
-            }
+                #[inline(always)]
+                |a| unsafe { read_record(stage.record(fresh_rank()), a) },
+                // SAFETY: as above. A doubtful matrix stays in it.
+                #[inline(always)]
+                |x| unsafe { write_record(stage.record(fresh_rank()), x) },
+            );
+            // SAFETY: the matrix is this thread's.
+            unsafe { batch.report(span.first + fresh_rank(), outcome) };
         }
         // SAFETY: as for the load.
         unsafe {
             thread::sync_threads();
-            stage.store(batch.output.add(tile.first * N * N), tile.matrices);
+            stage.store(batch.arrays[OUTPUT].add(span.first * N * N), span.matrices);
             thread::sync_threads();
         }
     }
@@ -52,23 +76,27 @@ pub unsafe fn invert<T: Real, const N: usize>(batch: Batch<T>) {
 /// # Safety
 /// The arrays are whole tiles of [`SOA_TILE`] matrices.
 #[inline(always)]
-pub unsafe fn invert_soa<T: Real, const N: usize>(batch: Batch<T>) {
-    let layout = Lanewise::<T, N>::new(N);
+pub unsafe fn invert_soa<T: Real, const N: usize>(batch: Batch<T>, limit: T) {
     for index in thread::grid_stride(batch.count) {
         let first = index / SOA_TILE * SOA_TILE * N * N + index % SOA_TILE;
-        let mut work = layout.workspace();
-        let verdict = dense::invert(layout, &mut work, |a| {
-            hint::forget_loads();
-            for (e, entry) in a.0.as_flattened_mut().iter_mut().enumerate() {
-                // SAFETY: the entry is within the tile, and only this thread uses it.
-                *entry = unsafe { batch.first.add(first + e * SOA_TILE).read() };
-            }
-        });
-        for (e, &entry) in work.matrix.0.as_flattened().iter().enumerate() {
-            // SAFETY: as for the loads.
-            unsafe { batch.output.add(first + e * SOA_TILE).write(entry) };
-        }
+        let outcome = invert_one::<T, N>(
+            limit,
+            #[inline(always)]
+            |a| {
+                for (e, entry) in a.iter_mut().enumerate() {
+                    // SAFETY: the entry is within the batch, and only this thread uses it.
+                    *entry = unsafe { batch.arrays[0].add(first + e * SOA_TILE).read() };
+                }
+            },
+            #[inline(always)]
+            |x| {
+                for (e, &entry) in x.iter().enumerate() {
+                    // SAFETY: as for the loads.
+                    unsafe { batch.arrays[OUTPUT].add(first + e * SOA_TILE).write(entry) };
+                }
+            },
+        );
         // SAFETY: the matrix is this thread's.
-        unsafe { batch.report(index, verdict) };
+        unsafe { batch.report(index, outcome) };
     }
 }

@@ -3,6 +3,7 @@
 use super::Batch;
 use crate::geometry::regroup::{LANES, Place};
 use crate::intrinsics::thread;
+use batchmat_math::operand::OUTPUT;
 use batchmat_math::{Real, Status};
 
 /// Copies the matrices of `batch` from its first array to its output: into the groups if `grouped`
@@ -19,12 +20,12 @@ pub unsafe fn copy<T: Real>(
     let back = !grouped.0.is_null();
     for item in thread::grid_stride(batch.count * LANES) {
         let (index, lane) = (item / LANES, item % LANES);
-        // SAFETY: the place is within the table, and its entries are this item's team's.
+        // SAFETY: the place is within the table, and its entries are this item's group's.
         unsafe {
             let [start, len, grouped_start, grouped_index] = *places.add(index);
             let (from, to) = if back { (grouped_start, start) } else { (start, grouped_start) };
             for e in thread::strided(lane..len, LANES) {
-                *batch.output.add(to + e) = *batch.first.add(from + e);
+                *batch.arrays[OUTPUT].add(to + e) = *batch.arrays[0].add(from + e);
             }
             if back && lane == 0 {
                 *batch.statuses.add(index) = *grouped.0.add(grouped_index);

@@ -4,9 +4,9 @@
 use super::{fourier, gemm, spread::spread};
 use crate::prelude::*;
 use batchmat_math::blas::fourier::{Direct, Pass, Reversal, Roots};
-use batchmat_math::blas::pipeline::{Begin, Finish};
+use batchmat_math::blas::pipeline::{Begin, Finish, Growth};
 use batchmat_math::blas::{
-    Call, Entrywise, Interchange, Operand, Product, RankOne, Search, Selection, TriangularProduct,
+    Array, Call, Entrywise, Interchange, Product, RankOne, Search, Selection, TriangularProduct,
     TriangularSolve,
 };
 use core::marker::PhantomData;
@@ -23,20 +23,15 @@ macro_rules! entries {
         #[kernel]
         pub unsafe fn $entry(
             call: Call<$routine, { [$(stringify!($operand)),*].len() }>,
-            gate: *const u32,
             skip: *const u32,
             $($operand: *mut u8),*
         ) {
-            let selection = Selection { gate, skip, skip_stride: call.skip_stride };
+            let selection = Selection { skip, skip_stride: call.skip_stride };
             let starts = [$($operand),*];
             let operands =
-                core::array::from_fn(|i| Operand { start: starts[i], geometry: call.geometries[i] });
+                core::array::from_fn(|i| Array { start: starts[i], geometry: call.geometries[i] });
             // SAFETY: the host keeps the contract above.
-            unsafe {
-                if !selection.is_closed() {
-                    $($body)::+(PhantomData::<$type>, call.routine, operands, selection);
-                }
-            }
+            unsafe { $($body)::+(PhantomData::<$type>, call.routine, operands, selection) }
         }
     };
 }
@@ -50,8 +45,9 @@ entries! {
     rank_one: RankOne, [x, y, a] => spread;
     triangular_product: TriangularProduct, [a, b] => spread;
     triangular_solve: TriangularSolve, [a, b] => spread;
-    begin: Begin, [input, copies, vectors, states, any] => spread;
-    finish: Finish, [input, copies, vectors, states, any, settled, output, statuses, errors] => spread;
+    begin: Begin, [copies, vectors, input] => spread;
+    growth: Growth, [copies, vectors] => spread;
+    finish: Finish, [copies, vectors, input, output, statuses, errors] => spread;
     fourier_direct: Direct, [x, y] => spread;
     fourier_reversal: Reversal, [x, y] => spread;
     fourier_pass: Pass, [x] => spread;

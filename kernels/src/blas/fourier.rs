@@ -5,7 +5,7 @@ use crate::geometry::fourier::{THREADS, TILE_BITS, padded};
 use crate::intrinsics::{hint, thread};
 use batchmat_math::Real;
 use batchmat_math::blas::fourier::{Pass, Roots, reversed};
-use batchmat_math::blas::{Geometry, Operand, Selection};
+use batchmat_math::blas::{Array, Geometry, Selection};
 use core::marker::PhantomData;
 
 /// Transforms rows that fit a tile. Longer ones must be bit-reversed, and get their first passes.
@@ -17,7 +17,7 @@ use core::marker::PhantomData;
 pub unsafe fn transform<T: Real>(
     _: PhantomData<T>,
     roots: Roots,
-    [x, y]: [Operand; 2],
+    [x, y]: [Array; 2],
     _: Selection,
 ) {
     let Geometry { count, rows, columns, .. } = y.geometry;
@@ -26,14 +26,14 @@ pub unsafe fn transform<T: Real>(
     let pieces = count * rows * pieces_per_row;
     let (block, blocks) = (thread::block_idx_x() as usize, thread::grid_dim_x() as usize);
     let share = |len| thread::strided(thread::thread_idx_x() as usize..hint::opaque(len), THREADS);
-    let tile = super::shared_memory::<[T; 2]>();
+    let tile = crate::intrinsics::shared::opaque_shared_mem::<[T; 2]>();
     let slot = |index: usize| tile.wrapping_add(padded(index));
 
     for first in thread::strided(block * pieces_per_tile..pieces, blocks * pieces_per_tile) {
         let held = pieces_per_tile.min(pieces - first);
         // The piece, the place in it and the address of the tile's entry number `index`, counted
         // in the order of the operand's memory.
-        let entry = |operand: Operand, index: usize| {
+        let entry = |operand: Array, index: usize| {
             let (piece, place) = if operand.geometry.by_columns() {
                 (index & (pieces_per_tile - 1), index >> (TILE_BITS - bits))
             } else {

@@ -5,11 +5,11 @@
 //! adjacent entries of a row.
 
 use super::spread::locate;
-use crate::batched::fresh_rank;
 use crate::geometry::gemm::{DEPTH, PITCH, THREADS, TILE};
+use crate::intrinsics::thread::fresh_rank;
 use crate::intrinsics::{hint, thread};
 use batchmat_math::Real;
-use batchmat_math::blas::{Geometry, Matrix, Operand, Product, Selection};
+use batchmat_math::blas::{Array, Entries, Geometry, Product, Selection};
 use core::marker::PhantomData;
 
 const ACROSS: usize = 16;
@@ -23,7 +23,7 @@ struct Strip<T>([T; ROWS]);
 
 /// `TILE` rows of `a` or of the transpose of `b`, and the slab that they pass through.
 struct Panel<T> {
-    matrix: Matrix<T>,
+    matrix: Entries<T>,
     geometry: Geometry,
     first_row: usize,
     slab: *mut T,
@@ -67,13 +67,13 @@ impl<T: Real> Panel<T> {
 pub unsafe fn multiply<T: Real>(
     _: PhantomData<T>,
     product: Product,
-    [a, b, c]: [Operand; 3],
+    [a, b, c]: [Array; 3],
     selection: Selection,
 ) {
     let Geometry { count, rows, columns, .. } = c.geometry;
     let (down, across) = (rows.div_ceil(TILE), columns.div_ceil(TILE));
     let (block, blocks) = (thread::block_idx_x() as usize, thread::grid_dim_x() as usize);
-    let slabs = super::shared_memory::<T>();
+    let slabs = crate::intrinsics::shared::opaque_shared_mem::<T>();
     for tile in thread::strided(block..count * down * across, blocks) {
         let [m, tile_row, tile_column] = locate(tile, down, across);
         // SAFETY: the matrix exists.
@@ -93,7 +93,7 @@ pub unsafe fn multiply<T: Real>(
 #[inline(always)]
 pub unsafe fn multiply_tile<T: Real>(
     product: Product,
-    [a, b, c]: [Operand; 3],
+    [a, b, c]: [Array; 3],
     [m, tile_row, tile_column]: [usize; 3],
     slabs: *mut T,
 ) {

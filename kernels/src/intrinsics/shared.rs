@@ -21,3 +21,11 @@ pub fn dynamic_shared_mem<T>() -> *mut T {
     unsafe { core::hint::assert_unchecked(is_shared(address.cast())) };
     address
 }
+
+/// The same for an address that is first used in a later loop. The compiler knows it for a shared one
+/// only if its first offset is taken beside the call, so this takes one of zero.
+#[doc(hidden)]
+#[inline(always)]
+pub fn opaque_shared_mem<T>() -> *mut T {
+    dynamic_shared_mem::<T>().wrapping_add(batchmat_math::hint::opaque(0))
+}

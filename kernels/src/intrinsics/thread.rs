@@ -40,6 +40,13 @@ registers! {
     grid_dim_z = _grid_dim_z;
 }
 
+/// The thread's position in its block, for addresses that should not outlive their loop.
+#[doc(hidden)]
+#[inline(always)]
+pub fn fresh_rank() -> usize {
+    batchmat_math::hint::opaque(thread_idx_x() as usize) % 1024
+}
+
 /// The thread's position in a one-dimensional launch.
 #[inline(always)]
 pub fn index_1d() -> usize {

@@ -41,7 +41,7 @@ pub unsafe fn warp_vote_ballot(mask: u32, predicate: bool) -> u32 {
 /// The `value` of another `lane`.
 ///
 /// # Safety
-/// See the [module](self). `lane` must be in `mask`, and `T` is plain data of 4 or 8 bytes.
+/// See the [module](self). `lane` must be in `mask`, and `T` is plain data in whole 32-bit words.
 #[inline(always)]
 pub unsafe fn warp_shuffle_idx<T: Copy>(mask: u32, value: T, lane: u32) -> T {
     // SAFETY: the caller keeps the lanes together and vouches for `T`.
@@ -62,7 +62,7 @@ pub unsafe fn warp_shuffle_xor<T: Copy>(mask: u32, value: T, lane_mask: u32) -> 
 /// `T` has no padding, and `exchange` returns the words of a valid `T`.
 #[inline(always)]
 unsafe fn by_words<T: Copy>(mut value: T, exchange: impl Fn(u32) -> u32) -> T {
-    const { assert!(size_of::<T>() == 4 || size_of::<T>() == 8) };
+    const { assert!(size_of::<T>().is_multiple_of(4)) };
     let words = (&raw mut value).cast::<u32>();
     for i in 0..size_of::<T>() / 4 {
         // SAFETY: word `i` lies within `value`.

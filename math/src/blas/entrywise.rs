@@ -1,7 +1,8 @@
 //! Routines in which each entry of the result depends on one entry of each operand.
 
-use super::{Geometry, Items, Operand, Routine, Team};
+use super::{Array, Geometry, Items, Routine};
 use crate::Real;
+use crate::group::Group;
 
 /// What an entry of `c` becomes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,7 +49,7 @@ impl Routine<3> for Entrywise {
     }
 
     #[inline(always)]
-    unsafe fn work<T: Real>(self, _: impl Team, [a, b, c]: [Operand; 3], [m, i, j]: [usize; 3]) {
+    unsafe fn work<T: Real>(self, _: impl Group, [a, b, c]: [Array; 3], [m, i, j]: [usize; 3]) {
         let (a, c) = (a.matrix::<T>(m).at(i, j), c.matrix::<T>(m).at(i, j));
         // SAFETY: the entries exist, and this item alone has those of `a` and `c`.
         unsafe {

@@ -1,7 +1,8 @@
 //! Fourier transforms of the rows of complex matrices, whose entries are `[real, imaginary]`.
 
-use super::{Geometry, Items, Operand, Routine, Team};
+use super::{Array, Geometry, Items, Routine};
 use crate::Real;
+use crate::group::Group;
 use core::f64::consts::FRAC_PI_2;
 
 /// The sign of a transform's exponent. Neither direction divides by the length.
@@ -82,7 +83,7 @@ impl Routine<2> for Direct {
     }
 
     #[inline(always)]
-    unsafe fn work<T: Real>(self, _: impl Team, [x, y]: [Operand; 2], [m, row, k]: [usize; 3]) {
+    unsafe fn work<T: Real>(self, _: impl Group, [x, y]: [Array; 2], [m, row, k]: [usize; 3]) {
         let (n, mut sum, mut power) = (self.0.n, [T::ZERO; 2], 0);
         for j in 0..n {
             // SAFETY: the row has n entries.
@@ -113,7 +114,7 @@ impl Routine<2> for Reversal {
     }
 
     #[inline(always)]
-    unsafe fn work<T: Real>(self, _: impl Team, [x, y]: [Operand; 2], [m, row, j]: [usize; 3]) {
+    unsafe fn work<T: Real>(self, _: impl Group, [x, y]: [Array; 2], [m, row, j]: [usize; 3]) {
         let (x, y, mirror) = (x.matrix::<[T; 2]>(m), y.matrix(m), reversed(j, self.bits));
         if j <= mirror {
             // SAFETY: the item of the smaller index has both entries.
@@ -166,7 +167,7 @@ impl Routine<1> for Pass {
     }
 
     #[inline(always)]
-    unsafe fn work<T: Real>(self, _: impl Team, [x]: [Operand; 1], [m, row, pair]: [usize; 3]) {
+    unsafe fn work<T: Real>(self, _: impl Group, [x]: [Array; 1], [m, row, pair]: [usize; 3]) {
         // SAFETY: each entry of the row is in one pair.
         unsafe { self.butterfly::<T>(pair, |j| x.matrix(m).at(row, j)) }
     }

@@ -2,29 +2,25 @@
 //!
 //! These are the parts that batchmat's back ends are built from. Programs call `batchmat::blas`.
 //!
-//! A [`Routine`] divides its work into independent [`Items`], and says what a [`Team`] does for one
+//! A [`Routine`] divides its work into independent [`Items`], and says what a [`Group`] does for one
 //! of them. Sizes, strides and options are run-time values, so each routine is one small kernel.
 
+mod array;
 mod entrywise;
 pub mod fourier;
-mod operand;
-#[cfg(target_has_atomic = "64")]
 pub mod pipeline;
 mod pivots;
 mod product;
-#[cfg(target_has_atomic = "64")]
-mod shared_layout;
-mod team;
 mod triangular;
 
+pub use array::{Array, Entries, Geometry};
 pub use entrywise::{Entrywise, Operator};
-pub use operand::{Geometry, Matrix, Operand};
 pub use pivots::{Interchange, Search, Target};
 pub use product::{Product, RankOne};
-pub use team::{Solo, Team};
 pub use triangular::{Diagonal, Triangle, TriangularProduct, TriangularSolve};
 
 use crate::Real;
+use crate::group::Group;
 
 /// Work on `N` operands. The implementing type is `repr(C)`, and holds the options.
 pub trait Routine<const N: usize>: Copy {
@@ -38,9 +34,9 @@ pub trait Routine<const N: usize>: Copy {
     ///
     /// # Safety
     /// The operands are valid, with the types and shapes that the routine's description gives, and
-    /// what it writes overlaps nothing else. The whole team makes this call, and no other team has
+    /// what it writes overlaps nothing else. The whole group makes this call, and no other group has
     /// the item.
-    unsafe fn work<T: Real>(self, team: impl Team, operands: [Operand; N], item: [usize; 3]);
+    unsafe fn work<T: Real>(self, group: impl Group, operands: [Array; N], item: [usize; 3]);
 }
 
 /// A batch of grids of independent pieces of work.
@@ -61,7 +57,7 @@ impl Items {
         Self { extents: [of.count, of.rows, of.columns], by_columns: of.by_columns(), lanes: 1 }
     }
 
-    /// `lines` items per matrix, for teams that share a loop of `len` turns.
+    /// `lines` items per matrix, for groups that share a loop of `len` turns.
     #[inline(always)]
     pub fn lines(count: usize, lines: usize, len: usize) -> Self {
         let lanes = (len.min(32) as u32).next_power_of_two() as usize;
@@ -90,8 +86,6 @@ pub struct Call<R, const N: usize> {
 /// The matrices that a call works on. A null pointer leaves none out.
 #[derive(Clone, Copy, Debug)]
 pub struct Selection {
-    /// A word that is zero if every matrix is to be skipped.
-    pub gate: *const u32,
     /// A word per matrix, which is skipped unless that is zero.
     pub skip: *const u32,
     /// The distance between those words.
@@ -99,16 +93,6 @@ pub struct Selection {
 }
 
 impl Selection {
-    /// Whether the call has nothing to do.
-    ///
-    /// # Safety
-    /// `gate` is null or valid.
-    #[inline(always)]
-    pub unsafe fn is_closed(self) -> bool {
-        // SAFETY: the caller vouches for it.
-        !self.gate.is_null() && unsafe { self.gate.read() } == 0
-    }
-
     /// Whether the call works on `matrix`.
     ///
     /// # Safety

@@ -1,129 +1,154 @@
-//! The ends of the `blas2` pipeline: the recipe's scaling before getrf, and its verdict after getri.
+//! The checks of the `blas2` pipeline: scaling before getrf, its growth, and judging after getri.
+//!
+//! The copies are stored by columns, and each matrix has [`vectors_len`] numbers beside it.
 
-use super::shared_layout::{Entries, SharedLayout};
-use super::{Geometry, Items, Matrix, Operand, Routine, Team};
-use crate::dense::inverse::{blank_failures, judge, prepare_second_pass};
-use crate::dense::{Scaling, Workspace};
-use crate::layout::Layout;
-use crate::recipe::Pivots;
-use crate::{Atomic, Real};
+use super::{Array, Geometry, Items, Routine};
+use crate::Real;
+use crate::checked::{Scaled, judge_inverse, scale, write_inverse};
+use crate::group::Group;
+use crate::linalg::{Goal, probe};
+use crate::rules::backward_error;
+use crate::tile::{InMemory, Indexed, Line, Workspace, WorkspaceOf};
 
-/// The column of `vectors` in which [`Finish`] expects the diagonal of U.
-pub const DIAGONAL: usize = Workspace::<(), ()>::VECTORS;
-/// The columns of `vectors`.
-pub const VECTORS: usize = DIAGONAL + 1;
-/// The size of a matrix's state, which is aligned to 8 bytes.
-pub const STATE_BYTES: usize = 24;
+/// The numbers after a workspace's vectors: the two of [`Scaled`], and the size of U.
+const NOTES: usize = 3;
 
-type State = [u64; STATE_BYTES / 8];
+/// The numbers that an n x n matrix needs beside its copy.
+pub const fn vectors_len(n: usize) -> usize {
+    Workspace::<(), ()>::VECTORS * n + NOTES
+}
 
+/// The tile of matrix `m`, its workspace and its notes.
+///
+/// # Safety
+/// The arrays are as the module describes them, and the group has the matrix to itself.
 #[inline(always)]
-fn state_of<T: Real>(states: Operand, m: usize) -> *mut Scaling<T> {
-    const { assert!(size_of::<Scaling<T>>() <= STATE_BYTES && align_of::<Scaling<T>>() <= 8) };
-    states.matrix::<State>(m).at(0, 0).cast()
+unsafe fn open<T: Real, G: Group>(
+    group: G,
+    [copies, vectors]: [Array; 2],
+    m: usize,
+) -> (InMemory<T, G>, WorkspaceOf<InMemory<T, G>>, Line<T>) {
+    let n = copies.geometry.rows;
+    // SAFETY: the caller's promise.
+    let [copy, vectors] = [copies, vectors].map(|array| unsafe { record(array, m) });
+    let tile = InMemory::new(group, n);
+    (tile, tile.workspace(copy.grid(1, n), vectors), vectors.from(vectors_len(n) - NOTES))
 }
 
 /// # Safety
-/// `input` is an n x n matrix.
+/// As for [`Line::new`].
 #[inline(always)]
-unsafe fn load<T: Real>(layout: impl Layout, input: Matrix<T>, copy: &mut Entries<T>) {
-    for j in layout.each(0..layout.n()) {
-        for i in 0..layout.n() {
-            // SAFETY: the entry exists.
-            copy[(i, j)] = unsafe { input.get(i, j) };
-        }
-    }
+unsafe fn record<T: Real>(array: Array, m: usize) -> Line<T> {
+    // SAFETY: the caller's promise.
+    unsafe { Line::new(array.matrix::<T>(m).at(0, 0)) }
 }
 
-/// For `[input, copies, vectors, states, gate]`: makes a scaled copy of each matrix.
-///
-/// It also clears the gate, which is one `u32` for the whole batch.
+#[inline(always)]
+fn one_per_matrix(matrices: Geometry) -> Items {
+    Items::lines(matrices.count, 1, matrices.rows)
+}
+
+/// For `[copies, vectors, input]`: makes a scaled copy of each row-major matrix.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Begin;
 
-impl Routine<5> for Begin {
+impl Routine<3> for Begin {
     const NAME: &'static str = "begin";
 
     #[inline(always)]
-    fn items(self, [input, ..]: [Geometry; 5]) -> Items {
-        Items::lines(input.count, 1, input.rows)
+    fn items(self, [copies, ..]: [Geometry; 3]) -> Items {
+        one_per_matrix(copies)
     }
 
     #[inline(always)]
-    unsafe fn work<T: Real>(self, team: impl Team, operands: [Operand; 5], [m, ..]: [usize; 3]) {
-        let [input, copies, vectors, states, gate] = operands;
-        let (layout, mut scaling) = (SharedLayout::new(team, input.geometry.rows), Scaling::new());
-        // SAFETY: each record is this team's, and the first team has the gate.
-        unsafe {
-            let mut work = layout.workspace(copies.matrix::<T>(m), vectors.matrix(m));
-            load(layout, input.matrix(m), &mut work.matrix);
-            scaling.scale(layout, &mut work);
-            if team.leads() {
-                state_of(states, m).write(scaling);
-                if m == 0 {
-                    gate.matrix(0).set(0, 0, 0u32);
-                }
-            }
+    unsafe fn work<T: Real>(
+        self,
+        group: impl Group,
+        [copies, vectors, input]: [Array; 3],
+        [m, ..]: [usize; 3],
+    ) {
+        // SAFETY: each record is this group's.
+        let ((tile, mut work, mut notes), input) =
+            unsafe { (open::<T, _>(group, [copies, vectors], m), record(input, m)) };
+        tile.load(&mut work.matrix, input);
+        let Scaled { code, by_diagonal } = scale(tile, &mut work);
+        if group.leads() {
+            (notes[0], notes[1]) = (code, T::select(by_diagonal, T::ONE, T::ZERO));
         }
     }
 }
 
-/// For the operands of [`Begin`] and `[settled, output, statuses, errors]`, once the copies are
-/// inverted: reports on each matrix, and writes its output, which may be its input.
-///
-/// A suspect gets a newly scaled copy instead. It then opens the gate, and its `u32` in `settled`
-/// is zero. No matrix is a suspect twice. `errors` may be left out.
+/// For `[copies, vectors]`, once the copies are factored: notes the size of U.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
-pub struct Finish;
+pub struct Growth;
 
-impl Routine<9> for Finish {
-    const NAME: &'static str = "finish";
+impl Routine<2> for Growth {
+    const NAME: &'static str = "growth";
 
     #[inline(always)]
-    fn items(self, [input, ..]: [Geometry; 9]) -> Items {
-        Items::lines(input.count, 1, input.rows)
+    fn items(self, [copies, _]: [Geometry; 2]) -> Items {
+        one_per_matrix(copies)
     }
 
     #[inline(always)]
-    unsafe fn work<T: Real>(self, team: impl Team, operands: [Operand; 9], [m, ..]: [usize; 3]) {
-        let [input, copies, vectors, states, gate, settled, output, statuses, errors] = operands;
-        let (n, vectors) = (input.geometry.rows, vectors.matrix::<T>(m));
-        let layout = SharedLayout::new(team, n);
-        // SAFETY: each record is this team's, which meets between its reads and the leader's writes.
-        unsafe {
-            let mut work = layout.workspace(copies.matrix(m), vectors);
-            let (mut scaling, mut pivots) = (state_of(states, m).read(), Pivots::none());
-            for k in 0..n {
-                pivots.note(vectors.get(k, DIAGONAL));
+    unsafe fn work<T: Real>(self, group: impl Group, arrays: [Array; 2], [m, ..]: [usize; 3]) {
+        // SAFETY: each record is this group's.
+        let ((tile, work, mut notes), mut size) =
+            (unsafe { open::<T, _>(group, arrays, m) }, T::ZERO);
+        for i in group.share(0..tile.n()) {
+            for j in i..tile.n() {
+                size = size.or_size_of(work.matrix[(i, j)]);
             }
-            let (verdict, is_suspect) = judge(layout, &mut work, &scaling, pivots);
-            if team.leads() {
-                settled.matrix(m).set(0, 0, u32::from(!is_suspect));
-            }
-            if is_suspect {
-                prepare_second_pass(layout, &mut work, &mut scaling, true, verdict);
-                load(layout, input.matrix(m), &mut work.matrix);
-                scaling.scale(layout, &mut work);
-                if team.leads() {
-                    state_of(states, m).write(scaling);
-                    Atomic::<u32>::from_ptr(gate.start.cast()).swap(1);
-                }
-                return;
-            }
+        }
+        let size = group.largest(size);
+        if group.leads() {
+            notes[2] = size;
+        }
+    }
+}
 
-            let verdict = scaling.conclude(verdict);
-            blank_failures(layout, &mut work.matrix, verdict);
-            for j in layout.each(0..n) {
-                for i in 0..n {
-                    output.matrix(m).set(i, j, work.matrix[(i, j)]);
-                }
-            }
-            if team.leads() {
-                statuses.matrix(m).set(0, 0, verdict.status());
+/// For the arrays of [`Begin`] and `[output, statuses, errors]`, once the copies are inverted: reports
+/// on each matrix, and writes its output unless it is doubtful. `errors` may be left out.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Finish {
+    /// The error from which a result is not ok.
+    pub limit: f32,
+}
+
+impl Routine<6> for Finish {
+    const NAME: &'static str = "finish";
+
+    #[inline(always)]
+    fn items(self, [copies, ..]: [Geometry; 6]) -> Items {
+        one_per_matrix(copies)
+    }
+
+    #[inline(always)]
+    unsafe fn work<T: Real>(self, group: impl Group, arrays: [Array; 6], [m, ..]: [usize; 3]) {
+        let [copies, vectors, input, output, statuses, errors] = arrays;
+        // SAFETY: each record is this group's. The output is written after the input's last use.
+        let ((tile, mut work, notes), input, output) = unsafe {
+            (open::<T, _>(group, [copies, vectors], m), record::<T>(input, m), record(output, m))
+        };
+        let (n, scaled) = (tile.n(), Scaled { code: notes[0], by_diagonal: notes[1] == T::ONE });
+        let outcome = judge_inverse(
+            (tile, n),
+            &mut work,
+            scaled,
+            [backward_error(n, notes[2], T::ZERO), T::of(self.limit.into())],
+            #[inline(always)]
+            |work, largest| probe(tile, work, Goal::Inverse, |i, j| input[i * n + j], largest),
+        );
+        write_inverse(tile, &work, outcome, output);
+        if group.leads() {
+            // SAFETY: the matrix is this group's.
+            unsafe {
+                statuses.matrix(m).set(0, 0, outcome.status());
                 if !errors.start.is_null() {
-                    errors.matrix(m).set(0, 0, verdict.error.to_f64() as f32);
+                    errors.matrix(m).set(0, 0, outcome.error.to_f64() as f32);
                 }
             }
         }

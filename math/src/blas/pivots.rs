@@ -1,7 +1,8 @@
 //! Finds pivots, and swaps the rows that they name. Positions count from 1, as in LAPACK.
 
-use super::{Geometry, Items, Operand, Routine, Team};
+use super::{Array, Geometry, Items, Routine};
 use crate::Real;
+use crate::group::Group;
 
 /// What a [`Search`] looks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,9 +33,9 @@ impl Routine<2> for Search {
     }
 
     #[inline(always)]
-    unsafe fn work<T: Real>(self, team: impl Team, [x, found]: [Operand; 2], [m, ..]: [usize; 3]) {
+    unsafe fn work<T: Real>(self, group: impl Group, [x, found]: [Array; 2], [m, ..]: [usize; 3]) {
         let (mut best, mut position) = (-T::ONE, 0);
-        for i in team.share(0..x.geometry.rows) {
+        for i in group.share(0..x.geometry.rows) {
             // SAFETY: the entry exists.
             let size = unsafe { x.matrix::<T>(m).get(i, 0) }.abs();
             let score = match self.target {
@@ -46,15 +47,14 @@ impl Routine<2> for Search {
                 (best, position) = (score, self.first + i as u32);
             }
         }
-        for distance in team.rounds() {
-            let other = (team.exchange(best, distance), team.exchange_word(position, distance));
-            if other.0 > best || (other.0 == best && other.1 < position) {
-                (best, position) = other;
-            }
-        }
-        if team.leads() {
-            // SAFETY: the word is this team's.
-            unsafe { found.matrix(m).set(0, 0, position) };
+        // The position travels as the bits of a number.
+        let [_, position] = group.reduce([best, T::from_high_word(position)], |one, other| {
+            let is_earlier = other[1].high_word() < one[1].high_word();
+            if other[0] > one[0] || (other[0] == one[0] && is_earlier) { other } else { one }
+        });
+        if group.leads() {
+            // SAFETY: the word is this group's.
+            unsafe { found.matrix(m).set(0, 0, position.high_word()) };
         }
     }
 }
@@ -80,7 +80,7 @@ impl Routine<2> for Interchange {
     }
 
     #[inline(always)]
-    unsafe fn work<T: Real>(self, _: impl Team, [a, pivots]: [Operand; 2], [m, _, j]: [usize; 3]) {
+    unsafe fn work<T: Real>(self, _: impl Group, [a, pivots]: [Array; 2], [m, _, j]: [usize; 3]) {
         let (rows, steps, a) = (a.geometry.rows, pivots.geometry.rows, a.matrix::<T>(m));
         for step in 0..steps {
             let k = if self.backward { steps - 1 - step } else { step };

@@ -1,7 +1,8 @@
 //! Products of general matrices.
 
-use super::{Geometry, Items, Operand, Routine, Team};
+use super::{Array, Geometry, Items, Routine};
 use crate::Real;
+use crate::group::Group;
 
 /// For `[a, b, c]`: c = alpha a b + beta c, entry by entry. It suits vectors and small matrices.
 #[derive(Clone, Copy, Debug)]
@@ -43,12 +44,12 @@ impl Routine<3> for Product {
     }
 
     #[inline(always)]
-    unsafe fn work<T: Real>(self, team: impl Team, [a, b, c]: [Operand; 3], [m, i, j]: [usize; 3]) {
+    unsafe fn work<T: Real>(self, group: impl Group, [a, b, c]: [Array; 3], [m, i, j]: [usize; 3]) {
         let (depth, a, b) = (a.geometry.columns, a.matrix::<T>(m), b.matrix(m));
         // SAFETY: the shapes match.
-        let sum = team.dot(depth, |k| unsafe { (a.get(i, k), b.get(k, j)) });
-        if team.leads() {
-            // SAFETY: the entry is this team's.
+        let sum = group.dot(depth, |k| unsafe { (a.get(i, k), b.get(k, j)) });
+        if group.leads() {
+            // SAFETY: the entry is this group's.
             unsafe { self.update(c.matrix::<T>(m).at(i, j), sum) };
         }
     }
@@ -71,7 +72,7 @@ impl Routine<3> for RankOne {
     }
 
     #[inline(always)]
-    unsafe fn work<T: Real>(self, _: impl Team, [x, y, a]: [Operand; 3], [m, i, j]: [usize; 3]) {
+    unsafe fn work<T: Real>(self, _: impl Group, [x, y, a]: [Array; 3], [m, i, j]: [usize; 3]) {
         let (x, y, a) = (x.matrix::<T>(m), y.matrix::<T>(m), a.matrix(m));
         // SAFETY: the shapes match, and the entry of `a` is this item's.
         unsafe { a.set(i, j, x.get(i, 0).mul_add(T::of(self.alpha) * y.get(j, 0), a.get(i, j))) }

@@ -1,7 +1,8 @@
-//! Products and solves with a triangle, in place. A team takes one column of the other operand.
+//! Products and solves with a triangle, in place. A group takes one column of the other operand.
 
-use super::{Geometry, Items, Matrix, Operand, Routine, Solo, Team};
+use super::{Array, Entries, Geometry, Items, Routine};
 use crate::Real;
+use crate::group::{Group, Solo};
 
 /// The half of a square matrix that a routine uses. It never touches the other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -47,9 +48,9 @@ fn items(b: Geometry) -> Items {
     Items::lines(b.count, b.columns, if has_lane_per_column(b) { 1 } else { b.rows })
 }
 
-/// Matrix `m` of both operands, turned so that the triangle is a lower one.
+/// Entries `m` of both operands, turned so that the triangle is a lower one.
 #[inline(always)]
-fn as_lower<T: Real>(triangle: Triangle, [a, b]: [Operand; 2], m: usize) -> [Matrix<T>; 2] {
+fn as_lower<T: Real>(triangle: Triangle, [a, b]: [Array; 2], m: usize) -> [Entries<T>; 2] {
     let (n, a, b) = (a.geometry.rows, a.matrix(m), b.matrix(m));
     match triangle {
         Triangle::Lower => [a, b],
@@ -62,7 +63,7 @@ fn as_lower<T: Real>(triangle: Triangle, [a, b]: [Operand; 2], m: usize) -> [Mat
 /// # Safety
 /// The entry exists.
 #[inline(always)]
-unsafe fn on_diagonal<T: Real>(diagonal: Diagonal, a: Matrix<T>, i: usize) -> T {
+unsafe fn on_diagonal<T: Real>(diagonal: Diagonal, a: Entries<T>, i: usize) -> T {
     // SAFETY: the caller vouches for the entry.
     if diagonal == Diagonal::Unit { T::ONE } else { unsafe { a.get(i, i) } }
 }
@@ -81,7 +82,7 @@ impl Routine<2> for TriangularProduct {
     }
 
     #[inline(always)]
-    unsafe fn work<T: Real>(self, team: impl Team, operands: [Operand; 2], [m, _, j]: [usize; 3]) {
+    unsafe fn work<T: Real>(self, group: impl Group, operands: [Array; 2], [m, _, j]: [usize; 3]) {
         let (geometry, [a, b]) = (operands[0].geometry, as_lower::<T>(self.0, operands, m));
         // SAFETY: the callers below stay inside the triangle.
         let factors = |i: usize| move |k: usize| unsafe { (a.get(i, k), b.get(k, j)) };
@@ -90,18 +91,18 @@ impl Routine<2> for TriangularProduct {
         while end > 0 {
             let (i, sum, writes);
             if geometry.by_columns() {
-                writes = team.rank() < end;
-                i = end.saturating_sub(team.rank() + 1);
+                writes = group.rank() < end;
+                i = end.saturating_sub(group.rank() + 1);
                 sum = Solo.dot(i, factors(i));
-                end = end.saturating_sub(team.size());
+                end = end.saturating_sub(group.workers());
             } else {
-                (i, writes) = (end - 1, team.leads());
-                sum = team.dot(i, factors(i));
+                (i, writes) = (end - 1, group.leads());
+                sum = group.dot(i, factors(i));
                 end = i;
             }
-            team.sync();
+            group.sync();
             if writes {
-                // SAFETY: the team has read this entry for the last time.
+                // SAFETY: the group has read this entry for the last time.
                 unsafe { b.set(i, j, on_diagonal(self.1, a, i).mul_add(b.get(i, j), sum)) };
             }
         }
@@ -122,28 +123,28 @@ impl Routine<2> for TriangularSolve {
     }
 
     #[inline(always)]
-    unsafe fn work<T: Real>(self, team: impl Team, operands: [Operand; 2], [m, _, j]: [usize; 3]) {
+    unsafe fn work<T: Real>(self, group: impl Group, operands: [Array; 2], [m, _, j]: [usize; 3]) {
         let (n, [a, b]) = (operands[0].geometry.rows, as_lower::<T>(self.0, operands, m));
         let by_columns =
             operands[0].geometry.by_columns() && !has_lane_per_column(operands[1].geometry);
         for i in 0..n {
-            // SAFETY: the column of `b` is this team's, which meets between a write and other uses.
+            // SAFETY: the column of `b` is this group's, which meets between a write and other uses.
             unsafe {
                 if by_columns {
                     let solved = b.get(i, j) / on_diagonal(self.1, a, i);
-                    team.sync();
-                    for k in team.share(i..n) {
+                    group.sync();
+                    for k in group.share(i..n) {
                         let rest = || (-solved).mul_add(a.get(k, i), b.get(k, j));
                         b.set(k, j, if k == i { solved } else { rest() });
                     }
                 } else {
-                    let known = team.dot(i, |k| (a.get(i, k), b.get(k, j)));
-                    if team.leads() {
+                    let known = group.dot(i, |k| (a.get(i, k), b.get(k, j)));
+                    if group.leads() {
                         b.set(i, j, (b.get(i, j) - known) / on_diagonal(self.1, a, i));
                     }
                 }
             }
-            team.sync();
+            group.sync();
         }
     }
 }

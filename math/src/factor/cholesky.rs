@@ -1,10 +1,12 @@
 //! The Cholesky factor of a positive definite matrix.
 
+use super::lu::regularity;
 use super::right_sides::solve_each;
 use super::{Checked, RightSides};
-use crate::dense::{self, WorkspaceOf};
-use crate::layout::{Lanewise, Square};
-use crate::recipe::Verdict;
+use crate::checked::{Factored, scale_lower};
+use crate::linalg::cholesky;
+use crate::rules::{LIMIT, Outcome, backward_error};
+use crate::tile::{Lanewise, Square, WorkspaceOf};
 use crate::{Real, SMatrix, Status, SymMatrix};
 
 /// The factorisation A = L Lᵀ.
@@ -20,19 +22,27 @@ use crate::{Real, SMatrix, Status, SymMatrix};
 /// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Cholesky<T: Real, const N: usize> {
+    /// For residuals, and for the careful path.
+    matrix: SymMatrix<T, N>,
     work: WorkspaceOf<Lanewise<T, N>>,
-    verdict: Verdict<T>,
+    factored: Factored<T>,
 }
 
 impl<T: Real, const N: usize> SymMatrix<T, N> {
     /// The Cholesky factorisation. It is [`Status::WrongKind`] without positive definiteness.
     #[inline(always)]
     pub fn cholesky(&self) -> Cholesky<T, N> {
-        let layout = Lanewise::<T, N>::new(N);
-        let mut work = layout.workspace();
+        let tile = Lanewise::<T, N>::new(N);
+        let mut work = tile.workspace();
         work.matrix = Square(self.to_matrix().into());
-        let verdict = dense::cholesky(layout, &mut work);
-        Cholesky { work, verdict }
+        // A subnormal diagonal stays far from 1, which the bound does not allow for.
+        let is_scaled = scale_lower(tile, &mut work);
+        let (positive, largest) = cholesky::factor(tile, &mut work);
+        let Outcome { code, .. } = Outcome::new(is_scaled, T::ZERO)
+            .failed_if(!positive, Status::WrongKind)
+            .failed_if(!self.is_finite(), Status::NonFinite);
+        let bound = backward_error(N, T::ZERO, T::ZERO) * largest;
+        Cholesky { matrix: *self, work, factored: Factored { code, bound, loss: T::ZERO } }
     }
 }
 
@@ -40,34 +50,53 @@ impl<T: Real, const N: usize> Cholesky<T, N> {
     /// The status that every result starts from.
     #[inline(always)]
     pub fn status(&self) -> Status {
-        self.verdict.status()
+        regularity(&self.matrix.to_matrix(), self.factored).status()
     }
 
-    /// The estimate of a solve's relative error, as [`Checked::error_estimate`].
+    /// A bound on a solve's error in the scaled units. Each solve has its own, in the user's.
     #[inline(always)]
     pub fn error_estimate(&self) -> T {
-        self.verdict.error
+        regularity(&self.matrix.to_matrix(), self.factored).error_estimate()
     }
 
     /// L, with zeros above its diagonal.
     #[inline(always)]
     pub fn lower(&self) -> Checked<SMatrix<T, N, N>, T> {
+        let mut outcome = self.factored.outcome(T::ONE, T::of(LIMIT));
+        if outcome.is_doubtful() {
+            // L is the factor of a matrix that is within n + 1 roundings of the input.
+            let near = regularity(&self.matrix.to_matrix(), self.factored).outcome;
+            let error = near.error * T::from_index(N + 1);
+            outcome = Outcome { error, ..near }.and(Outcome::new(error < T::of(LIMIT), error));
+        }
         let entry =
             |i, j| if j > i { T::ZERO } else { self.work.matrix[(i, j)] / self.work.rows[i] };
-        let value = SMatrix::from_fn(|i, j| self.verdict.blank(entry(i, j)));
-        Checked { value, verdict: self.verdict }
+        Checked { value: SMatrix::from_fn(|i, j| outcome.blank(entry(i, j))), outcome }
     }
 
     /// The x with A x = `b`, for a vector or for each column of a matrix.
     #[inline(always)]
     pub fn solve<B: RightSides<T, N>>(&self, b: &B) -> Checked<B, T> {
-        solve_each(self.work, self.verdict, *b, dense::cholesky_solve)
+        let tile = Lanewise::<T, N>::new(N);
+        solve_each(
+            &self.matrix.to_matrix(),
+            (self.work, self.factored),
+            *b,
+            #[inline(always)]
+            |work| {
+                cholesky::substitute(tile, &work.matrix, &mut work.scratch[0]);
+            },
+        )
     }
 
-    /// The inverse.
+    /// The inverse, as [`SymMatrix::inverse`] finds it.
     #[inline(always)]
     pub fn inverse(&self) -> Checked<SymMatrix<T, N>, T> {
-        let Checked { value, verdict } = self.solve(&SMatrix::<T, N, N>::identity());
-        Checked { value: SymMatrix::from_lower(&value), verdict }
+        let outcome = self.factored.outcome(T::ONE, T::of(LIMIT));
+        if outcome.failed() {
+            Checked { value: SymMatrix::repeat(T::NAN), outcome }
+        } else {
+            self.matrix.inverse()
+        }
     }
 }

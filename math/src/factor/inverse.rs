@@ -1,8 +1,12 @@
 //! General and symmetric inverses.
 
-use super::Checked;
-use crate::dense;
-use crate::layout::{Lanewise, Square};
+use super::{Checked, settle};
+use crate::careful::Question;
+use crate::checked;
+use crate::op::{Algorithm, Op, Problem};
+use crate::operand::{Operand, Storage};
+use crate::rules::LIMIT;
+use crate::tile::{Lanewise, Line, Square};
 use crate::{Real, SMatrix, SymMatrix};
 
 impl<T: Real, const N: usize> SMatrix<T, N, N> {
@@ -19,10 +23,12 @@ impl<T: Real, const N: usize> SMatrix<T, N, N> {
     /// ```
     #[inline(always)]
     pub fn inverse(&self) -> Checked<Self, T> {
-        let layout = Lanewise::<T, N>::new(N);
-        let mut work = layout.workspace();
-        let verdict = dense::invert(layout, &mut work, |a| *a = Square(*self.as_array()));
-        Checked { value: Self::new(work.matrix.0), verdict }
+        let tile = Lanewise::<T, N>::new(N);
+        let mut work = tile.workspace();
+        work.matrix = Square(*self.as_array());
+        let outcome = checked::invert_indexed(tile, &mut work, T::of(LIMIT), |i, j| self[(i, j)]);
+        let value = if outcome.failed() { Self::repeat(T::NAN) } else { Self::new(work.matrix.0) };
+        settle(Checked { value, outcome }, Question::Inverse, (self, ()), Operand::general(N, N))
     }
 
     /// The inverse of a matrix that should be symmetric. It is [`WrongKind`] if it is not.
@@ -30,26 +36,36 @@ impl<T: Real, const N: usize> SMatrix<T, N, N> {
     /// [`WrongKind`]: crate::Status::WrongKind
     #[inline(always)]
     pub fn symmetric_inverse(&self) -> Checked<SymMatrix<T, N>, T> {
-        invert_lower(self, Some(|i, j| self[(j, i)]))
+        invert_symmetric(self, self.as_slice(), Storage::Full)
     }
 }
 
 impl<T: Real, const N: usize> SymMatrix<T, N> {
-    /// The inverse, by LDLᵀ if the matrix is positive definite, and else with Bunch-Kaufman pivots.
+    /// The inverse, by LDLᵀ if the matrix is positive definite, and else as a general one.
     #[inline(always)]
     pub fn inverse(&self) -> Checked<Self, T> {
-        invert_lower(&self.to_matrix(), None::<fn(usize, usize) -> T>)
+        invert_symmetric(&self.to_matrix(), self.as_slice(), Storage::Packed)
     }
 }
 
+/// `entries` are those of `matrix` in `storage`.
 #[inline(always)]
-fn invert_lower<T: Real, const N: usize>(
+fn invert_symmetric<T: Real, const N: usize>(
     matrix: &SMatrix<T, N, N>,
-    mirrored: Option<impl Fn(usize, usize) -> T>,
+    entries: &[T],
+    storage: Storage,
 ) -> Checked<SymMatrix<T, N>, T> {
-    let layout = Lanewise::<T, N>::new(N);
-    let mut work = layout.workspace();
-    let load = |a: &mut Square<T, N>| *a = Square(*matrix.as_array());
-    let verdict = dense::invert_symmetric(layout, &mut work, load, mirrored);
-    Checked { value: SymMatrix::from_lower(&SMatrix::new(work.matrix.0)), verdict }
+    let (tile, mut output) = (Lanewise::<T, N>::new(N), SMatrix::<T, N, N>::zeros());
+    let problem = Problem { op: Op::InvertSymmetric { storage }, n: N as u32, limit: LIMIT as f32 };
+    let records =
+        [entries.as_ptr(), entries.as_ptr(), output.as_mut_slice().as_mut_ptr().cast_const()];
+    // SAFETY: each has room for either storage, and only the output is written.
+    let records = records.map(|first| unsafe { Line::new(first) });
+    let outcome = problem.run(Algorithm::Ldlt, tile, &mut tile.workspace(), records);
+    let value = match storage {
+        Storage::Full => SymMatrix::from_lower(&output),
+        Storage::Packed => SymMatrix::from_slice(&output.as_slice()[..storage.len(N)]),
+    };
+    let shape = Operand::symmetric(N, Storage::Packed);
+    settle(Checked { value, outcome }, Question::SymmetricInverse, (matrix, ()), shape)
 }

@@ -1,9 +1,13 @@
 //! LU factors, and the solves and determinants that come from them.
 
 use super::right_sides::solve_each;
-use super::{Checked, RightSides};
-use crate::dense::{self, Factored, Purpose, WorkspaceOf};
-use crate::layout::{Lanewise, Square};
+use super::{Checked, RightSides, settle};
+use crate::careful::Question;
+use crate::checked::{self, Factored};
+use crate::linalg::Eliminate;
+use crate::operand::Operand;
+use crate::rules::LIMIT;
+use crate::tile::{Lanewise, Square, WorkspaceOf};
 use crate::{Real, SMatrix, Status, SymMatrix};
 
 /// The LU factors of a matrix, with partial pivoting, scaled as the inverse is.
@@ -18,6 +22,8 @@ use crate::{Real, SMatrix, Status, SymMatrix};
 /// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Lu<T: Real, const N: usize> {
+    /// For residuals, and for the careful path.
+    matrix: SMatrix<T, N, N>,
     work: WorkspaceOf<Lanewise<T, N>>,
     factored: Factored<T>,
 }
@@ -34,52 +40,79 @@ pub struct LogDeterminant<T> {
 
 impl<T: Real, const N: usize> Lu<T, N> {
     #[inline(always)]
-    fn new(matrix: &SMatrix<T, N, N>, purpose: Purpose) -> Self {
-        let layout = Lanewise::<T, N>::new(N);
-        let mut work = layout.workspace();
-        let factored =
-            dense::factor(layout, &mut work, purpose, |a| *a = Square(*matrix.as_array()));
-        Self { work, factored }
+    fn new(matrix: SMatrix<T, N, N>) -> Self {
+        let tile = Lanewise::<T, N>::new(N);
+        let mut work = tile.workspace();
+        work.matrix = Square(*matrix.as_array());
+        let factored = checked::factor(tile, &mut work, T::of(LIMIT), |i, j| matrix[(i, j)]);
+        Self { matrix, work, factored }
     }
 
     /// The status that every solve starts from. A singular matrix is never ok.
     #[inline(always)]
     pub fn status(&self) -> Status {
-        self.factored.verdict.status()
+        regularity(&self.matrix, self.factored).status()
     }
 
-    /// The estimate of a solve's relative error, as [`Checked::error_estimate`].
+    /// A bound on a solve's error in the scaled units. Each solve has its own, in the user's.
     #[inline(always)]
     pub fn error_estimate(&self) -> T {
-        self.factored.verdict.error
+        regularity(&self.matrix, self.factored).error_estimate()
     }
 
     /// The x with A x = `b`, for a vector or for each column of a matrix.
     #[inline(always)]
     pub fn solve<B: RightSides<T, N>>(&self, b: &B) -> Checked<B, T> {
-        solve_each(self.work, self.factored.verdict, *b, dense::solve)
+        let tile = Lanewise::<T, N>::new(N);
+        solve_each(
+            &self.matrix,
+            (self.work, self.factored),
+            *b,
+            #[inline(always)]
+            |work| {
+                tile.substitute(&work.matrix, &work.swaps, &mut work.scratch[0]);
+            },
+        )
     }
 
-    /// The inverse.
+    /// The inverse, as [`SMatrix::inverse`] finds it.
     #[inline(always)]
     pub fn inverse(&self) -> Checked<SMatrix<T, N, N>, T> {
-        self.solve(&SMatrix::identity())
+        self.matrix.inverse()
     }
 
-    /// The determinant. It is flagged only if it overflows or the matrix is not finite.
+    /// The determinant. It has the statuses of an inverse, and keeps its value when it is flagged.
     #[inline(always)]
     pub fn determinant(&self) -> Checked<T, T> {
-        let (value, verdict) = self.factored.determinant.value(self.factored.finite());
-        Checked { value, verdict }
+        let Checked { value: [value, _], outcome } = self.judge(Question::Determinant);
+        Checked { value, outcome }
     }
 
-    /// The determinant's sign and logarithm. It is flagged only if the matrix is not finite.
+    /// The determinant's sign and logarithm, which never leave the type's range.
     #[inline(always)]
     pub fn log_determinant(&self) -> Checked<LogDeterminant<T>, T> {
-        let ([sign, log_abs], verdict) =
-            self.factored.determinant.logarithm(self.factored.finite());
-        Checked { value: LogDeterminant { sign, log_abs }, verdict }
+        let Checked { value: [sign, log_abs], outcome } = self.judge(Question::LogDeterminant);
+        Checked { value: LogDeterminant { sign, log_abs }, outcome }
     }
+
+    #[inline(always)]
+    fn judge(&self, question: Question) -> Checked<[T; 2], T> {
+        let determinant =
+            checked::determinant(Lanewise::<T, N>::new(N), &self.work, |i, j| self.matrix[(i, j)]);
+        let (value, outcome) =
+            self.factored.judge(determinant, question == Question::LogDeterminant, T::of(LIMIT));
+        settle(Checked { value, outcome }, question, (&self.matrix, ()), Operand::general(2, 1))
+    }
+}
+
+/// The outcome of the factors of `matrix`.
+#[inline(always)]
+pub(super) fn regularity<T: Real, const N: usize>(
+    matrix: &SMatrix<T, N, N>,
+    factored: Factored<T>,
+) -> Checked<(), T> {
+    let outcome = factored.outcome(T::ONE, T::of(LIMIT));
+    settle(Checked { value: (), outcome }, Question::Regularity, (matrix, ()), Operand::NONE)
 }
 
 /// The methods that factor a square matrix for one use.
@@ -89,7 +122,7 @@ macro_rules! through_lu {
             /// The LU factors, to use more than once.
             #[inline(always)]
             pub fn lu(&self) -> Lu<T, N> {
-                Lu::new(&(*self).into(), Purpose::Solving)
+                Lu::new((*self).into())
             }
 
             /// As [`Lu::solve`].
@@ -101,13 +134,13 @@ macro_rules! through_lu {
             /// As [`Lu::determinant`].
             #[inline(always)]
             pub fn determinant(&self) -> Checked<T, T> {
-                Lu::<T, N>::new(&(*self).into(), Purpose::Determinant).determinant()
+                self.lu().determinant()
             }
 
             /// As [`Lu::log_determinant`].
             #[inline(always)]
             pub fn log_determinant(&self) -> Checked<LogDeterminant<T>, T> {
-                Lu::<T, N>::new(&(*self).into(), Purpose::Determinant).log_determinant()
+                self.lu().log_determinant()
             }
         }
     };

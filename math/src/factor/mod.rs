@@ -5,8 +5,11 @@ mod cholesky;
 mod inverse;
 mod lu;
 mod right_sides;
+mod settle;
 
 pub use checked::Checked;
 pub use cholesky::Cholesky;
 pub use lu::{LogDeterminant, Lu};
 pub use right_sides::RightSides;
+
+use settle::settle;

@@ -1,13 +1,23 @@
 //! One or many right-hand sides.
 
-use super::Checked;
-use crate::dense::{Solved, WorkspaceOf};
-use crate::layout::Lanewise;
-use crate::recipe::Verdict;
+use super::{Checked, settle};
+use crate::careful::Question;
+use crate::checked::{self, Factored};
+use crate::operand::Operand;
+use crate::rules::LIMIT;
+use crate::tile::{Lanewise, Line, WorkspaceOf};
 use crate::{Real, SMatrix, SVector};
 
+mod sealed {
+    /// The type is exactly its entries, row by row.
+    pub trait Sealed {}
+    impl<T, const N: usize> Sealed for crate::SVector<T, N> {}
+    impl<T, const N: usize, const K: usize> Sealed for crate::SMatrix<T, N, K> {}
+}
+use sealed::Sealed;
+
 /// What a solve takes and returns: a vector, or a matrix whose columns are vectors.
-pub trait RightSides<T, const N: usize>: Copy {
+pub trait RightSides<T, const N: usize>: Copy + Sealed {
     /// The entries, row by row.
     #[doc(hidden)]
     fn entries(&mut self) -> &mut [T];
@@ -33,28 +43,26 @@ where
     }
 }
 
-/// Has `solve` work on each column of `b` in the first scratch vector.
+/// Solves for each column of `b` with the factors of `a`, which `substitute` applies.
 #[inline(always)]
 pub(super) fn solve_each<T: Real, const N: usize, B: RightSides<T, N>>(
-    mut work: WorkspaceOf<Lanewise<T, N>>,
-    factors: Verdict<T>,
+    a: &SMatrix<T, N, N>,
+    (mut work, factored): (WorkspaceOf<Lanewise<T, N>>, Factored<T>),
     mut b: B,
-    solve: impl Fn(Lanewise<T, N>, &mut WorkspaceOf<Lanewise<T, N>>, &mut Solved<T>),
+    substitute: impl Fn(&mut WorkspaceOf<Lanewise<T, N>>),
 ) -> Checked<B, T> {
-    let (entries, mut solved) = (b.entries(), Solved::none());
-    let columns = entries.len().checked_div(N).unwrap_or(0);
-    for j in 0..columns {
-        for i in 0..N {
-            work.scratch[0][i] = entries[i * columns + j];
-        }
-        solve(Lanewise::new(N), &mut work, &mut solved);
-        for i in 0..N {
-            entries[i * columns + j] = work.scratch[0][i];
-        }
-    }
-    let verdict = solved.verdict(factors);
-    for entry in entries {
-        *entry = verdict.blank(*entry);
-    }
-    Checked { value: b, verdict }
+    let (mut value, columns) = (b, b.entries().len().checked_div(N).unwrap_or(0));
+    let records =
+        [a.as_slice().as_ptr(), b.entries().as_ptr(), value.entries().as_mut_ptr().cast_const()];
+    // SAFETY: these are an N x N matrix and two of N x `columns`, of which the last is written.
+    let records = records.map(|first| unsafe { Line::new(first) });
+    let outcome = checked::solve(
+        Lanewise::new(N),
+        &mut work,
+        (factored, T::of(LIMIT)),
+        (records, columns),
+        substitute,
+    );
+    let (question, shape) = (Question::Solution(columns), Operand::general(N, columns));
+    settle(Checked { value, outcome }, question, (a, b), shape)
 }

@@ -3,8 +3,8 @@
 use super::fixture::{Guarded, Rig, STORAGES, positions, rigs};
 use crate::support::inputs::Source;
 use batchmat::blas::{Along, Complex, Direction};
-use batchmat::math::blas::fourier::Roots;
 use batchmat::{Error, Real, Shape};
+use batchmat_math::blas::fourier::Roots;
 use rand::prelude::*;
 use rustfft::FftPlannerScalar;
 use std::f64::consts::FRAC_PI_2;

@@ -58,7 +58,8 @@ fn run_as<T: Real + AutoSerialize>(
     destinations: &Destinations<'_>,
     options: &Options,
 ) -> Result<Summary> {
-    let builder = Engine::builder().strategy(strategy).threads(options.threads);
+    let builder =
+        Engine::builder().strategy(strategy).threads(options.threads).tolerance(options.tolerance);
     let engine = builder.backend(options.backend).build()?;
     if problem.n > 0 {
         // An empty batch brings out the library's limits before anything is allocated.

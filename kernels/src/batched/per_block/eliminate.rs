@@ -1,11 +1,12 @@
 //! Gauss-Jordan elimination in which rows stay in place and are divided at the end.
 
-use super::{Thread, Tile, note};
-use crate::batched::stage::{read_record, write_record};
+use super::{Registers, Thread, note};
 use crate::geometry::block::{COLUMNS, LANES};
 use crate::intrinsics::hint::opaque;
 use crate::intrinsics::warp;
+use crate::stage::{read_record, write_record};
 use batchmat_math::Real;
+use batchmat_math::group::Group;
 
 /// The step of a row that has not had one, as padding never does.
 const NO_STEP: u32 = u32::MAX;
@@ -13,13 +14,13 @@ const NO_STEP: u32 = u32::MAX;
 const TAG_BITS: u32 = 0xff;
 
 impl<T: Real, const ROWS: usize> Thread<T, ROWS> {
-    /// Returns the step at which each row was the pivot row: its row in the inverse.
+    /// Returns the size of the pivot rows, which hold U and L⁻¹.
     ///
     /// The warp that has a step's column shifts its columns left, and appends a column of the
     /// inverse. The pivot column is then always register 0, so the loop needs no unrolling.
     #[inline(always)]
-    pub(super) fn eliminate(self, a: &mut Tile<T, ROWS>) -> [u32; ROWS] {
-        let mut step_of_row = [NO_STEP; ROWS];
+    pub(super) fn eliminate(self, work: &mut Registers<T, ROWS>) -> T {
+        let (a, mut step_of_row, mut growth) = (&mut work.a, [NO_STEP; ROWS], T::ZERO);
         for k in 0..opaque(self.n) {
             let owner = k / COLUMNS == self.warp;
             // Alternating between two arrays makes one barrier per step enough.
@@ -46,7 +47,10 @@ impl<T: Real, const ROWS: usize> Thread<T, ROWS> {
             }
             self.group.sync();
             // SAFETY: see `Thread`.
-            unsafe { read_record(line, &mut top) };
+            unsafe {
+                read_record(line, &mut top);
+                growth = growth.or_size_of_number(*line.add(self.group.rank() % COLUMNS));
+            }
 
             if owner {
                 for r in 0..ROWS {
@@ -63,7 +67,8 @@ impl<T: Real, const ROWS: usize> Thread<T, ROWS> {
                 }
             }
         }
-        step_of_row
+        work.steps = step_of_row;
+        self.group.largest(self.across_warps([growth; ROWS])[0])
     }
 
     /// Notes step `k`'s pivot, its row, and the `multipliers` of all rows.
@@ -72,7 +77,7 @@ impl<T: Real, const ROWS: usize> Thread<T, ROWS> {
     #[inline(always)]
     fn choose_pivot(
         self,
-        a: &Tile<T, ROWS>,
+        a: &[[T; COLUMNS]; ROWS],
         step_of_row: &[u32; ROWS],
         k: usize,
         multipliers: *mut T,
@@ -84,7 +89,7 @@ impl<T: Real, const ROWS: usize> Thread<T, ROWS> {
                 (best, entry) = (word, a[r][0]);
             }
         }
-        let row = !self.group.largest_word(best) & TAG_BITS;
+        let row = !self.group.reduce(best, u32::max) & TAG_BITS;
         // SAFETY: the whole warp is here.
         let pivot = unsafe { warp::warp_shuffle_idx(u32::MAX, entry, row % LANES as u32) };
         let reciprocal = T::ONE / pivot;

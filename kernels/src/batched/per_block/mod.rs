@@ -1,24 +1,31 @@
-//! Strategy `block` up to n = 128: a block per matrix, with tiles in registers that never move.
+//! Strategy `block` up to n = 128: a block per matrix, with entries in registers that never move.
 //!
 //! Each warp holds [`COLUMNS`] columns. Its lane `l` holds rows `l`, `l + 32` and so on, padded with
 //! zeros. Every warp works out what concerns whole rows for itself, so all take the same branches.
 
 mod eliminate;
-mod scale;
+mod tile;
 mod transfer;
 
 use super::Batch;
-use super::group::Group;
-use super::stage::fresh_rank;
-use crate::blas::shared_memory;
 use crate::geometry::block::{COLUMNS, LANES, Notes};
+use crate::group::Subwarp;
 use crate::intrinsics::hint::opaque;
-use crate::intrinsics::thread;
-use batchmat_math::Real;
-use batchmat_math::recipe::{Evidence, Verdict};
+use crate::intrinsics::shared::opaque_shared_mem;
+use crate::intrinsics::thread::{self, fresh_rank};
+use batchmat_math::group::Group;
+use batchmat_math::op::Problem;
+use batchmat_math::operand::OUTPUT;
+use batchmat_math::{Real, checked};
 
-/// The entries in one thread's registers.
-type Tile<T, const ROWS: usize> = [[T; COLUMNS]; ROWS];
+/// What one thread holds of its block's matrix.
+struct Registers<T, const ROWS: usize> {
+    a: [[T; COLUMNS]; ROWS],
+    /// The diagonal entry of each row, and then its factor.
+    factors: [T; ROWS],
+    /// The step at which each row was the pivot row: its row in the inverse.
+    steps: [u32; ROWS],
+}
 
 /// One thread's view of its block's matrix.
 ///
@@ -26,7 +33,7 @@ type Tile<T, const ROWS: usize> = [[T; COLUMNS]; ROWS];
 /// write to shared memory from other threads' accesses.
 #[derive(Clone, Copy)]
 struct Thread<T, const ROWS: usize> {
-    group: Group<LANES>,
+    group: Subwarp,
     warp: usize,
     n: usize,
     notes: *mut Notes<T>,
@@ -35,69 +42,52 @@ struct Thread<T, const ROWS: usize> {
 /// # Safety
 /// The launch has the [`tiling`](crate::geometry::block::tiling) of n, whose rows are `ROWS`.
 #[inline(always)]
-pub unsafe fn invert<T: Real, const ROWS: usize>(batch: Batch<T>, n: usize) {
-    let notes = shared_memory::<Notes<T>>();
-    for tile in batch.tiles(1) {
-        let offset = tile.first * n * n;
+pub unsafe fn invert<T: Real, const ROWS: usize>(batch: Batch<T>, problem: Problem) {
+    let (n, notes) = (problem.n as usize, opaque_shared_mem::<Notes<T>>());
+    let afresh = || Thread::<T, ROWS>::new(n, notes);
+    for index in batch.spans(1).map(|span| span.first) {
+        let array = |o: usize| batch.arrays[o].wrapping_add(index * n * n);
         // SAFETY: the matrix is within the batch, and the whole block takes every turn.
+        let mut work = unsafe { afresh().load(array(0)) };
+        let outcome = checked::invert(
+            (afresh(), n),
+            &mut work,
+            problem.limit(),
+            #[inline(always)]
+            |work| afresh().eliminate(work),
+            // SAFETY: as above.
+            #[inline(always)]
+            |work, largest| unsafe { afresh().probe(work, array(0), largest) },
+        );
+        // SAFETY: the matrix is this block's.
         unsafe {
-            let (input, output) = (batch.first.add(offset), batch.output.add(offset));
-            let verdict = invert_one::<T, ROWS>(n, notes, input, output);
+            if outcome.is_ok() {
+                afresh().store(&work, array(OUTPUT));
+            } else if outcome.failed() {
+                for e in thread::strided(fresh_rank()..n * n, thread::block_dim_x() as usize) {
+                    *array(OUTPUT).add(e) = T::NAN;
+                }
+            }
             if fresh_rank() == 0 {
-                batch.report(tile.first, verdict);
+                batch.report(index, outcome);
             }
         }
     }
 }
 
-/// The input is read again for a second pass, and so stays intact until the end.
-#[inline(always)]
-unsafe fn invert_one<T: Real, const ROWS: usize>(
-    n: usize,
-    notes: *mut Notes<T>,
-    input: *const T,
-    output: *mut T,
-) -> Verdict<T> {
-    // No address or predicate outlives a phase: they would crowd the registers.
-    let afresh = || Thread::<T, ROWS> {
-        // SAFETY: every branch around a call on the group is the same in the whole warp.
-        group: unsafe { Group::new() },
-        warp: fresh_rank() / LANES,
-        n: opaque(n).min(ROWS * LANES),
-        notes,
-    };
-    let mut first = Verdict::pending();
-    loop {
-        // SAFETY: the input is a whole matrix.
-        let (mut a, diagonal) = unsafe { afresh().load(input) };
-        let (finite, equilibrated) = afresh().scale(&mut a, diagonal, !first.is_pending());
-        let step_of_row = afresh().eliminate(&mut a);
-
-        let this = afresh();
-        let (pivots, inverse, sizes) = this.unscale(&mut a, &step_of_row);
-        let evidence = Evidence {
-            finite_input: finite,
-            pivots,
-            finite_result: inverse.finite,
-            largest_inverse: inverse.largest,
-        };
-        let verdict = evidence.verdict(this.n);
-        if !this.units(first.is_pending() && finite && equilibrated).suspects(&evidence, verdict) {
-            let verdict = verdict.after(first);
-            // SAFETY: the output is a whole matrix, and this block's.
-            unsafe { afresh().store(&a, &step_of_row, verdict.failed(), output) };
-            return verdict;
-        }
-        this.note_weights(sizes, &step_of_row, verdict.failed());
-        first = verdict;
-    }
-}
-
 impl<T: Real, const ROWS: usize> Thread<T, ROWS> {
+    /// A view with no address or predicate from an earlier phase: they would crowd the registers.
+    #[inline(always)]
+    fn new(n: usize, notes: *mut Notes<T>) -> Self {
+        // SAFETY: every branch around a call on the group is the same in the whole warp.
+        let group = unsafe { Subwarp::in_step(LANES) };
+        Self { group, warp: fresh_rank() / LANES, n: opaque(n).min(ROWS * LANES), notes }
+    }
+
     /// The index of this thread's row `r`, which is padding from n on.
     #[inline(always)]
     fn row(self, r: usize) -> usize {
-        self.group.lane() + LANES * r
+        self.group.rank() + LANES * r
     }
 
     /// The index of this warp's column `q` of the input, which is padding from n on.

@@ -1,12 +1,13 @@
 //! Moves a matrix between global memory and registers, a strip of 32 rows at a time.
 
-use super::{Thread, Tile, note};
-use crate::batched::stage::fresh_rank;
+use super::{Registers, Thread, note};
 use crate::geometry::block::{COLUMNS, LANES};
 use crate::geometry::workspace_stride;
 use crate::intrinsics::hint::opaque;
 use crate::intrinsics::thread;
+use crate::intrinsics::thread::fresh_rank;
 use batchmat_math::Real;
+use batchmat_math::group::Group;
 
 const SECTOR_BYTES: usize = 32;
 /// Loads that a thread issues before it waits for the first.
@@ -88,14 +89,14 @@ impl<T: Real, const ROWS: usize> Thread<T, ROWS> {
         }
     }
 
-    /// This thread's tile, and the diagonal entry of each of its rows.
+    /// This thread's entries, and the diagonal entry of each of its rows.
     ///
     /// # Safety
     /// `input` is an n x n matrix.
     #[inline(always)]
-    pub(super) unsafe fn load(self, input: *const T) -> (Tile<T, ROWS>, [T; ROWS]) {
+    pub(super) unsafe fn load(self, input: *const T) -> Registers<T, ROWS> {
         let (mut a, mut diagonal) = ([[T::ZERO; COLUMNS]; ROWS], [T::ONE; ROWS]);
-        let own = self.strip().wrapping_add(self.group.lane() * workspace_stride(self.n));
+        let own = self.strip().wrapping_add(self.group.rank() * workspace_stride(self.n));
         for r in 0..ROWS {
             self.meet();
             // SAFETY: see `Thread`.
@@ -112,7 +113,7 @@ impl<T: Real, const ROWS: usize> Thread<T, ROWS> {
                 }
             }
         }
-        (a, diagonal)
+        Registers { a, factors: diagonal, steps: [0; ROWS] }
     }
 
     /// Puts each row where its step says, and each step's column where its pivot row says.
@@ -120,13 +121,7 @@ impl<T: Real, const ROWS: usize> Thread<T, ROWS> {
     /// # Safety
     /// `output` is an n x n matrix that only this block uses.
     #[inline(always)]
-    pub(super) unsafe fn store(
-        self,
-        x: &Tile<T, ROWS>,
-        step_of_row: &[u32; ROWS],
-        failed: bool,
-        output: *mut T,
-    ) {
+    pub(super) unsafe fn store(self, work: &Registers<T, ROWS>, output: *mut T) {
         for strip in 0..opaque(self.n.div_ceil(LANES)) {
             self.meet();
             for q in 0..COLUMNS {
@@ -137,11 +132,11 @@ impl<T: Real, const ROWS: usize> Thread<T, ROWS> {
                 // SAFETY: see `Thread`.
                 let column = unsafe { *note!(self, row_of_step[step]) } as usize;
                 for r in 0..ROWS {
-                    let row = step_of_row[r] as usize;
+                    let row = work.steps[r] as usize;
                     if row / LANES == strip {
                         let place = row % LANES * workspace_stride(self.n) + column;
                         // SAFETY: steps and their rows are permutations of 0..n.
-                        unsafe { *self.strip().add(place) = T::select(failed, T::NAN, x[r][q]) };
+                        unsafe { *self.strip().add(place) = work.a[r][q] };
                     }
                 }
             }

@@ -3,28 +3,42 @@
 //! Lane `l` holds rows `l`, `l + LANES` and so on, padded with zeros to `WIDTH` columns.
 
 mod eliminate;
-mod scale;
+mod tile;
 
 use super::Batch;
-use super::group::Group;
-use super::stage::{Stage, fresh_rank, read_record};
 use crate::geometry::{WarpShape, record_stride};
-use crate::intrinsics::hint::{forget_loads, opaque};
-use crate::intrinsics::{shared, thread, warp};
-use batchmat_math::Real;
-use batchmat_math::recipe::{Evidence, Verdict};
+use crate::group::Subwarp;
+use crate::intrinsics::hint::opaque;
+use crate::intrinsics::thread::{self, fresh_rank, strided};
+use crate::intrinsics::{shared, warp};
+use crate::stage::{Stage, read_record};
+use batchmat_math::group::Group;
+use batchmat_math::op::Problem;
+use batchmat_math::operand::OUTPUT;
+use batchmat_math::rules::Outcome;
+use batchmat_math::{Real, checked};
 
 /// What the lanes of a group tell each other through shared memory.
 #[repr(C, align(16))]
 struct Notes<T, const WIDTH: usize> {
-    /// The pivot row of the step, or a vector that scaling passes around.
-    line: [T; WIDTH],
     row_factors: [T; WIDTH],
     column_factors: [T; WIDTH],
-    /// For each register column, the factor of the row whose step made it.
+    /// For each register column, the factor of the row whose step made it. During the elimination,
+    /// zeros that lead up to the line.
     source_factors: [T; WIDTH],
+    /// The pivot row of the step.
+    line: [T; WIDTH],
     /// For each register column, that row: the column of the inverse that it holds.
     sources: [u32; WIDTH],
+}
+
+/// What one lane holds of its group's matrix.
+struct Registers<T, const WIDTH: usize, const ROWS: usize> {
+    a: [[T; WIDTH]; ROWS],
+    /// The factor of each row until the matrix is scaled, and then the reciprocal of its pivot.
+    factors: [T; ROWS],
+    /// The step at which each row was the pivot row: its row in the inverse.
+    steps: [u32; ROWS],
 }
 
 /// One lane's view of its group's matrix.
@@ -33,7 +47,7 @@ struct Notes<T, const WIDTH: usize> {
 /// uses, and a sync parts each write from other lanes' accesses.
 #[derive(Clone, Copy)]
 struct Lane<T, const WIDTH: usize, const LANES: usize, const ROWS: usize> {
-    group: Group<LANES>,
+    group: Subwarp,
     /// Indices within a matrix have 32 bits, as wider ones take two instructions.
     n: u32,
     /// The input, which stays intact until the result replaces it.
@@ -46,11 +60,11 @@ struct Lane<T, const WIDTH: usize, const LANES: usize, const ROWS: usize> {
 #[inline(always)]
 pub unsafe fn invert<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize>(
     batch: Batch<T>,
-    n: usize,
+    problem: Problem,
 ) {
     let shape = const { WarpShape::new(WIDTH, size_of::<T>()) };
     let tiling = const { WarpShape::new(WIDTH, size_of::<T>()).tiling(WIDTH, size_of::<T>()) };
-    let n = n.clamp(WIDTH - 3, WIDTH);
+    let n = (problem.n as usize).clamp(WIDTH - 3, WIDTH);
     let (notes, notes_len) = (shared::dynamic_shared_mem::<T>(), shape.notes_len(size_of::<T>()));
     let rows = notes.wrapping_add(tiling.matrices * notes_len);
     // Only rows that fill the class are padded, so the division in `Stage` is by a constant.
@@ -63,22 +77,22 @@ pub unsafe fn invert<T: Real, const WIDTH: usize, const LANES: usize, const ROWS
     let packed =
         Stage { len: 1, most_elements: Some(tiling.matrices * (WIDTH - 1).pow(2)), ..padded };
 
-    for tile in batch.tiles(tiling.matrices) {
-        let offset = tile.first * n * n;
-        // SAFETY: the tile is within the batch, and the whole block takes every turn.
+    for span in batch.spans(tiling.matrices) {
+        let offset = span.first * n * n;
+        // SAFETY: the span is within the batch, and the whole block takes every turn.
         unsafe {
             if n == WIDTH {
-                padded.load(batch.first.add(offset), tile.matrices * n);
+                padded.load(batch.arrays[0].add(offset), span.matrices * n);
             } else {
-                packed.load(batch.first.add(offset), tile.matrices * n * n);
+                packed.load(batch.arrays[0].add(offset), span.matrices * n * n);
             }
             thread::sync_threads();
         }
         // SAFETY: every branch around a call on the group depends on a vote of the whole warp.
-        let group = unsafe { Group::new() };
+        let group = unsafe { Subwarp::in_step(LANES) };
         let own = fresh_rank() / LANES;
-        let live = own < tile.matrices;
-        if group.any_in_warp(live) {
+        let live = own < span.matrices;
+        if group.ballot(live) != 0 {
             // A group past the end keeps its warp in step by repeating a neighbour's work.
             let first_in_warp = own - own % (warp::WARP_SIZE as usize / LANES);
             let stride = Lane::<T, WIDTH, LANES, ROWS>::stride(n as u32) as usize;
@@ -88,19 +102,19 @@ pub unsafe fn invert<T: Real, const WIDTH: usize, const LANES: usize, const ROWS
                 matrix: rows.wrapping_add(if live { own } else { first_in_warp } * n * stride),
                 notes: notes.wrapping_add(own * notes_len).cast(),
             };
-            let verdict = lane.invert(live);
-            if live && lane.group.lane() == 0 {
-                // SAFETY: one lane reports on each matrix of the tile.
-                unsafe { batch.report(tile.first + own, verdict) };
+            let outcome = lane.invert(live, problem.limit());
+            if live && lane.group.leads() {
+                // SAFETY: one lane reports on each matrix of the span.
+                unsafe { batch.report(span.first + own, outcome) };
             }
         }
         // SAFETY: as for the load.
         unsafe {
             thread::sync_threads();
             if n == WIDTH {
-                padded.store(batch.output.add(offset), tile.matrices * n);
+                padded.store(batch.arrays[OUTPUT].add(offset), span.matrices * n);
             } else {
-                packed.store(batch.output.add(offset), tile.matrices * n * n);
+                packed.store(batch.arrays[OUTPUT].add(offset), span.matrices * n * n);
             }
             thread::sync_threads();
         }
@@ -119,7 +133,8 @@ impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize>
     #[inline(always)]
     fn afresh(self) -> Self {
         Self {
-            group: self.group.afresh(),
+            // SAFETY: it is the same group.
+            group: unsafe { Subwarp::in_step(LANES) },
             n: (opaque(self.n as usize) as u32).clamp(WIDTH as u32 - 3, WIDTH as u32),
             ..self
         }
@@ -128,7 +143,7 @@ impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize>
     /// The index of this lane's row `r`, which is padding from n on.
     #[inline(always)]
     fn row(self, r: usize) -> u32 {
-        self.group.lane() as u32 + (LANES * r) as u32
+        self.group.rank() as u32 + (LANES * r) as u32
     }
 
     #[inline(always)]
@@ -167,50 +182,31 @@ impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize>
         a
     }
 
-    /// Inverts the group's matrix, and replaces it if `live`.
+    /// Inverts the group's matrix, and replaces it if it is `live` and not doubtful.
     #[inline(always)]
-    fn invert(self, live: bool) -> Verdict<T> {
-        let (mut first, mut finite, mut choose_columns) = (Verdict::pending(), true, true);
-        loop {
-            let lane = self.afresh();
-            let mut a = lane.load();
-            if lane.group.any_in_warp(first.is_pending()) {
-                let by_diagonal;
-                (finite, by_diagonal) = lane.choose_rows(&a);
-                choose_columns = !by_diagonal;
-            } else {
-                lane.reweigh_rows(&a, choose_columns);
+    fn invert(self, live: bool, limit: T) -> Outcome<T> {
+        let lane = self.afresh();
+        let mut work = Registers { a: lane.load(), factors: [T::ZERO; ROWS], steps: [0; ROWS] };
+        let outcome = checked::invert(
+            (lane, lane.n as usize),
+            &mut work,
+            limit,
+            #[inline(always)]
+            |work| lane.eliminate(work),
+            |_, _| unreachable!(),
+        );
+        let lane = self.afresh();
+        lane.group.sync();
+        if live && outcome.is_ok() {
+            lane.store(&work.a, &work.steps);
+        } else if live && outcome.failed() {
+            let len = (lane.n * Self::stride(lane.n)) as usize;
+            for e in strided(lane.group.rank()..opaque(len), LANES) {
+                // SAFETY: see `Lane`.
+                unsafe { *lane.matrix.add(e) = T::NAN };
             }
-            lane.scale(&mut a, choose_columns);
-            let steps = lane.eliminate(&mut a);
-
-            let lane = self.afresh();
-            let (largest_inverse, finite_result) = lane.unscale(&mut a, &steps);
-            let evidence = Evidence {
-                finite_input: finite,
-                pivots: steps.pivots,
-                finite_result,
-                largest_inverse,
-            };
-            let verdict = evidence.verdict(lane.n as usize);
-            let units = lane.units(first.is_pending() && finite && choose_columns);
-            let suspect = units.suspects(&evidence, verdict);
-            if !lane.group.any_in_warp(suspect) {
-                let verdict = verdict.after(first);
-                lane.group.sync();
-                if live {
-                    if verdict.failed() {
-                        // Keeps it a branch, where selects would cost every matrix.
-                        forget_loads();
-                        a = [[T::NAN; WIDTH]; ROWS];
-                    }
-                    lane.store(&a, &steps.of_row);
-                }
-                return verdict;
-            }
-            lane.note_weights(&a, &steps.of_row, verdict.failed());
-            (first, choose_columns) = (verdict, suspect);
         }
+        outcome
     }
 
     /// Puts each row where its step says, and each column where its source says.

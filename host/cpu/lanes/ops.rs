@@ -1,0 +1,117 @@
+//! Any operation but the inverse, one matrix per lane.
+
+use super::pack::Pack;
+use super::tile::Prefetching;
+use crate::cpu::Kernel;
+use crate::job::Job;
+use crate::simd::prefetch::Ahead;
+use crate::simd::vector::Vector;
+use batchmat_math::op::{Algorithm, Problem, run_product};
+use batchmat_math::operand::{INPUTS, List, OUTPUT};
+use batchmat_math::rules::{MEDIUM, Outcome, SMALL};
+use batchmat_math::tile::{Indexed, Lanewise, Line};
+use std::array::{from_mut, from_ref};
+
+/// The capacity for every n without a kernel of its own. It is odd, so that the entries of a
+/// column fall in different cache sets.
+const CLASS: usize = MEDIUM + 1;
+
+macro_rules! kernels {
+    ($($name:ident $algorithm:ident),*) => {
+        kernel! {$(
+            fn $name<V, const N: usize>(job) {
+                let (problem, mut work) = (job.task.problem, Lanewise::<V, N>::new(job.task.n()).workspace());
+                for_each_pack::<V, N>(job, Algorithm::$algorithm, #[inline(always)] |tile, records| {
+                    problem.run(Algorithm::$algorithm, tile, &mut work, records)
+                })
+            }
+        )*}
+
+        pub fn op_kernel<V: Vector>(problem: Problem) -> Kernel {
+            match problem.op.algorithm() {
+                $(Algorithm::$algorithm => sized!($name, problem.n, 1 2 3 4 5 6 7 8),)*
+                Algorithm::Product => product::<V>,
+                Algorithm::GaussJordan => unreachable!("an inverse has kernels of its own"),
+            }
+        }
+    };
+}
+
+macro_rules! sized {
+    ($kernel:ident, $n:expr, $($size:literal)*) => {
+        if const { V::LEN == 1 } {
+            // Without vectors, exact sizes are not worth their build time.
+            $kernel::<V, CLASS>
+        } else {
+            match $n {
+                $($size => $kernel::<V, $size>,)*
+                _ => $kernel::<V, CLASS>,
+            }
+        }
+    };
+}
+
+batchmat_math::for_each_algorithm!(kernels);
+
+kernel! {
+    fn product<V>(job) {
+        let (problem, mut row) = (job.task.problem, [V::of(0.0); CLASS]);
+        for_each_pack::<V, CLASS>(job, Algorithm::Product, #[inline(always)] |tile, records| {
+            run_product(problem, tile, &mut row, records)
+        })
+    }
+}
+
+/// Has `run` work on each pack's records, transposed into lanes.
+#[inline(always)]
+fn for_each_pack<V: Vector, const N: usize>(
+    job: &mut Job<'_>,
+    algorithm: Algorithm,
+    mut run: impl FnMut(Prefetching<V, N>, List<Line<V>>) -> Outcome<V>,
+) {
+    let n = Lanewise::<V, N>::new(job.task.n()).n();
+    assert_eq!(n, job.task.n());
+    let mut buffers: List<Vec<V>> =
+        job.task.operands().map(|operand| bytemuck::zeroed_vec(operand.stride));
+    // The first input is fetched ahead, and so is the next operand that there is.
+    let other = if buffers[1].is_empty() { OUTPUT } else { 1 };
+    let usual_len = if algorithm == Algorithm::Lu { n } else { n * n };
+    for pack in Pack::<V>::all(job.count()) {
+        let arrays = job.arrays::<V::Scalar>();
+        let ahead: [Ahead; 2] = [
+            pack.ahead(arrays[0], [buffers[0].len(), n * n], n),
+            pack.ahead(arrays[other], [buffers[other].len(), usual_len], n),
+        ];
+        for o in 0..INPUTS {
+            load::<V, N>(pack, job.input(o), &mut buffers[o], o == 0);
+        }
+        // SAFETY: the buffers are the records of the operation.
+        let records = buffers.each_mut().map(|buffer| unsafe { Line::new(buffer.as_mut_ptr()) });
+        let outcome = run(Prefetching::new(n, ahead), records);
+        match buffers[OUTPUT].as_chunks::<N>() {
+            _ if buffers[OUTPUT].len() == 1 => pack.store(job.output(), &[[buffers[OUTPUT][0]]]),
+            ([vector], []) if const { N <= SMALL } => pack.store(job.output(), from_ref(vector)),
+            _ => pack.store_any(job.output(), &buffers[OUTPUT]),
+        }
+        pack.report(job, outcome);
+    }
+}
+
+/// The usual records of a small n, a first one that is square and another that is a vector, have
+/// their transposition written out.
+#[inline(always)]
+fn load<V: Vector, const N: usize>(
+    pack: Pack<V>,
+    array: &[V::Scalar],
+    buffer: &mut [V],
+    is_first: bool,
+) {
+    match buffer.as_chunks_mut::<N>() {
+        ([], []) => {}
+        (rows, []) if const { N <= SMALL } && is_first && rows.len() == N => {
+            pack.load::<N, N>(array, rows.first_chunk_mut().expect("N rows"));
+        }
+        ([vector], []) if const { N <= SMALL } && !is_first => pack.load(array, from_mut(vector)),
+        _ => pack.load_any(array, buffer),
+    }
+}

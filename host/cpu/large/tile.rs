@@ -1,0 +1,177 @@
+//! The tile of one worker and one matrix on the heap.
+
+use super::storage::{self, HeapMatrix, HeapVector};
+use super::{eliminate, scale, substitute};
+use crate::Result;
+use crate::simd::strided::{Strided, starts};
+use crate::simd::vector::{MAX_LEN, Vector, scalars, scalars_mut};
+use batchmat_math::group::Solo;
+use batchmat_math::linalg::{Eliminate, Goal, Probe};
+use batchmat_math::rules::{Sizes, reciprocal_factor};
+use batchmat_math::tile::{Indexed, Line, Position, Workspace, WorkspaceOf};
+use batchmat_math::{Lanes, Real};
+use std::marker::PhantomData;
+use std::slice;
+
+/// Every pass over the matrix runs down its columns, a vector at a time.
+#[derive(Clone, Copy)]
+pub struct ByColumns<V>(usize, PhantomData<V>);
+
+impl<V: Vector> ByColumns<V> {
+    pub fn with_workspace(n: usize) -> Result<(Self, WorkspaceOf<Self>)> {
+        Ok((Self(n, PhantomData), storage::workspace(n, eliminate::spare_lines(n))?))
+    }
+}
+
+impl<V: Vector> Indexed for ByColumns<V> {
+    type Value = V::Scalar;
+    type Group = Solo;
+    type Matrix = HeapMatrix<V>;
+    type Vector = HeapVector<V>;
+    type Pick = Position;
+
+    #[inline(always)]
+    fn group(self) -> Solo {
+        Solo
+    }
+
+    #[inline(always)]
+    fn n(self) -> usize {
+        self.0
+    }
+
+    #[inline(always)]
+    fn pick(self, first: usize, index: V::Scalar) -> Position {
+        Position::new(first..self.0, index)
+    }
+
+    #[inline(always)]
+    fn load(self, a: &mut HeapMatrix<V>, record: Line<V::Scalar>) {
+        let (n, stride) = (self.0, a.stride());
+        // SAFETY: the record is an n x n matrix.
+        let record = unsafe { slice::from_raw_parts(record.as_ptr(), n * n) };
+        transpose::<V>(n, (record, n), (scalars_mut(&mut a.lines), stride));
+    }
+
+    #[inline(always)]
+    fn store(self, a: &HeapMatrix<V>, record: Line<V::Scalar>) {
+        // SAFETY: the record is an n x n matrix that may be written.
+        let record = unsafe { slice::from_raw_parts_mut(record.as_ptr(), self.0 * self.0) };
+        transpose::<V>(self.0, (scalars(&a.lines), a.stride()), (record, self.0));
+    }
+
+    #[inline(always)]
+    fn row_sizes(
+        self,
+        a: &Self::Matrix,
+        weights: Option<&HeapVector<V>>,
+        sizes: &mut HeapVector<V>,
+    ) {
+        scale::row_sizes(self.0, a, weights, sizes);
+    }
+
+    #[inline(always)]
+    fn apply_factors(self, work: &mut WorkspaceOf<Self>, choose_columns: bool) {
+        scale::apply(self.0, work, choose_columns);
+    }
+
+    #[inline(always)]
+    fn remove_factors(self, work: &mut WorkspaceOf<Self>) -> Sizes<V::Scalar> {
+        scale::unscale(self.0, work)
+    }
+
+    /// The sums have one order, whatever the vector's width.
+    #[inline(always)]
+    fn row_product(self, row: Line<V::Scalar>, x: &HeapVector<V>) -> [V::Scalar; 2] {
+        // SAFETY: the row has n entries.
+        let (row, x) =
+            (unsafe { slice::from_raw_parts(row.as_ptr(), self.0) }, &scalars(&x.0)[..self.0]);
+        let ((rows, row_rest), (xs, x_rest)) =
+            (row.as_chunks::<MAX_LEN>(), x.as_chunks::<MAX_LEN>());
+        let [mut sums, mut sizes] = [[V::Scalar::ZERO; MAX_LEN]; 2];
+        for (row, x) in rows.iter().zip(xs) {
+            for q in 0..MAX_LEN {
+                (sums[q], sizes[q]) =
+                    (row[q].mul_add(x[q], sums[q]), row[q].abs().mul_add(x[q].abs(), sizes[q]));
+            }
+        }
+        let (mut sum, mut size) = (substitute::total(&sums), substitute::total(&sizes));
+        for (&entry, &x) in row_rest.iter().zip(x_rest) {
+            (sum, size) = (entry.mul_add(x, sum), entry.abs().mul_add(x.abs(), size));
+        }
+        [sum, size]
+    }
+}
+
+impl<V: Vector> Eliminate for ByColumns<V> {
+    const IS_BLOCKED: bool = true;
+
+    #[inline(always)]
+    fn eliminate(self, work: &mut WorkspaceOf<Self>, goal: Goal) -> V::Scalar {
+        // SAFETY: see `Vector`.
+        unsafe { eliminate::run(goal, self.0, work) }
+    }
+
+    #[inline(always)]
+    fn substitute(self, lu: &Self::Matrix, swaps: &HeapVector<V>, z: &mut HeapVector<V>) {
+        substitute::solve(self, lu, swaps, z);
+    }
+
+    #[inline(always)]
+    fn substitute_transposed(
+        self,
+        lu: &Self::Matrix,
+        swaps: &HeapVector<V>,
+        z: &mut HeapVector<V>,
+        entry: impl Fn(usize, V::Scalar) -> V::Scalar,
+    ) {
+        substitute::solve_transposed(self, lu, swaps, z, entry);
+    }
+
+    #[inline(always)]
+    fn probe(
+        self,
+        work: &mut WorkspaceOf<Self>,
+        goal: Goal,
+        input: impl Fn(usize, usize) -> V::Scalar,
+        largest: V::Scalar,
+    ) -> V::Scalar {
+        let (n, Workspace { matrix, rows, columns, swaps, scratch: [first, second, weighted] }) =
+            (self.0, work);
+        Probe { group: Solo, n, input, factors: [rows, columns], scratch: [first, second] }.error(
+            largest,
+            #[inline(always)]
+            |from, to| {
+                if goal == Goal::Factors {
+                    return self.substitute_transposed(matrix, swaps, to, |k, _| from[k]);
+                }
+                for i in 0..n {
+                    weighted[i] = from[i] * reciprocal_factor(columns[i]);
+                }
+                for j in 0..n {
+                    to[j] = substitute::dot(matrix.line(j), &weighted.0, 0..n)
+                        * reciprocal_factor(rows[j]);
+                }
+            },
+        )
+    }
+}
+
+/// Writes the transpose of an n x n matrix. Each side comes with the distance between its rows.
+#[inline(always)]
+fn transpose<V: Vector>(n: usize, from: (&[V::Scalar], usize), to: (&mut [V::Scalar], usize)) {
+    let (source, mut target) = (Strided::new(from.0, n, from.1, n), Strided::new(to.0, n, to.1, n));
+    // The caller's matrix is the one that may not be in the cache, so it is walked along its rows.
+    let is_output = to.1 == n;
+    for outer in starts::<V>(n) {
+        for inner in starts::<V>(n) {
+            let (row, column) = if is_output { (inner, outer) } else { (outer, inner) };
+            let square = source.load_transposed::<V>(row, column);
+            for j in 0..V::LEN {
+                if j < n {
+                    target.store(column + j, row, square[j]);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! Determinants, which keep their value whatever their status.
+
+use super::Factored;
+use crate::linalg::Determinant;
+use crate::rules::{Outcome, Range, exponent};
+use crate::tile::{Indexed, WorkspaceOf, index};
+use crate::{Lanes, Mask, Real, Status};
+
+/// The determinant of the matrix whose entries `input` gives, from its factors.
+#[inline(always)]
+pub fn determinant<V: Lanes, I: Indexed<Value = V>>(
+    tile: I,
+    work: &WorkspaceOf<I>,
+    input: impl Fn(usize, usize) -> V,
+) -> Determinant<V> {
+    let mut determinant = Determinant::<V>::one();
+    for k in 0..tile.n() {
+        let pivot = work.scratch[2][k];
+        if tile.n() != 2 {
+            determinant.multiply(V::select(work.swaps[k].equals(index(k)), pivot, -pivot));
+        }
+        determinant.exponent =
+            determinant.exponent - (exponent(work.rows[k]) + exponent(work.columns[k]));
+    }
+    if tile.n() == 2 {
+        // Kahan's difference of products, which is exact for small integers.
+        let mut b = [[V::of(0.0); 2]; 2];
+        for i in 0..2 {
+            for j in 0..2 {
+                b[i][j] = input(i, j) * work.rows[i] * work.columns[j];
+            }
+        }
+        let cross = b[0][1] * b[1][0];
+        determinant.multiply(b[0][0].mul_add(b[1][1], -cross) - b[0][1].mul_add(b[1][0], -cross));
+    }
+    determinant
+}
+
+impl<V: Lanes> Factored<V> {
+    /// The value of `determinant`, or its sign and `logarithm`, with the outcome.
+    #[inline(always)]
+    pub fn judge(
+        self,
+        determinant: Determinant<V>,
+        logarithm: bool,
+        limit: V,
+    ) -> ([V; 2], Outcome<V>) {
+        let outcome = self.outcome(V::of(1.0), limit);
+        let (values, judged) =
+            judge_determinant(determinant, logarithm, outcome, Range::of::<V::Scalar>(), limit);
+        (values, judged.unless(outcome.is_doubtful(), outcome))
+    }
+}
+
+/// Writes out a determinant with this `outcome`, and adds what that costs in the `range`.
+#[inline(always)]
+pub fn judge_determinant<V: Lanes>(
+    mut determinant: Determinant<V>,
+    logarithm: bool,
+    outcome: Outcome<V>,
+    range: Range<V>,
+    limit: V,
+) -> ([V; 2], Outcome<V>) {
+    let (zero, non_finite) = (V::of(0.0), outcome.is(Status::NonFinite));
+    determinant.fraction = V::select(outcome.failed(), zero, determinant.fraction);
+    determinant.exponent = V::select(outcome.failed(), zero, determinant.exponent);
+    let (mut values, error, leaves) = if logarithm {
+        let values = determinant.logarithm();
+        (values, (values[1].abs() + V::of(1.0)) * (range.epsilon + range.epsilon), V::never())
+    } else {
+        let value = determinant.value();
+        let is_tiny = value.abs().less(range.smallest) & !outcome.failed();
+        let lost = if is_tiny.any() {
+            range.lost(determinant.fraction, determinant.exponent)
+        } else {
+            zero
+        };
+        let (error, leaves) = range.judge(value.abs(), lost, limit);
+        let end = V::select(value.abs().less(V::of(1.0)), zero, value * V::splat(Real::INFINITY));
+        ([V::select(leaves, end, value), zero], error, leaves)
+    };
+    for value in &mut values {
+        *value = V::select(non_finite, V::splat(Real::NAN), *value);
+    }
+    let error = outcome.error + error;
+    let judged = Outcome::new(outcome.is_ok() & error.less(limit), error)
+        .failed_if(leaves, Status::NonFinite);
+    (values, judged.unless(outcome.failed(), outcome))
+}

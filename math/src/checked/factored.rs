@@ -1,0 +1,163 @@
+//! Factors, and solves with them.
+
+use super::{MOST_LOSS, blank, infinity, probes, scale};
+use crate::linalg::{Eliminate, Goal};
+use crate::rules::{
+    Outcome, backward_error, irregular, is_finite, quotient_bound, smallest_safe, unit_scale,
+};
+use crate::tile::{Indexed, Line, Tile, WorkspaceOf};
+use crate::{Lanes, Mask, Real, Status};
+
+/// Covers the cases in which several directions are about equally close to singular.
+const CAUTION: f64 = 2.0;
+/// Factors are probed once their bound is this near the limit, which leaves room for a solve's units.
+const PROBING_MARGIN: f64 = 8.0;
+/// The roundings of |A| |x| that a solve's residual may reach, up to n = 128.
+const MOST_RESIDUAL: f64 = 48.0;
+
+/// What a factorisation knows beside its workspace.
+#[derive(Clone, Copy, Debug)]
+pub struct Factored<V> {
+    /// As [`Scaled::code`](super::Scaled::code).
+    pub code: V,
+    /// A bound on the relative error of a determinant, or of a solve in the scaled units.
+    pub bound: V,
+    /// The size of the inverse if the units are mixed, and else zero.
+    pub loss: V,
+}
+
+impl<V: Lanes> Factored<V> {
+    /// The outcome of a result whose units multiply the bound by `amplification`.
+    #[inline(always)]
+    pub fn outcome(self, amplification: V, limit: V) -> Outcome<V> {
+        let (error, loss) = (self.bound * amplification, self.loss * amplification);
+        let scaled = Outcome { code: self.code, error: infinity() };
+        Outcome::new(error.less(limit) & loss.less(V::of(MOST_LOSS)), error)
+            .unless(!scaled.is_ok(), scaled)
+    }
+}
+
+/// Scales and factors the workspace's matrix, whose entries `input` gives too.
+#[inline(always)]
+pub fn factor<V: Lanes, I: Eliminate<Value = V>>(
+    tile: I,
+    work: &mut WorkspaceOf<I>,
+    limit: V,
+    input: impl Fn(usize, usize) -> V,
+) -> Factored<V> {
+    let (n, zero, scaled) = (tile.n(), V::of(0.0), scale(tile, work));
+    if !scaled.outcome().is_ok().any() {
+        core::hint::cold_path();
+        // Stored factors must not show what the memory held.
+        for i in tile.each(0..n) {
+            (work.swaps[i], work.scratch[2][i]) = (zero, zero);
+        }
+        return Factored { code: scaled.code, bound: infinity(), loss: zero };
+    }
+    let backward = backward_error(n, tile.eliminate(work, Goal::Factors), zero);
+    let largest = largest_inverse(tile, work);
+    let mut bound = backward * largest;
+    if probes::<V>(n) && (!(bound * V::of(PROBING_MARGIN)).less(limit)).any() {
+        bound = V::select(is_finite(bound), tile.probe(work, Goal::Factors, input, largest), bound);
+    }
+    let loss = V::select(scaled.has_mixed_units(tile, work), largest, zero);
+    Factored { code: scaled.code, bound, loss }
+}
+
+/// An estimate of the size of the scaled inverse Y, in O(n²). It is not finite if a factor is not.
+///
+/// One round of inverse iteration finds z along the worst direction. Near a singular matrix Y is
+/// v wᵀ with z along w, and then max|Y z| max|z| / zᵀz is exactly max|Y|.
+#[inline(always)]
+fn largest_inverse<V: Lanes, I: Eliminate<Value = V>>(tile: I, work: &mut WorkspaceOf<I>) -> V {
+    let (n, zero, [z, ..]) = (tile.n(), V::of(0.0), &mut work.scratch);
+    tile.substitute_transposed(
+        &work.matrix,
+        &work.swaps,
+        z,
+        #[inline(always)]
+        |k, sum| V::select(sum.less(zero), -V::splat(irregular(k)), V::splat(irregular(k))),
+    );
+    let size = size_of_vector(tile, z);
+    let scale = unit_scale(size);
+    for i in tile.each(0..n) {
+        z[i] = z[i] * scale;
+    }
+    let (mut squares, mut largest_reciprocal) = (zero, zero);
+    for i in 0..n {
+        squares = z[i].mul_add(z[i], squares);
+        largest_reciprocal = largest_reciprocal.or_size_of_number(work.matrix[(i, i)]);
+    }
+    tile.substitute(&work.matrix, &work.swaps, z);
+    let estimate = V::of(CAUTION) * size_of_vector(tile, z) * (size * scale / squares);
+    // Far from singular, the iteration finds no direction, and the pivots tell more.
+    largest_reciprocal.or_size_of(estimate)
+}
+
+#[inline(always)]
+fn size_of_vector<I: Indexed>(tile: I, vector: &I::Vector) -> I::Value {
+    let mut size = I::Value::of(0.0);
+    for i in tile.each(0..tile.n()) {
+        size = size.or_size_of(vector[i]);
+    }
+    tile.largest(size)
+}
+
+/// Solves A X = B in the lanes that are not doubtful, for row-major records with this many `columns` in B.
+///
+/// `substitute` applies the workspace's factors to its first scratch vector.
+#[inline(always)]
+pub fn solve<V: Lanes, I: Indexed<Value = V>>(
+    tile: I,
+    work: &mut WorkspaceOf<I>,
+    (factored, limit): (Factored<V>, V),
+    ([a, b, mut x], columns): ([Line<V>; 3], usize),
+    substitute: impl Fn(&mut WorkspaceOf<I>),
+) -> Outcome<V> {
+    let (n, zero, one) = (tile.n(), V::of(0.0), V::of(1.0));
+    let roundings = V::Scalar::from_index(n.max(128)) * V::Scalar::of(MOST_RESIDUAL / 128.0);
+    let most_residual = V::splat(roundings * V::Scalar::EPSILON * V::Scalar::of(0.5));
+    let is_open = factored.outcome(one, limit).is_ok().any();
+    let largest_factor = size_of_vector(tile, &work.columns);
+    let (mut amplification, mut sound, mut largest_given) = (one, !V::never(), zero);
+    for j in 0..columns {
+        for i in tile.each(0..n) {
+            largest_given = largest_given.or_size_of(b[i * columns + j]);
+            work.scratch[0][i] = b[i * columns + j] * work.rows[i];
+            if !is_open {
+                // A back end may copy out the whole record.
+                x[i * columns + j] = zero;
+            }
+        }
+        if !is_open {
+            continue;
+        }
+        substitute(work);
+        let ([z, ..], mut scaled, mut unscaled) = (&mut work.scratch, zero, zero);
+        for i in tile.each(0..n) {
+            scaled = scaled.or_size_of_number(z[i]);
+            z[i] = z[i] * work.columns[i];
+            (x[i * columns + j], unscaled) = (z[i], unscaled.or_size_of(z[i]));
+        }
+        let (scaled, unscaled) = (tile.largest(scaled), tile.largest(unscaled));
+        // Scaled pivoting can leave a residual that is small only in the scaled units.
+        let (mut residual, mut size, mut is_exact) = (zero, zero, !V::never());
+        for i in tile.each(0..n) {
+            let [sum, magnitudes] = tile.row_product(a.from(i * n), z);
+            is_exact = is_exact & b[i * columns + j].equals(zero) & z[i].equals(zero);
+            (residual, size) =
+                (residual.or_size_of(b[i * columns + j] - sum), size.or_size_of(magnitudes));
+        }
+        let (residual, size) = (tile.largest(residual), tile.largest(size));
+        let in_range = smallest_safe::<V>().less(scaled.smaller(unscaled).smaller(size))
+            & is_finite(unscaled.larger_words(size));
+        sound =
+            sound & (tile.everywhere(is_exact) | in_range & residual.less(size * most_residual));
+        amplification = amplification.or_size_of(quotient_bound(scaled * largest_factor, unscaled));
+    }
+    let outcome = (factored.outcome(amplification, limit))
+        .and(Outcome::new(sound, zero))
+        .failed_if(!is_finite(tile.largest(largest_given)), Status::NonFinite);
+    blank(tile, outcome, x, n * columns);
+    outcome
+}

@@ -1,0 +1,53 @@
+//! The fast path's scaling and judging, once for every tile.
+//!
+//! It only accepts. A matrix whose generous bound misses the limit is doubtful, and goes to
+//! [`careful`](crate::careful). Bounds are made of maxima, so every tile finds the same.
+
+mod determinant;
+mod factored;
+mod inverse;
+mod scale;
+mod symmetry;
+
+pub use determinant::{determinant, judge_determinant};
+pub use factored::{Factored, factor, solve};
+pub use inverse::{invert, invert_indexed, invert_record, judge_inverse, write_inverse};
+pub use scale::{Scaled, scale, scale_lower};
+pub use symmetry::{asymmetry, check_symmetry};
+
+use crate::group::Group;
+use crate::rules::{MEDIUM, Outcome};
+use crate::tile::{Indexed, Line};
+use crate::{Lanes, Mask, Real};
+
+/// The loss of accuracy from which mixed units go to the careful path, whatever the limit: the
+/// scaling, and not the matrix, may be what costs those digits.
+const MOST_LOSS: f64 = 4096.0;
+
+/// Fills the first `len` elements of `output` with NaN, in the lanes that have no result.
+#[inline(always)]
+pub fn blank<I: Indexed>(
+    tile: I,
+    outcome: Outcome<I::Value>,
+    mut output: Line<I::Value>,
+    len: usize,
+) {
+    if outcome.failed().any() {
+        core::hint::cold_path();
+        tile.group().sync();
+        for e in tile.group().share(0..len) {
+            output.write_where(outcome.failed(), e, Lanes::splat(Real::NAN));
+        }
+    }
+}
+
+/// Whether the bound of an n x n matrix is so wide that measuring its error pays.
+#[inline(always)]
+fn probes<V: Lanes>(n: usize) -> bool {
+    size_of::<V::Scalar>() == size_of::<f32>() && n > MEDIUM
+}
+
+#[inline(always)]
+fn infinity<V: Lanes>() -> V {
+    V::splat(Real::INFINITY)
+}

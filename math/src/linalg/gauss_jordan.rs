@@ -1,0 +1,72 @@
+//! Inversion by Gauss-Jordan elimination with row swaps.
+
+use super::pivoting::{Step, search_by_key};
+use crate::Lanes;
+use crate::rules::{MEDIUM, PivotKey};
+use crate::tile::{Indexed, Pick, Tile, WorkspaceOf};
+
+/// Inverts the scaled matrix in place, and returns the size of U.
+///
+/// Pivot rows are divided only at the end, and ties go to the row that was first in the input. So
+/// the roundings are those of the tiles that leave their rows in place.
+#[inline(always)]
+pub(super) fn invert<I: Indexed>(tile: I, work: &mut WorkspaceOf<I>) -> I::Value {
+    let n = tile.n();
+    for i in tile.each(0..n) {
+        let row = if n <= MEDIUM { i } else { 0 };
+        work.scratch[1][i] = I::Value::splat(PivotKey::<I::Value>::of_row(row));
+    }
+    let mut growth = I::Value::of(0.0);
+    tile.steps(
+        #[inline(always)]
+        |k| eliminate_column(tile, work, k, &mut growth),
+    );
+    // Row by row, so that a row can stay in registers through all its swaps.
+    for i in tile.each(0..n) {
+        let reciprocal = work.scratch[1][i];
+        for j in 0..n {
+            work.matrix[(i, j)] = work.matrix[(i, j)] * reciprocal;
+        }
+        // Row swaps of the input are column swaps of the inverse, in reverse order.
+        tile.steps(
+            #[inline(always)]
+            |done| {
+                let k = n - 1 - done;
+                tile.pick(k, work.swaps[k]).swap(&mut work.matrix, |j| (i, j));
+            },
+        );
+    }
+    tile.largest(growth)
+}
+
+/// Replaces column `k` by a column of the inverse.
+#[inline(always)]
+fn eliminate_column<I: Indexed>(
+    tile: I,
+    work: &mut WorkspaceOf<I>,
+    k: usize,
+    growth: &mut I::Value,
+) {
+    let (n, one) = (tile.n(), I::Value::of(1.0));
+    // A row's key gives way to the reciprocal of its pivot once it has had its step.
+    let (a, [multipliers, keys, _]) = (&mut work.matrix, &mut work.scratch);
+    tile.progress(k);
+    let (pivot, row) = search_by_key(tile, a, keys, k);
+    let (pick, displaced_key) = (tile.pick(k, row), keys[k]);
+    let reciprocal = one / pivot;
+    for i in tile.each(0..k) {
+        multipliers[i] = a[(i, k)] * -reciprocal;
+    }
+    for i in tile.each(k + 1..n) {
+        multipliers[i] = I::Value::select(pick.is(i), a[(k, k)], a[(i, k)]) * -reciprocal;
+        keys[i] = I::Value::blend(pick.is(i), displaced_key, keys[i]);
+    }
+    for _ in tile.each(0..1) {
+        (multipliers[k], keys[k], work.swaps[k]) = (one, reciprocal, row);
+    }
+    *growth = growth.or_size_of_number(pivot);
+    Step { tile, k, pick: &pick, multipliers, above: true }.apply(a, 0..n, growth);
+    for i in tile.each(0..n) {
+        a[(i, k)] = multipliers[i];
+    }
+}
