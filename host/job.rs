@@ -25,8 +25,8 @@ pub(crate) struct Job<'a> {
     pub statuses: &'a mut [Status],
     /// Empty unless the error estimates are wanted.
     pub errors: &'a mut [f32],
-    /// Whether a status may be doubtful, which saves reading them all.
-    pub has_doubts: bool,
+    /// The matrices that the CPU's fast path has doubted so far. A part of the job starts its own list.
+    pub doubtful: Vec<usize>,
 }
 
 impl<'a> Job<'a> {
@@ -92,15 +92,35 @@ impl<'a> Job<'a> {
     #[inline(always)]
     pub fn report<T: Real>(&mut self, index: usize, outcome: Outcome<T>) {
         self.statuses[index] = outcome.status();
-        self.has_doubts |= outcome.is_doubtful();
         if let Some(error) = self.errors.get_mut(index) {
             *error = outcome.error.to_f64() as f32;
         }
     }
 
+    /// The same for the fast path.
+    #[inline(always)]
+    pub fn report_fast<T: Real>(&mut self, index: usize, outcome: Outcome<T>) {
+        self.report(index, outcome);
+        if outcome.is_doubtful() {
+            self.doubtful.push(index);
+        }
+    }
+
+    /// Lists the doubtful matrices among `indices`, whose statuses are written.
+    pub fn note_doubtful(&mut self, indices: std::ops::Range<usize>) {
+        self.doubtful
+            .extend(indices.filter(|&index| self.statuses[index] == Status::IllConditioned));
+    }
+
     /// The same job, for a shorter time.
     pub fn reborrow(&mut self) -> Job<'_> {
-        Job { output: self.output, statuses: self.statuses, errors: self.errors, ..*self }
+        Job {
+            output: self.output,
+            statuses: self.statuses,
+            errors: self.errors,
+            doubtful: Vec::new(),
+            ..*self
+        }
     }
 
     /// The first `count` matrices, and the rest.
@@ -119,6 +139,7 @@ impl<'a> Job<'a> {
                     output: output.$side,
                     statuses: statuses.$side,
                     errors: errors.$side,
+                    doubtful: Vec::new(),
                     ..self
                 }
             };

@@ -81,13 +81,20 @@ pub struct PtxBuilder {
     crate_dir: PathBuf,
     target_dir: Option<PathBuf>,
     features: Vec<String>,
+    max_registers: Option<u32>,
     copy_to: Option<PathBuf>,
 }
 
 impl PtxBuilder {
     /// Compiles the library whose `Cargo.toml` is in `crate_dir`.
     pub fn new(crate_dir: impl Into<PathBuf>) -> Self {
-        Self { crate_dir: crate_dir.into(), target_dir: None, features: Vec::new(), copy_to: None }
+        Self {
+            crate_dir: crate_dir.into(),
+            target_dir: None,
+            features: Vec::new(),
+            max_registers: None,
+            copy_to: None,
+        }
     }
 
     /// Keeps the build's files in `dir`, which must not be the outer build's target folder.
@@ -105,6 +112,14 @@ impl PtxBuilder {
         self
     }
 
+    /// Caps the registers of each thread, so that larger blocks can launch: a block has 65,536.
+    ///
+    /// What does not fit goes to local memory.
+    pub fn max_registers(mut self, registers: u32) -> Self {
+        self.max_registers = Some(registers);
+        self
+    }
+
     /// Also writes the PTX to `path`, for `include_str!`.
     pub fn copy_to(mut self, path: impl Into<PathBuf>) -> Self {
         self.copy_to = Some(path.into());
@@ -118,7 +133,10 @@ impl PtxBuilder {
         let messages = self.run(cargo.args(["--", "--emit=asm"]).args(KERNEL_FLAGS))?;
         let library = static_library(&messages).ok_or_else(|| self.failure())?;
         let assembly = assembly_of(&library).map_err(at(&library))?;
-        let source = fs::read_to_string(&assembly).map_err(at(assembly))?;
+        let mut source = fs::read_to_string(&assembly).map_err(at(assembly))?;
+        if let Some(registers) = self.max_registers {
+            source = ptx::with_directive(&source, &format!(".maxnreg {registers}"));
+        }
         if let Some(path) = &self.copy_to {
             fs::write(path, &source).map_err(at(path))?;
         }

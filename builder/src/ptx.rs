@@ -97,6 +97,14 @@ fn parse(source: &str) -> (String, Vec<Item>) {
     (header, items)
 }
 
+/// `source` with `directive` between each kernel's parameters and its body.
+pub(crate) fn with_directive(source: &str, directive: &str) -> String {
+    let with = |(index, part): (usize, &str)| {
+        part.replacen("\n{", &format!("\n{directive}\n{{"), index.min(1))
+    };
+    source.split(".entry ").enumerate().map(with).collect::<Vec<_>>().join(".entry ")
+}
+
 fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && !"_$.".contains(c)).filter(|w| !w.is_empty())
 }
@@ -137,6 +145,14 @@ mod tests {
 	mov.b64 %rd1, table;
 }
 ";
+
+    #[test]
+    fn a_directive_goes_to_kernels_alone() {
+        let source = super::with_directive(SOURCE, ".maxnreg 64");
+        assert_eq!(source.replace(")\n.maxnreg 64\n{", ")\n{"), SOURCE);
+        assert_eq!(source.matches("()\n.maxnreg 64\n{").count(), 2);
+        assert_eq!(source.matches(".maxnreg").count(), 2);
+    }
 
     #[test]
     fn each_module_holds_one_kernel_and_what_it_reaches() {

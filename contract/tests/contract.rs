@@ -10,7 +10,7 @@ use batchmat_contract::{
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 
-/// Sizes on both sides of each change of layout.
+/// Sizes on both sides of each change of tile.
 const LARGE_SIZES: [usize; 9] = [33, 34, 40, 48, 64, 65, 97, 128, 140];
 
 fn cpu() -> EngineBuilder {
@@ -40,6 +40,11 @@ fn the_contract_holds_in_f32() {
 #[test]
 fn the_contract_holds_in_f64() {
     hold(cpu(), DEFAULT_LIMIT, Precision::F64);
+}
+
+#[test]
+fn the_contract_holds_under_a_lower_limit() {
+    hold(cpu().tolerance(1e-5), 1e-5, Precision::F32);
 }
 
 /// These need no reference, so there is time for enough of them to meet the rare bad rounding.

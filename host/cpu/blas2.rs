@@ -10,8 +10,9 @@ use crate::{Result, memory};
 
 /// Runs the pipeline on one cache-sized part of the job after another.
 pub fn invert<V: Vector>(job: &mut Job<'_>) -> Result<()> {
-    job.has_doubts = true;
-    invert_at(if V::LEN == 1 { SimdLevel::Scalar } else { SimdLevel::default() }, job.reborrow())
+    invert_at(if V::LEN == 1 { SimdLevel::Scalar } else { SimdLevel::default() }, job.reborrow())?;
+    job.note_doubtful(0..job.count());
+    Ok(())
 }
 
 fn invert_at(level: SimdLevel, mut job: Job<'_>) -> Result<()> {

@@ -2,17 +2,16 @@
 
 use crate::job::Job;
 use crate::precision::Precision;
-use crate::simd::vector::{MAX_LEN, Vector, scalars, scalars_mut};
-use crate::{Real, Result, Status, memory};
+use crate::simd::strided::starts;
+use crate::simd::vector::{MAX_LEN, Vector, transpose};
+use crate::{Real, Result, memory};
 use batchmat_math::careful::{InPlace, Question, Records, decide, room_len};
 use batchmat_math::group::Solo;
-use batchmat_math::operand::{INPUTS, List, OUTPUT, Operand};
+use batchmat_math::operand::{INPUTS, List, OUTPUT, Operand, Order, SOA_TILE};
 use batchmat_math::rules::{MEDIUM, Outcome};
 
 /// Beyond this many entries in a record, empty lanes would cost too much memory.
 const LARGEST_GATHERED: usize = 1 << 14;
-/// The statuses that are searched at once.
-const RUN: usize = 64;
 
 /// Decides the doubtful matrices of the job.
 ///
@@ -20,13 +19,7 @@ const RUN: usize = 64;
 /// The CPU supports `V`.
 pub unsafe fn settle<V: Vector<Scalar = f64>>(job: &mut Job<'_>) -> Result<()> {
     let Some(question) = job.task.problem.op.question() else { return Ok(()) };
-    let mut doubtful = Vec::new();
-    for (run, statuses) in job.statuses.chunks(RUN).enumerate() {
-        if statuses.iter().fold(false, |any, &status| any | (status == Status::IllConditioned)) {
-            let is_doubtful = |&index: &usize| statuses[index] == Status::IllConditioned;
-            doubtful.extend((0..statuses.len()).filter(is_doubtful).map(|index| run * RUN + index));
-        }
-    }
+    let doubtful = std::mem::take(&mut job.doubtful);
     let is_small = job.task.n() <= MEDIUM && job.task.operands()[OUTPUT].stride <= LARGEST_GATHERED;
     let run = match (job.task.precision, V::LEN > 1 && is_small && doubtful.len() > 1) {
         (Precision::Single, true) => in_lanes::<V, f32>,
@@ -38,36 +31,43 @@ pub unsafe fn settle<V: Vector<Scalar = f64>>(job: &mut Job<'_>) -> Result<()> {
     unsafe { run(job, question, &doubtful) }
 }
 
-/// Calls [`decide`] on lanes `W`, with the instruction set of `V`. It is compiled once for both types.
+/// Calls [`decide`] on entries `W` in strips `V`. It is compiled once for both stored types.
 ///
 /// # Safety
-/// The CPU supports `V` and `W`.
+/// The CPU supports `V`, and the `room` is as that asks.
 #[inline(never)]
-unsafe fn decide_with<V: Vector, W: Vector<Scalar = f64>>(
+unsafe fn decide_with<V: Vector<Scalar = f64>, W: Vector<Scalar = f64>>(
     job: &Job<'_>,
     question: Question,
     records: &mut impl Records<W>,
-    room: &mut [W],
+    room: &mut [V],
 ) -> Outcome<W> {
     let (n, limit, is_single) =
         (job.task.n(), job.task.problem.limit(), job.task.precision == Precision::Single);
-    assert!(room.len() >= room_len(n));
-    // SAFETY: the caller has checked the CPU, and the room is long enough.
+    // SAFETY: the caller's promise.
     unsafe {
         V::with_features(
             #[inline(always)]
-            || decide((Solo, n), (question, limit), is_single, records, room.as_mut_ptr()),
+            || {
+                decide::<W, V>(
+                    (Solo, n),
+                    (question, limit),
+                    is_single,
+                    records,
+                    room.as_mut_ptr().cast(),
+                )
+            },
         )
     }
 }
 
-/// The compiler's vectors then run down the columns of one matrix.
-unsafe fn one_by_one<V: Vector, T: Real>(
+/// The vectors run down the columns of one matrix.
+unsafe fn one_by_one<V: Vector<Scalar = f64>, T: Real>(
     job: &mut Job<'_>,
     question: Question,
     doubtful: &[usize],
 ) -> Result<()> {
-    let mut room = memory::zeroed::<f64>(room_len(job.task.n()))?;
+    let mut room = memory::zeroed::<V>(room_len(job.task.n(), V::LEN) / V::LEN)?;
     for &index in doubtful {
         // SAFETY: the matrix is within the job, and the caller has checked the CPU.
         let outcome = unsafe {
@@ -84,67 +84,124 @@ unsafe fn in_lanes<V: Vector<Scalar = f64>, T: Real>(
     question: Question,
     doubtful: &[usize],
 ) -> Result<()> {
-    let mut operands = job.operands();
-    if question == Question::Regularity {
-        operands[OUTPUT] = Operand::NONE;
-    }
-    let positions = operands.map(|operand| {
-        let entries = (0..operand.rows).flat_map(|i| (0..operand.columns).map(move |j| (i, j)));
-        entries.map(|(i, j)| operand.position(i, j)).collect::<Vec<_>>()
-    });
-    let mut room = memory::zeroed::<V>(room_len(job.task.n()))?;
+    let operands = job.operands();
+    // Of stored factors, only the matrix is read, and nothing is written.
+    let mut lens = operands.map(|operand| operand.stride.min(operand.rows * operand.columns));
+    lens[OUTPUT] *= usize::from(question != Question::Regularity);
+    let mut room = memory::zeroed::<V>(room_len(job.task.n(), 1))?;
     let mut gathered = Gathered::<V> {
-        entries: positions.each_ref().map(|positions| bytemuck::zeroed_vec(positions.len())),
-        columns: operands.map(|operand| operand.columns),
+        entries: lens.map(bytemuck::zeroed_vec),
+        operands: operands.map(|operand| {
+            if job.task.is_soa { Operand { order: Order::Rows, ..operand } } else { operand }
+        }),
     };
-    for indices in doubtful.chunks(V::LEN) {
-        // Spare lanes repeat the last matrix.
-        let index: [usize; MAX_LEN] =
-            std::array::from_fn(|lane| indices[lane.min(indices.len() - 1)]);
-        for o in (0..INPUTS).filter(|&o| !positions[o].is_empty()) {
-            for lane in 0..V::LEN {
-                let record = &job.input::<T>(o)[operands[o].start(index[lane])..];
-                for (entry, &position) in scalars_mut(&mut gathered.entries[o])
-                    .chunks_exact_mut(V::LEN)
-                    .zip(&positions[o])
-                {
-                    entry[lane] = record[position].to_f64();
+    let step = if job.task.is_soa { SOA_TILE } else { 1 };
+    // SAFETY: the caller has checked the CPU.
+    unsafe {
+        V::with_features(
+            #[inline(always)]
+            || {
+                for indices in doubtful.chunks(V::LEN) {
+                    // Spare lanes repeat the last matrix.
+                    let starts = |o: usize| {
+                        std::array::from_fn(|lane| {
+                            operands[o].start(indices[lane.min(indices.len() - 1)])
+                        })
+                    };
+                    for o in 0..INPUTS {
+                        gather(job.input::<T>(o), (starts(o), step), &mut gathered.entries[o]);
+                    }
+                    let outcome = decide_with::<V, V>(job, question, &mut gathered, &mut room);
+                    scatter(&gathered.entries[OUTPUT], (starts(OUTPUT), step), job.output::<T>());
+                    for (lane, &index) in indices.iter().enumerate() {
+                        job.report(
+                            index,
+                            Outcome {
+                                code: outcome.code.lanes()[lane],
+                                error: outcome.error.lanes()[lane],
+                            },
+                        );
+                    }
                 }
-            }
-        }
-        // SAFETY: the caller has checked the CPU.
-        let outcome = unsafe { decide_with::<V, V>(job, question, &mut gathered, &mut room) };
-        for (lane, &index) in indices.iter().enumerate() {
-            let record = &mut job.output::<T>()[operands[OUTPUT].start(index)..];
-            for (entry, &position) in
-                scalars(&gathered.entries[OUTPUT]).chunks_exact(V::LEN).zip(&positions[OUTPUT])
-            {
-                record[position] = T::narrowed(entry[lane]);
-            }
-            job.report(
-                index,
-                Outcome { code: outcome.code.lanes()[lane], error: outcome.error.lanes()[lane] },
-            );
-        }
+            },
+        );
     }
     Ok(())
 }
 
-/// Row-major copies of the operands.
+/// Where each lane's record starts, and the distance between its elements.
+type Places = ([usize; MAX_LEN], usize);
+
+#[inline(always)]
+fn gather<V: Vector<Scalar = f64>, T: Real>(
+    array: &[T],
+    (firsts, step): Places,
+    entries: &mut [V],
+) {
+    if step > 1 || entries.len() < V::LEN {
+        for (e, entry) in entries.iter_mut().enumerate() {
+            for lane in 0..V::LEN {
+                entry.lanes_mut()[lane] = array[firsts[lane] + e * step].to_f64();
+            }
+        }
+        return;
+    }
+    for start in starts::<V>(entries.len()) {
+        let mut square = [V::zeroed(); MAX_LEN];
+        for lane in 0..V::LEN {
+            for (wide, value) in
+                square[lane].lanes_mut().iter_mut().zip(&array[firsts[lane] + start..][..V::LEN])
+            {
+                *wide = value.to_f64();
+            }
+        }
+        entries[start..][..V::LEN].copy_from_slice(&transpose(square)[..V::LEN]);
+    }
+}
+
+#[inline(always)]
+fn scatter<V: Vector<Scalar = f64>, T: Real>(
+    entries: &[V],
+    (firsts, step): Places,
+    array: &mut [T],
+) {
+    if step > 1 || entries.len() < V::LEN {
+        for (e, entry) in entries.iter().enumerate() {
+            for lane in 0..V::LEN {
+                array[firsts[lane] + e * step] = T::narrowed(entry.lanes()[lane]);
+            }
+        }
+        return;
+    }
+    for start in starts::<V>(entries.len()) {
+        let mut square = [V::zeroed(); MAX_LEN];
+        square[..V::LEN].copy_from_slice(&entries[start..][..V::LEN]);
+        let square = transpose(square);
+        for lane in 0..V::LEN {
+            for (value, &wide) in
+                array[firsts[lane] + start..][..V::LEN].iter_mut().zip(square[lane].lanes())
+            {
+                *value = T::narrowed(wide);
+            }
+        }
+    }
+}
+
+/// Copies of the records, and their orders.
 struct Gathered<V> {
     entries: List<Vec<V>>,
-    columns: List<usize>,
+    operands: List<Operand>,
 }
 
 impl<V: Vector> Records<V> for Gathered<V> {
     #[inline(always)]
     fn get(&self, input: usize, i: usize, j: usize) -> V {
-        self.entries[input][i * self.columns[input] + j]
+        self.entries[input][self.operands[input].position(i, j)]
     }
 
     #[inline(always)]
     fn set(&mut self, mask: V::Mask, i: usize, j: usize, value: V) {
-        let entry = &mut self.entries[OUTPUT][i * self.columns[OUTPUT] + j];
+        let entry = &mut self.entries[OUTPUT][self.operands[OUTPUT].position(i, j)];
         *entry = V::blend(mask, value, *entry);
     }
 }

@@ -130,10 +130,11 @@ unsafe fn work(
     if takes_columns || job.by_columns == [false; 3] {
         kernel(job)?;
     } else {
-        job.has_doubts = reorder::by_rows(granule(job), job.reborrow(), kernel)?;
+        reorder::by_rows(granule(job), job.reborrow(), kernel)?;
+        job.note_doubtful(0..job.count());
     }
     // SAFETY: as above.
-    if job.has_doubts { unsafe { careful_at(level)(job) } } else { Ok(()) }
+    if job.doubtful.is_empty() { Ok(()) } else { unsafe { careful_at(level)(job) } }
 }
 
 #[cold]

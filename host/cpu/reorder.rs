@@ -7,16 +7,15 @@ use bytemuck::{cast_slice, cast_slice_mut};
 
 const BLOCK_BYTES: usize = 64 << 10;
 
-/// Has `kernel` do `job` by rows, in parts that are multiples of `granule` matrices. Returns whether
-/// any is doubtful.
+/// Has `kernel` do `job` by rows, in parts that are multiples of `granule` matrices.
 pub fn by_rows(
     granule: usize,
     mut job: Job<'_>,
     kernel: impl Fn(&mut Job<'_>) -> Result<()>,
-) -> Result<bool> {
+) -> Result<()> {
     let size =
         BLOCK_BYTES.div_ceil(job.bytes_per_matrix()).next_multiple_of(granule).min(job.count());
-    let (bytes, mut has_doubts) = (job.task.record_bytes(), false);
+    let bytes = job.task.record_bytes();
     // Words, so that both element types are aligned.
     let buffers = bytes.iter().map(|each| memory::zeroed::<u64>((size * each).div_ceil(8)));
     let mut buffers = buffers.collect::<Result<Vec<_>>>()?;
@@ -33,11 +32,9 @@ pub fn by_rows(
         let inputs = std::array::from_fn(|o| {
             part.inputs[o].map(|_| &cast_slice(&inputs[o])[..count * bytes[o]])
         });
-        let mut by_rows = Job { inputs, output, by_columns: [false; _], ..part.reborrow() };
-        kernel(&mut by_rows)?;
-        has_doubts |= by_rows.has_doubts;
+        kernel(&mut Job { inputs, output, by_columns: [false; _], ..part.reborrow() })?;
         part.write_output(output);
         job = rest;
     }
-    Ok(has_doubts)
+    Ok(())
 }

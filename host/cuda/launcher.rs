@@ -71,7 +71,7 @@ pub(super) fn fast_scratch_bytes(task: Task, count: usize) -> usize {
 }
 
 fn room_bytes(task: Task) -> usize {
-    room_len(task.n()) * size_of::<f64>()
+    room_len(task.n(), 1) * size_of::<f64>()
 }
 
 /// The most careful blocks of large matrices.

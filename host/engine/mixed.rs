@@ -72,7 +72,7 @@ impl Engine {
                 let job = Job {
                     task,
                     inputs: [None, no_input()],
-                    has_doubts: false,
+                    doubtful: Vec::new(),
                     output: cast_slice_mut(piece),
                     by_columns: [false; 3],
                     statuses: &mut statuses,

@@ -97,7 +97,7 @@ impl Engine {
             inputs: std::array::from_fn(|o| bytes(o).or(no_input().filter(|_| o > 0))),
             output: cast_slice_mut(&mut output.data),
             by_columns,
-            has_doubts: false,
+            doubtful: Vec::new(),
             statuses: &mut statuses,
             errors: error_estimates.as_deref_mut().unwrap_or_default(),
         };

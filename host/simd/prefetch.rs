@@ -2,7 +2,7 @@
 
 const LINE_BYTES: usize = 64;
 /// How far ahead of small groups to ask, so that the memory has time to answer.
-const LEAST_DISTANCE_BYTES: usize = 2048;
+const LEAST_DISTANCE_BYTES: usize = 4096;
 
 /// The memory that follows the group being worked on, in one array.
 #[derive(Clone, Copy)]

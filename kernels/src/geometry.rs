@@ -238,7 +238,7 @@ pub mod careful {
 
     /// The shared memory of a warp whose groups take such matrices.
     pub const fn shared_bytes(n: usize) -> usize {
-        32 / workers(n) * room_len(n) * size_of::<f64>()
+        32 / workers(n) * room_len(n, 1) * size_of::<f64>()
     }
 }
 

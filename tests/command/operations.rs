@@ -115,14 +115,17 @@ fn right_hand_sides_must_match() {
 }
 
 #[test]
-fn a_determinant_may_be_zero_and_its_logarithm_outlasts_overflow() {
+fn a_determinant_keeps_its_value_and_its_logarithm_outlasts_overflow() {
     let a = [[0.0f32, 2.0, 4.0, 4.0], [1.0, 2.0, 2.0, 4.0], [1e30, 0.0, 0.0, 1e30]];
     let folder = Folder::with("a.npy", &npy("<f4", &[3, 2, 2], &a));
-    assert_has(&folder.run("det a.npy -o d.npy").exits(1), &["ok 2\n", "non-finite 1 at index 2"]);
+    assert_has(
+        &folder.run("det a.npy -o d.npy").exits(1),
+        &["ok 1\n", "singular 1 at index 1", "non-finite 1 at index 2"],
+    );
     let (shape, d) = folder.load::<f32>("d.npy");
-    assert_eq!((&shape[..], &d[..2]), (&[3][..], &[-8.0, 0.0][..]));
+    assert_eq!((&shape[..], &d[..]), (&[3][..], &[-8.0, 0.0, f32::INFINITY][..]));
 
-    folder.run("det a.npy -o d.npy --log").exits(0);
+    folder.run("det a.npy -o d.npy --log").exits(1);
     let (shape, d) = folder.load::<f32>("d.npy");
     assert_eq!(shape, [3, 2]);
     let expected = [-1.0, 8f32.ln(), 0.0, f32::NEG_INFINITY, 1.0, 2.0 * 1e30f32.ln()];
@@ -136,4 +139,22 @@ fn a_matrix_without_entries_has_the_determinant_one() {
     assert_eq!(folder.load("d.npy"), (vec![2], vec![1.0f64; 2]));
     folder.run("det a.npy -o d.npy --log").exits(0);
     assert_eq!(folder.load("d.npy"), (vec![2, 2], vec![1.0f64, 0.0, 1.0, 0.0]));
+}
+
+#[test]
+fn a_tolerance_can_only_lower_the_limit() {
+    let folder = Folder::with("a.npy", &npy("<f4", &[2, 2], &[3.0f32, 1.0, 1.0, 0.334]));
+    folder.run("invert a.npy -o x.npy --tolerance 1e-6").exits(0);
+    let exact = f64::from(0.334f32) / (3.0 * f64::from(0.334f32) - 1.0);
+    approx::assert_relative_eq!(
+        f64::from(folder.load::<f32>("x.npy").1[0]),
+        exact,
+        max_relative = 1e-6
+    );
+    assert_has(&folder.run("det a.npy -o d.npy --tolerance 1e-9").exits(1), &["ill-conditioned 1"]);
+    for tolerance in ["0.2", "0", "-1", "nan"] {
+        folder
+            .run(&format!("invert a.npy -o y.npy --tolerance {tolerance}"))
+            .fails(&["at most 0.125"]);
+    }
 }

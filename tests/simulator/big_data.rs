@@ -57,8 +57,8 @@ fn a_batch_may_be_larger_than_the_device() {
 #[test]
 fn several_small_devices_share_a_batch() {
     on_machine(&[("DEVICES", "3"), ("MEMORY", "100000")], || {
-        assert_eq!(solve_like_the_cpu(Engine::builder().devices([0, 1, 2])).module_loads, 3);
-        assert_eq!(solve_like_the_cpu(Engine::builder().devices([2])).module_loads, 1);
+        assert_eq!(solve_like_the_cpu(Engine::builder().devices([0, 1, 2])).module_loads, 2 * 3);
+        assert_eq!(solve_like_the_cpu(Engine::builder().devices([2])).module_loads, 2);
         let [first, second] = [0, 1].map(|ordinal| Device::new(ordinal).unwrap());
         let [from, mut to] = [&first, &second].map(|on| DeviceBuffer::<u8>::zeroed(on, 1).unwrap());
         assert!(matches!(
@@ -77,7 +77,7 @@ fn three_chunks_per_device_are_queued_before_the_first_wait() {
         // The buffers are there by now, so the first wait is for a download.
         probe().fail_named("cuStreamSynchronize", 719);
         let (_, counts) = probe().measure(|| engine.invert_in_place(&mut a).unwrap_err());
-        assert_eq!((counts.launches, counts.allocations), (6, 0));
+        assert_eq!((counts.launches, counts.allocations), (2 * 6, 0));
     });
 }
 
@@ -100,7 +100,7 @@ impl Huge {
 
 #[test]
 fn offsets_pass_32_bits() {
-    // So many multiprocessors give each tile its own block, and only the last of those runs.
+    // So many multiprocessors give each span its own block, and only the last of those runs.
     let machine = [("MEMORY", "99000000000"), ("MULTIPROCESSORS", "1000000"), ("LAST_BLOCKS", "1")];
     on_machine(&machine, || {
         let (_context, device) = (cust::quick_init().unwrap(), Device::new(0).unwrap());
@@ -115,7 +115,8 @@ fn offsets_pass_32_bits() {
             };
             let check = |name: &str, expected: &[f32], queue: &dyn Fn(&mut DeviceBuffer<Status>) -> batchmat::Result<()>| {
                 x.end(&device, expected.len()).copy_from_slice(&vec![7f32; expected.len()]).unwrap();
-                statuses.end(&device, 1).copy_from_slice(&[Status::Singular]).unwrap();
+                // The careful launch's last block reads more of them than the first one's writes.
+                statuses.end(&device, 8192).copy_from_slice(&[Status::Singular; 8192]).unwrap();
                 queue(&mut statuses.end(&device, count)).unwrap();
                 stream.synchronize().unwrap();
                 assert_eq!(x.end::<f32>(&device, expected.len()).to_vec().unwrap(), expected, "{name}, n = {n}");
@@ -139,6 +140,12 @@ fn offsets_pass_32_bits() {
                     statuses,
                 )
             });
+            // The fast path doubts an inverse so small.
+            a.end(&device, n * n).copy_from_slice(&diagonal(2f32.powi(110))).unwrap();
+            check("careful inverse", &diagonal(2f32.powi(-110)), &|statuses| {
+                invert(InvertPlan::new(&device, n, count), statuses)
+            });
+            a.end(&device, n * n).copy_from_slice(&diagonal(2.0)).unwrap();
             if n == 1 {
                 check("structure of arrays", &[0.5], &|statuses| {
                     let soa = |memory| DeviceBatch::new_soa(batch(memory).into_buffer(), n, count);

@@ -80,12 +80,10 @@ fn the_pipeline_queues_each_step_once_for_the_whole_batch() {
         count(&stream, || plan.invert(&stream, &a, &mut x, &mut statuses))
     };
     let plain = [[0.0, 1.0, 2.0], [1.0, 0.0, 3.0], [4.0, -3.0, 8.0]];
-    let suspect = [[1e6, 2e6, 3e6], [1.0, 2.0, 3.0], [4.0, -3.0, 8.0]];
-    let [one, many, suspects] = [measure(plain, 1), measure(plain, 300), measure(suspect, 300)];
-    // The scaling, and two passes of 8 n - 2 launches.
-    assert_eq!([one.launches, many.launches, suspects.launches], [45; 3]);
-    // Without suspects, the second pass does no work.
-    assert!(5 * many.sectors_written < 3 * suspects.sectors_written);
+    let singular = [[1e6, 2e6, 3e6], [1.0, 2.0, 3.0], [4.0, -3.0, 8.0]];
+    let counts = [measure(plain, 1), measure(plain, 300), measure(singular, 300)];
+    // 8 n - 1 launches, and the careful one.
+    assert_eq!(counts.map(|counts| counts.launches), [24; 3]);
 }
 
 #[test]

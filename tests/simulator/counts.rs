@@ -1,4 +1,4 @@
-//! Queuing costs one launch, and the kernels move no more memory than they must.
+//! Queuing costs two launches, and the kernels move no more memory than they must.
 
 use crate::probe;
 use batchmat::cuda::{
@@ -7,9 +7,18 @@ use batchmat::cuda::{
 use batchmat::{MixedSizes, Real};
 use rand::prelude::*;
 
+/// Shuffled rows of diagonally dominant matrices: they pivot, and the fast path accepts them all.
 fn random_batch<T: Real>(device: &Device, n: usize, count: usize) -> DeviceBatch<T> {
     let mut rng = StdRng::seed_from_u64(n as u64);
-    let values: Vec<T> = (0..count * n * n).map(|_| T::of(rng.random_range(-1.0..1.0))).collect();
+    let mut values: Vec<T> =
+        (0..count * n * n).map(|_| T::of(rng.random_range(-1.0..1.0))).collect();
+    let mut columns = Vec::from_iter(0..n);
+    for matrix in values.chunks_mut(n * n) {
+        columns.shuffle(&mut rng);
+        for (i, &j) in columns.iter().enumerate() {
+            matrix[i * n + j] = T::from_index(n) * T::of(if rng.random() { 2.0 } else { -2.0 });
+        }
+    }
     DeviceBatch::new(DeviceBuffer::from_slice(device, &values).unwrap(), n, n).unwrap()
 }
 
@@ -26,19 +35,19 @@ fn check_every_size<T: Real>() {
         let mut x = DeviceBatch::zeroed(&device, a.shape()).unwrap();
         let mut statuses = DeviceBuffer::zeroed(&device, count).unwrap();
         let (plan, planning) = probe().measure(|| InvertPlan::new(&device, n, count).unwrap());
-        assert!(planning.module_loads <= 1);
+        assert!(planning.module_loads <= 2);
 
         let (_, queuing) =
             probe().measure(|| plan.invert(&stream, &a, &mut x, &mut statuses).unwrap());
         assert_eq!(
             (queuing.launches, queuing.waits, queuing.allocations, queuing.module_loads),
-            (1, 0, 0, 0)
+            (2, 0, 0, 0)
         );
 
         let (_, running) = probe().measure(|| stream.synchronize().unwrap());
         let input = count * n * n * size_of::<T>();
         for (sectors, bytes) in
-            [(running.sectors_read, input), (running.sectors_written, input + count)]
+            [(running.sectors_read, input + count), (running.sectors_written, input + count)]
         {
             let ratio = (32 * sectors) as f64 / bytes as f64;
             assert!((1.0..=1.05).contains(&ratio), "{} n = {n}: {ratio}", T::NAME);
@@ -47,7 +56,7 @@ fn check_every_size<T: Real>() {
 }
 
 #[test]
-fn an_inverse_is_one_launch_that_moves_each_byte_once() {
+fn an_inverse_is_two_launches_that_move_each_byte_once() {
     check_every_size::<f32>();
     check_every_size::<f64>();
 }
@@ -75,7 +84,7 @@ fn plans_with_scratch_memory_neither_wait_nor_allocate() {
     });
     assert_eq!(
         (queuing.launches, queuing.waits, queuing.allocations, queuing.module_loads),
-        (1 + 1 + (2 + 3), 0, 0, 0)
+        (2 + 2 + (2 + 2 * 3), 0, 0, 0)
     );
 }
 
@@ -84,7 +93,7 @@ fn a_module_is_loaded_once_per_device() {
     let device = Device::new(0).unwrap();
     let loads =
         |n| probe().measure(|| InvertPlan::<f32>::new(&device, n, 1).unwrap()).1.module_loads;
-    assert_eq!([loads(5), loads(5), loads(6), loads(5)], [1, 0, 1, 0]);
+    assert_eq!([loads(5), loads(5), loads(6), loads(5)], [2, 0, 1, 0]);
 }
 
 /// The warp instructions that an H100 can issue while it moves a byte: 4 per cycle on each of 132
@@ -129,8 +138,8 @@ fn running_out_of_memory_shrinks_the_chunks() {
         engine.invert_in_place(&mut a).unwrap().all_ok().unwrap();
         assert_eq!(a, [[[0.5, 0.0], [0.0, 0.25]]; 5000]);
     };
-    assert_eq!(probe().measure(invert).1.launches, 1);
+    assert_eq!(probe().measure(invert).1.launches, 2);
     probe().fail_named("cuMemAlloc", 2);
     let (_, counts) = probe().measure(invert);
-    assert_eq!((counts.launches, counts.live_allocations, counts.faults), (2, 0, 0));
+    assert_eq!((counts.launches, counts.live_allocations, counts.faults), (2 * 2, 0, 0));
 }

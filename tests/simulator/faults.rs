@@ -67,7 +67,7 @@ fn an_engine_survives_each_failure_and_leaves_every_matrix_whole() {
         }
         outcome
     };
-    assert_eq!(probe().measure(program).1.launches, 2);
+    assert_eq!(probe().measure(program).1.launches, 2 * 2);
     let allocating = ["allocating device memory", "allocating pinned memory"];
     let steps = sweep(LAUNCH_FAILED, program);
     assert_names(&steps, &allocating);

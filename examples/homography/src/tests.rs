@@ -45,8 +45,12 @@ fn the_gpu_gives_the_same_bits() {
 
 #[cfg(feature = "cuda")]
 #[test]
-fn the_kernel_uses_no_local_memory() {
-    assert!(!gpu::PTX.contains(".local"));
+fn the_kernel_uses_local_memory_only_around_the_careful_path() {
+    let kernel = gpu::PTX.split(".entry").nth(1).unwrap().split("\n}").next().unwrap();
+    for stretch in kernel.split("\n$L__") {
+        let is_local = ["ld.local", "st.local"].iter().any(|access| stretch.contains(access));
+        assert!(!is_local || stretch.contains("decide"), "{stretch}");
+    }
 }
 
 #[test]

@@ -149,7 +149,7 @@ fn conclude<V: Vector>(job: &mut Job<'_>, index: usize, outcome: Outcome<V>, inp
         let output = &mut job.output()[index * input.len()..][..input.len()];
         if outcome.failed() { output.fill(V::Scalar::NAN) } else { output.copy_from_slice(input) }
     }
-    job.report(index, outcome);
+    job.report_fast(index, outcome);
 }
 
 impl<V: Vector, const W: usize> Rows<V, W> {

@@ -7,7 +7,7 @@ use crate::simd::strided::{Strided, starts};
 use crate::simd::vector::{MAX_LEN, Vector, scalars, scalars_mut, transpose};
 use batchmat_math::group::Solo;
 use batchmat_math::linalg::{Probe, times_scaled_inverse};
-use batchmat_math::rules::{Sizes, unit_scale};
+use batchmat_math::rules::{Sizes, line_scale};
 use batchmat_math::tile::{Line, Tile};
 use batchmat_math::{Mask, Real};
 
@@ -40,7 +40,7 @@ impl<V: Vector, const W: usize, const N: usize> Columns<'_, V, W, N> {
                 let columns = &mut matrix.columns[start.min(N - V::LEN)..][..V::LEN];
                 for j in 0..V::LEN {
                     columns[j][w] = square[j];
-                    size = size.larger_words(square[j].abs());
+                    size = size.or_magnitude_of(square[j]);
                 }
             }
             matrix.row_sizes[w] = size;
@@ -177,7 +177,7 @@ impl<'a, V: Vector, const W: usize, const N: usize> Tile for Columns<'a, V, W, N
             let mut columns =
                 Strided::new(scalars_mut(&mut matrix.column_factors), 1, 0, n.max(V::LEN));
             for w in 0..W {
-                columns.store(0, w * V::LEN, unit_scale(sizes[w]));
+                columns.store(0, w * V::LEN, line_scale(sizes[w]));
             }
         }
         let mut row_factors = matrix.row_factors;

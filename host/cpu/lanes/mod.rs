@@ -71,7 +71,7 @@ kernel! {
                 *value = outcome.blank(entry.lanes()[0]);
             }
         }
-        job.report(0, outcome);
+        job.report_fast(0, outcome);
     }
 }
 

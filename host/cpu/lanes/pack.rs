@@ -161,13 +161,15 @@ impl<V: Vector> Pack<V> {
     #[inline(always)]
     pub fn report(self, job: &mut Job<'_>, outcome: Outcome<V>) {
         if (!outcome.is_ok()).any() || !job.errors.is_empty() {
-            job.has_doubts |= outcome.is_doubtful().any();
             report_lanes(
                 job,
                 self.first,
                 &outcome.code.lanes()[..self.live],
                 outcome.error.lanes(),
             );
+            if outcome.is_doubtful().any() {
+                job.note_doubtful(self.first..self.first + self.live);
+            }
         }
     }
 

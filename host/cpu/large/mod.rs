@@ -39,7 +39,7 @@ pub unsafe fn run<V: Vector>(job: &mut Job<'_>) -> Result<()> {
                 },
             )
         };
-        job.report(index, outcome);
+        job.report_fast(index, outcome);
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ use super::storage::{HeapMatrix, HeapVector, position, positions};
 use super::tile::ByColumns;
 use crate::simd::vector::Vector;
 use batchmat_math::Real;
-use batchmat_math::rules::{Sizes, unit_scale};
+use batchmat_math::rules::{Sizes, line_scale};
 use batchmat_math::tile::WorkspaceOf;
 
 /// Vector `w` of a column, with zeros from row n on.
@@ -31,7 +31,7 @@ pub fn row_sizes<V: Vector>(
             *size = if weights.is_some() {
                 size.larger(entries.binade() * weight)
             } else {
-                size.larger_words(entries.abs())
+                size.or_magnitude_of(entries)
             };
         }
     }
@@ -47,7 +47,7 @@ pub fn apply<V: Vector>(n: usize, work: &mut WorkspaceOf<ByColumns<V>>, choose_c
             size = size.larger_words(entries.binade());
         }
         if choose_columns {
-            work.columns[j] = unit_scale(V::Scalar::from_high_word(size.largest_word()));
+            work.columns[j] = line_scale(V::Scalar::from_high_word(size.largest_word()));
         }
         let factor = V::splat(work.columns[j]);
         for entries in column {

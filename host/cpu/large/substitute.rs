@@ -60,8 +60,15 @@ pub fn dot<V: Vector>(x: &[V], y: &[V], rows: Range<usize>) -> V::Scalar {
     for group in rows.start / MAX_LEN..rows.end.div_ceil(MAX_LEN) {
         for (part, sum) in sums[..width].iter_mut().enumerate() {
             let w = group * width + part;
-            let inside = !positions::<V>(w).less(start) & positions::<V>(w).less(end);
-            *sum = V::select(inside, x[w].mul_add(y[w], *sum), *sum);
+            let mut next = x[w].mul_add(y[w], *sum);
+            if w * V::LEN < rows.start || rows.end < (w + 1) * V::LEN {
+                next = V::select(
+                    !positions::<V>(w).less(start) & positions::<V>(w).less(end),
+                    next,
+                    *sum,
+                );
+            }
+            *sum = next;
         }
     }
     total(scalars(&sums))

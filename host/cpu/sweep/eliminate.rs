@@ -9,7 +9,7 @@ use crate::simd::prefetch::Ahead;
 use crate::simd::vector::Vector;
 use batchmat_math::group::Solo;
 use batchmat_math::linalg::{Eliminate, Goal};
-use batchmat_math::rules::{PivotKey, Sizes, unit_scale};
+use batchmat_math::rules::{PivotKey, Sizes, line_scale};
 use batchmat_math::tile::{Indexed, Lanewise, WorkspaceOf};
 use std::ops::{Index, IndexMut, Range};
 
@@ -175,7 +175,7 @@ impl<V: Vector, const N: usize> Eliminate for Sweeps<V, N> {
             let mut size = zero;
             each_row!(|i| column[i] = a[j][i] * work.rows[i]);
             each_row!(|i| size = size.larger_words(column[i].binade()));
-            let factor = V::select(work.columns[j].equals(zero), unit_scale(size), work.columns[j]);
+            let factor = V::select(work.columns[j].equals(zero), line_scale(size), work.columns[j]);
             each_row!(|i| column[i] = column[i] * factor);
             work.columns[j] = factor;
 

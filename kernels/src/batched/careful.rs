@@ -33,7 +33,7 @@ pub unsafe fn by_subwarps<T: Real>(batch: Batch<T>, call: Call) {
     |first: usize, mut doubtful: u32| {
         let n = hint::opaque(call.problem.n as usize);
         let (workers, own) = (workers(n), fresh_rank() >> workers(n).trailing_zeros());
-        let room = shared::opaque_shared_mem::<f64>().wrapping_add(own * room_len(n));
+        let room = shared::opaque_shared_mem::<f64>().wrapping_add(own * room_len(n, 1));
         while doubtful != 0 {
             // The groups deal out the next few, and then work side by side.
             let mut next = 0;
@@ -60,7 +60,7 @@ pub unsafe fn by_blocks<T: Real>(batch: Batch<T>, call: Call, scratch: *mut f64)
     let body = #[inline(always)]
     |first: usize, mut doubtful: u32| {
         let room = scratch
-            .wrapping_add(thread::block_idx_x() as usize * room_len(call.problem.n as usize));
+            .wrapping_add(thread::block_idx_x() as usize * room_len(call.problem.n as usize, 1));
         while doubtful != 0 {
             // SAFETY: the room is this block's.
             unsafe { settle(block, batch, call, first + doubtful.trailing_zeros() as usize, room) };
@@ -118,8 +118,13 @@ unsafe fn settle<T: Real>(
     // SAFETY: the caller's promise.
     unsafe {
         let mut records = InPlace::new(batch.arrays, call.operands, index);
-        let outcome =
-            decide((group, n), (question, call.problem.limit()), is_single, &mut records, room);
+        let outcome = decide::<f64, f64>(
+            (group, n),
+            (question, call.problem.limit()),
+            is_single,
+            &mut records,
+            room,
+        );
         if group.leads() {
             batch.report(index, outcome);
         }

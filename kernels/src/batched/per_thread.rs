@@ -78,11 +78,16 @@ pub unsafe fn invert<T: Real, const N: usize>(batch: Batch<T>, limit: T) {
 #[inline(always)]
 pub unsafe fn invert_soa<T: Real, const N: usize>(batch: Batch<T>, limit: T) {
     for index in thread::grid_stride(batch.count) {
-        let first = index / SOA_TILE * SOA_TILE * N * N + index % SOA_TILE;
+        // Found anew for the stores, as a matrix leaves no room for it.
+        let start = || {
+            let index = index + hint::opaque(0);
+            index / SOA_TILE * SOA_TILE * N * N + index % SOA_TILE
+        };
         let outcome = invert_one::<T, N>(
             limit,
             #[inline(always)]
             |a| {
+                let first = start();
                 for (e, entry) in a.iter_mut().enumerate() {
                     // SAFETY: the entry is within the batch, and only this thread uses it.
                     *entry = unsafe { batch.arrays[0].add(first + e * SOA_TILE).read() };
@@ -90,6 +95,7 @@ pub unsafe fn invert_soa<T: Real, const N: usize>(batch: Batch<T>, limit: T) {
             },
             #[inline(always)]
             |x| {
+                let first = start();
                 for (e, &entry) in x.iter().enumerate() {
                     // SAFETY: as for the loads.
                     unsafe { batch.arrays[OUTPUT].add(first + e * SOA_TILE).write(entry) };

@@ -2,10 +2,12 @@
 
 use super::judge::Errors;
 use super::scale::{NONE, exponent_or_none};
-use super::{Careful, Question, Records, elements, is_pair};
+use super::wide::{Wide, strips};
+use super::{Careful, Question, Records};
 use crate::checked::judge_determinant;
 use crate::element::Element;
 use crate::group::Group;
+use crate::hint::opaque;
 use crate::rules::{LIMIT, Outcome, exponent, times_power_of_two};
 use crate::tile::{Line, index};
 use crate::{Lanes, Status};
@@ -33,7 +35,7 @@ struct Written<V: Lanes> {
     is_accurate: V::Mask,
 }
 
-impl<V: Lanes<Scalar = f64>, G: Group> Careful<V, G> {
+impl<V: Lanes<Scalar = f64>, S: Lanes<Scalar = f64>, G: Group> Careful<V, S, G> {
     /// Makes an attempt in `W`, and writes any matrix of results in the `open` lanes.
     #[inline(always)]
     pub(super) fn answer<W: Element<Real = V>>(
@@ -43,30 +45,34 @@ impl<V: Lanes<Scalar = f64>, G: Group> Careful<V, G> {
         open: V::Mask,
     ) -> Answer<V> {
         let (zero, one, is_inverse) = (V::of(0.0), V::of(1.0), question.is_inverse());
-        let (determinant, singular) = self.invert::<W>();
-        let refinements = usize::from(!is_pair::<W>() && !self.is_single && is_inverse);
-        for round in 0..crate::hint::opaque(refinements + 1) {
+        let (determinant, singular) = self.afresh().invert::<W>();
+        let refinements = usize::from(!W::IS_PAIR && !self.is_single && is_inverse);
+        for round in 0..opaque(refinements + 1) {
             if round > 0 {
-                self.refine();
+                self.afresh().refine();
             }
-            self.form_residual::<W>();
+            self.afresh().form_residual::<W>();
         }
-        let (nearness, scaled) = self.nearness::<W>();
+        let (nearness, scaled) = self.afresh().nearness::<W>();
         let written = match question {
             Question::Inverse | Question::SymmetricInverse => {
-                let mut written = self.write_inverse::<W>(question, records, open);
-                written.errors.computed = written.errors.computed.or_size_of(scaled.computed);
+                let mut written = self.afresh().write_inverse::<W>(question, records, open);
+                written.errors.computed = scaled.computed.or_size_of(written.errors.computed);
                 written
             }
-            Question::Solution(columns) => self.write_solutions::<W>(columns, records, open),
+            Question::Solution(columns) => {
+                self.afresh().write_solutions::<W>(columns, records, open)
+            }
             Question::Regularity => {
                 Written { errors: Errors { sensitivity: zero, ..scaled }, ..self.unwritten(scaled) }
             }
-            Question::Determinant | Question::LogDeterminant => self.unwritten(self.traces::<W>()),
+            Question::Determinant | Question::LogDeterminant => {
+                self.unwritten(self.afresh().traces::<W>())
+            }
         };
 
         let (Errors { computed, sensitivity }, room) = (written.errors, one - nearness);
-        let error = V::of(MARGIN) * computed / room + written.storing + self.range.epsilon;
+        let error = V::of(MARGIN) * computed / room + written.storing + self.range().epsilon;
         let sensitivity = nearness.or_size_of(sensitivity / room);
         let is_stable = sensitivity.less(V::of(LIMIT));
         let infinity = V::splat(f64::INFINITY);
@@ -90,7 +96,7 @@ impl<V: Lanes<Scalar = f64>, G: Group> Careful<V, G> {
         if matches!(question, Question::Determinant | Question::LogDeterminant) {
             let logarithm = question == Question::LogDeterminant;
             (values, outcome) =
-                judge_determinant(determinant, logarithm, outcome, self.range, self.limit);
+                judge_determinant(determinant, logarithm, outcome, self.range(), self.limit);
         }
         Answer { outcome, determinant: values, is_final: is_sure & written.is_accurate }
     }
@@ -119,7 +125,7 @@ impl<V: Lanes<Scalar = f64>, G: Group> Careful<V, G> {
                 |i| times_power_of_two(vector[i], self.columns[i] + shift),
             ) / times_power_of_two(size, -exponent(size));
         }
-        let (storing, leaves_range) = self.range.judge(size, lost, self.limit);
+        let (storing, leaves_range) = self.range().judge(size, lost, self.limit);
         Written {
             storing,
             leaves_range,
@@ -134,34 +140,39 @@ impl<V: Lanes<Scalar = f64>, G: Group> Careful<V, G> {
         records: &mut impl Records<V>,
         open: V::Mask,
     ) -> Written<V> {
-        let (Self { group, n, rows, columns, real: [mut sizes, ..], .. }, zero) =
-            (self, V::of(0.0));
-        let y = elements::<W>(self.inverse);
-        let (mut size, mut asymmetry, mut shift) = (zero, zero, V::of(NONE));
+        let Self { group, n, pitch, rows, columns, real: [mut sizes, ..], .. } = self;
+        // The low parts have served their purpose.
+        let ([y, x], mut asymmetry, mut shift) = (self.inverse, V::of(0.0), V::of(NONE));
+        self.afresh().rescale(y, [columns, rows], x);
+        for i in group.each(0..n) {
+            if question == Question::Inverse {
+                for j in 0..n {
+                    records.set(open, i, j, x[j * pitch + i]);
+                }
+                continue;
+            }
+            for j in 0..i + 1 {
+                // Of two twins, the one with the smaller factors has the smaller bound.
+                let (own, twin) = (x[j * pitch + i], x[i * pitch + j]);
+                let kept = V::select((columns[j] + rows[i]).less(columns[i] + rows[j]), twin, own);
+                records.set(open, i, j, kept);
+                records.set(open, j, i, kept);
+                asymmetry = asymmetry.or_size_of(own - twin);
+            }
+        }
         for j in 0..n {
             shift = shift.larger(rows[j]);
         }
-        for i in group.each(0..n) {
-            let mut own = zero;
-            for j in 0..n {
-                let power = columns[i] + rows[j];
-                let x = times_power_of_two(y[j * n + i].rounded(), power);
-                (size, own) = (size.or_size_of(x), own.or_size_of(x));
-                if question == Question::Inverse {
-                    records.set(open, i, j, x);
-                } else if j <= i {
-                    let twin_power = columns[j] + rows[i];
-                    let twin = times_power_of_two(y[i * n + j].rounded(), twin_power);
-                    let kept = V::select(twin_power.less(power), twin, x);
-                    records.set(open, i, j, kept);
-                    records.set(open, j, i, kept);
-                    asymmetry = asymmetry.or_size_of(x - twin);
-                }
-            }
-            sizes[i] = times_power_of_two(own, -(columns[i] + shift));
-        }
-        let size = group.largest(size);
-        let written = self.measure([size, V::of(0.5)], self.spread::<W>(sizes), shift);
+        self.afresh().row_sizes(x, sizes);
+        let size = self.size_of(
+            #[inline(always)]
+            |i| {
+                let scaled = times_power_of_two(sizes[i], -(columns[i] + shift));
+                core::mem::replace(&mut sizes[i], scaled)
+            },
+        );
+        let written =
+            self.afresh().measure([size, V::of(0.5)], self.afresh().propagate::<W>(sizes), shift);
         let dropped = group.largest(asymmetry) / size * V::of(1.0 + LIMIT);
         Written { storing: written.storing + dropped, ..written }
     }
@@ -175,8 +186,7 @@ impl<V: Lanes<Scalar = f64>, G: Group> Careful<V, G> {
     ) -> Written<V> {
         let (Self { group, n, rows, .. }, zero) = (self, V::of(0.0));
         let [mut given, mut sizes, computed, mut sensitivity, mut errors, ..] = self.real;
-        let (y, [mut z, mut residual]) =
-            (elements::<W>(self.inverse), self.wide.map(elements::<W>));
+        let (y, [z, residual]) = (Wide::<W>::new(self.inverse), self.wide.map(Wide::<W>::new));
         let mut all =
             self.unwritten(Errors { computed: zero, sensitivity: V::of(f64::MIN_POSITIVE) });
         for j in 0..count {
@@ -188,54 +198,60 @@ impl<V: Lanes<Scalar = f64>, G: Group> Careful<V, G> {
             let shift = top - top.larger(V::of(-300.0)).smaller(V::of(600.0));
             for i in group.each(0..n) {
                 given[i] = times_power_of_two(records.get(1, i, j), rows[i] - shift);
-                (z[i], residual[i]) = (W::from_real(zero), W::from_real(given[i]));
+                z.set(i, W::from_real(zero));
+                residual.set(i, W::from_real(given[i]));
             }
             // The second round is a step of refinement, which makes the residual small.
-            for _ in 0..crate::hint::opaque(2) {
-                self.multiply(
-                    z,
+            for _ in 0..opaque(2) {
+                self.afresh().multiply::<W, 1>(
+                    (z, true),
                     #[inline(always)]
-                    |i| z[i],
-                    (y, core::convert::identity),
+                    |e| y.strips::<S>().get(e),
                     #[inline(always)]
-                    |k| residual[k],
+                    |k, _| residual.get(k),
                 );
-                self.multiply(
-                    residual,
+                for i in group.each(0..n) {
+                    residual.set(i, W::from_real(given[i]));
+                }
+                self.afresh().multiply::<W, 1>(
+                    (residual, true),
                     #[inline(always)]
-                    |i| W::from_real(given[i]),
-                    (self.scaled, W::from_real),
+                    |e| Element::from_real(strips(self.scaled)[e]),
                     #[inline(always)]
-                    |k| -z[k],
+                    |k, _| -z.get(k),
                 );
             }
-            self.multiply_magnitudes(sizes, self.scaled, z);
-            let (mut residual_sizes, mut lost) = ([zero; 2], zero);
+            self.afresh().multiply_magnitudes(sizes, self.scaled, z.high);
+            let ([mut lost, mut boosted], mut residual_sizes) = ([zero; 2], [zero; 2]);
             let size = self.size_of(
                 #[inline(always)]
                 |i| {
-                    for (size, entry) in
-                        residual_sizes.iter_mut().zip([residual[i].rounded(), sizes[i]])
+                    for (size, entry) in residual_sizes.iter_mut().zip([residual.high[i], sizes[i]])
                     {
                         *size = size.or_size_of(times_power_of_two(entry, shift - rows[i]));
                     }
                     sizes[i] = sizes[i] + given[i].abs();
-                    errors[i] =
-                        sizes[i].mul_add(self.sum_roundoff::<W>(), residual[i].rounded().abs());
-                    let x = times_power_of_two(z[i].rounded(), self.columns[i] + shift);
-                    lost =
-                        lost.or_size_of(self.range.lost(z[i].rounded(), self.columns[i] + shift));
+                    errors[i] = sizes[i].mul_add(self.sum_roundoff::<W>(), residual.high[i].abs());
+                    let x = times_power_of_two(z.high[i], self.columns[i] + shift);
+                    lost = lost.or_size_of(self.range().lost(z.high[i], self.columns[i] + shift));
+                    boosted = boosted.or_size_of(x / V::of(f64::EPSILON));
                     records.set(open, i, j, x);
                     x
                 },
             );
-            self.multiply_magnitudes(computed, y, errors);
-            self.multiply_magnitudes(sensitivity, y, sizes);
+            // The high word of a subnormal may hold none of its bits.
+            let unboosted = group.largest(boosted) * V::of(f64::EPSILON);
+            let size = V::select(size.less(V::of(f64::MIN_POSITIVE)), unboosted, size);
+            self.afresh().multiply_magnitudes(computed, y.high, errors);
+            self.afresh().multiply_magnitudes(sensitivity, y.high, sizes);
             for i in group.each(0..n) {
                 sensitivity[i] = sensitivity[i] * self.roundoff();
             }
-            let own =
-                self.measure([size, group.largest(lost)], Errors { computed, sensitivity }, shift);
+            let own = self.afresh().measure(
+                [size, group.largest(lost)],
+                Errors { computed, sensitivity },
+                shift,
+            );
             let most = group.largest(residual_sizes[1]) * self.roundoff() * V::of(MOST_RESIDUAL);
             let is_accurate = own.is_accurate & group.largest(residual_sizes[0]).less(most);
 
@@ -265,19 +281,18 @@ impl<V: Lanes<Scalar = f64>, G: Group> Careful<V, G> {
     /// The errors of a determinant, which are traces.
     #[inline(always)]
     fn traces<W: Element<Real = V>>(self) -> Errors<V> {
-        let (Self { group, n, real: [mut products, ..], .. }, y) =
-            (self, elements::<W>(self.inverse));
+        let Self { group, n, pitch, inverse: [y, _], real: [mut products, ..], .. } = self;
         for i in group.each(0..n) {
             let mut sum = V::of(0.0);
             for k in 0..n {
-                sum = y[k * n + i].rounded().abs().mul_add(self.scaled[i * n + k].abs(), sum);
+                sum = y[k * pitch + i].abs().mul_add(self.scaled[i * pitch + k].abs(), sum);
             }
             products[i] = sum;
         }
         let [mut residual, mut product] = [V::of(0.0); 2];
         for i in 0..n {
             (residual, product) =
-                (residual + self.residual[i * n + i].abs(), product + products[i]);
+                (residual + self.residual[i * pitch + i].abs(), product + products[i]);
         }
         // The pivots' errors show in the residual only roughly, and their product is in `f64`.
         let computed = product

@@ -1,6 +1,6 @@
 //! Bounds from the residual R = I - Y B, and from |Y| |B|.
 
-use super::{Careful, elements, is_pair};
+use super::Careful;
 use crate::Lanes;
 use crate::element::Element;
 use crate::group::Group;
@@ -19,50 +19,27 @@ pub(super) struct Errors<V> {
     pub sensitivity: V,
 }
 
-impl<V: Lanes<Scalar = f64>, G: Group> Careful<V, G> {
+impl<V: Lanes<Scalar = f64>, S: Lanes<Scalar = f64>, G: Group> Careful<V, S, G> {
     /// The unit roundoff of the input.
     #[inline(always)]
     pub(super) fn roundoff(self) -> V {
-        self.range.epsilon * V::of(0.5)
+        self.range().epsilon * V::of(0.5)
     }
 
     /// The relative error of a sum of n products in `W`.
     #[inline(always)]
     pub(super) fn sum_roundoff<W: Element>(self) -> V {
-        let each =
-            if is_pair::<W>() { 2.0 * f64::EPSILON * f64::EPSILON } else { f64::EPSILON / 2.0 };
+        let each = if W::IS_PAIR { 2.0 * f64::EPSILON * f64::EPSILON } else { f64::EPSILON / 2.0 };
         V::of((self.n as u32 + 2) as f64 * each)
-    }
-
-    /// Sets `target` to |`matrix`| times the magnitudes of `vector`.
-    #[inline(always)]
-    pub(super) fn multiply_magnitudes<M: Element<Real = V>, W: Element<Real = V>>(
-        self,
-        target: Line<V>,
-        matrix: Line<M>,
-        vector: Line<W>,
-    ) {
-        #[inline(always)]
-        fn magnitude<M: Element>(entry: M) -> M::Real {
-            entry.rounded().abs()
-        }
-        self.multiply(
-            target,
-            #[inline(always)]
-            |_| V::of(0.0),
-            (matrix, magnitude),
-            #[inline(always)]
-            |k| magnitude(vector[k]),
-        );
     }
 
     /// The vectors of the two [`Errors`] that columns of the inverse within `sizes` have.
     #[inline(always)]
-    pub(super) fn spread<W: Element<Real = V>>(self, sizes: Line<V>) -> Errors<Line<V>> {
+    pub(super) fn propagate<W: Element<Real = V>>(self, sizes: Line<V>) -> Errors<Line<V>> {
         let [_, product, mut computed, mut sensitivity, ..] = self.real;
-        self.multiply_magnitudes(product, self.scaled, sizes);
-        self.multiply_magnitudes(sensitivity, elements::<W>(self.inverse), product);
-        self.multiply_magnitudes(computed, self.residual, sizes);
+        self.afresh().multiply_magnitudes(product, self.scaled, sizes);
+        self.afresh().multiply_magnitudes(sensitivity, self.inverse[0], product);
+        self.afresh().multiply_magnitudes(computed, self.residual, sizes);
         for i in self.group.each(0..self.n) {
             computed[i] = sensitivity[i].mul_add(self.sum_roundoff::<W>(), computed[i]);
             sensitivity[i] = sensitivity[i] * self.roundoff();
@@ -76,16 +53,8 @@ impl<V: Lanes<Scalar = f64>, G: Group> Careful<V, G> {
     /// Under 1, it proves that the matrix is regular, and stays so when it is rounded.
     #[inline(always)]
     pub(super) fn nearness<W: Element<Real = V>>(self) -> (V, Errors<V>) {
-        let (Self { group, n, real: [mut weights, ..], .. }, y) =
-            (self, elements::<W>(self.inverse));
-        for i in group.each(0..n) {
-            weights[i] = V::of(0.0);
-        }
-        for j in 0..n {
-            for i in group.share(0..n) {
-                weights[i] = weights[i].or_size_of(y[j * n + i].rounded());
-            }
-        }
+        let Self { group, n, real: [mut weights, ..], .. } = self;
+        self.afresh().row_sizes(self.inverse[0], weights);
         let mut nearness = V::splat(f64::INFINITY);
         let mut errors = Errors { computed: nearness, sensitivity: nearness };
         for step in 0..crate::hint::opaque(POWER_STEPS) {
@@ -96,7 +65,7 @@ impl<V: Lanes<Scalar = f64>, G: Group> Careful<V, G> {
             for i in group.each(0..n) {
                 weights[i] = weights[i] * scale;
             }
-            let Errors { computed, sensitivity } = self.spread::<W>(weights);
+            let Errors { computed, sensitivity } = self.afresh().propagate::<W>(weights);
             if step == 0 {
                 errors.computed = self.size_of(
                     #[inline(always)]

@@ -7,16 +7,20 @@
 mod answer;
 mod invert;
 mod judge;
+mod multiply;
 mod records;
 mod scale;
+mod wide;
 
 pub use records::{InPlace, Records};
 
-use crate::element::{Element, Pair};
+use crate::element::Pair;
 use crate::group::Group;
+use crate::hint::opaque;
 use crate::rules::{Outcome, Range};
 use crate::tile::Line;
 use crate::{Lanes, Mask, Real, Status};
+use core::marker::PhantomData;
 
 /// What is asked of the first operand A.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,37 +44,50 @@ pub const MATRICES: usize = 4;
 /// Its n-vectors.
 pub const VECTORS: usize = 11;
 
-/// The `f64` lanes that the careful path needs for an n x n matrix.
+/// The entries from one column to the next, in strips of this many `rows`. An odd number of strips
+/// spreads a row over a cache's sets, and over a GPU's banks.
 #[inline(always)]
-pub const fn room_len(n: usize) -> usize {
-    n * (MATRICES * n + VECTORS)
+const fn pitch(n: usize, rows: usize) -> usize {
+    (n.div_ceil(rows) | 1) * rows
 }
 
-/// The matrices are stored by columns, and a worker keeps the same rows.
+/// The entries that the careful path needs for an n x n matrix, in strips of this many `rows`.
+#[inline(always)]
+pub const fn room_len(n: usize, rows: usize) -> usize {
+    pitch(n, rows) * (MATRICES * n + VECTORS)
+}
+
+/// An entry is a `V`, whose lanes are different matrices. The matrices are stored by columns, which the
+/// costly loops take in strips `S`: one entry, or else neighbouring rows of a single matrix.
 #[derive(Clone, Copy)]
-struct Careful<V, G> {
+struct Careful<V, S, G> {
     group: G,
     n: usize,
+    pitch: usize,
+    /// Those of a column.
+    strips: usize,
+    strip: PhantomData<S>,
     is_single: bool,
-    range: Range<V>,
     limit: V,
     scaled: Line<V>,
     residual: Line<V>,
-    inverse: Line<V>,
+    /// The planes of Y.
+    inverse: [Line<V>; 2],
     /// The exponents of the row factors and of the column factors.
     rows: Line<V>,
     columns: Line<V>,
     /// Vectors with room for pairs, and vectors of reals.
-    wide: [Line<V>; 2],
+    wide: [[Line<V>; 2]; 2],
     real: [Line<V>; 5],
 }
 
 /// Answers `question` about finite n x n matrices that are stored in `f32` if `is_single`.
 ///
 /// # Safety
-/// `room` has [`room_len`] lanes, which are the group's own.
+/// `room` has [`room_len`] entries, which are the group's own. If `S` is not `V`, then `V` is `f64`, and
+/// the room is aligned for `S` and has only ever been used for this n, since it was zeroed.
 #[inline(always)]
-pub unsafe fn decide<V: Lanes<Scalar = f64>>(
+pub unsafe fn decide<V: Lanes<Scalar = f64>, S: Lanes<Scalar = f64>>(
     (group, n): (impl Group, usize),
     (question, limit): (Question, f64),
     is_single: bool,
@@ -79,23 +96,8 @@ pub unsafe fn decide<V: Lanes<Scalar = f64>>(
 ) -> Outcome<V> {
     // SAFETY: every index below stays within its part of the room.
     let room = unsafe { Line::new(room) };
-    let vector = |index: usize| room.from(n * (MATRICES * n + index));
-    let careful = Careful {
-        group,
-        n,
-        is_single,
-        range: if is_single { Range::of::<f32>() } else { Range::of::<f64>() },
-        limit: V::of(limit),
-        scaled: room,
-        residual: room.from(n * n),
-        inverse: room.from(2 * n * n),
-        rows: vector(0),
-        columns: vector(1),
-        wide: [vector(2), vector(4)],
-        real: core::array::from_fn(|index| vector(6 + index)),
-    };
-
-    let mut open = careful.load(records);
+    let careful = Careful::<V, S, _>::new(group, n, room, is_single, V::of(limit));
+    let mut open = careful.afresh().load(records);
     let mut outcome = Outcome::exact().failed_if(!open, Status::Singular);
     let mut determinant = [V::of(0.0), -V::splat(Real::INFINITY)];
     macro_rules! attempt {
@@ -139,52 +141,48 @@ pub unsafe fn decide<V: Lanes<Scalar = f64>>(
     outcome
 }
 
-/// The memory of `line`, as elements. The room has space for pairs wherever they are used.
-#[inline(always)]
-fn elements<W: Element>(line: Line<W::Real>) -> Line<W> {
-    // SAFETY: an element is one or two reals.
-    unsafe { Line::new(line.as_ptr().cast()) }
-}
-
-/// Whether an element has twice the precision of its reals.
-#[inline(always)]
-const fn is_pair<W: Element>() -> bool {
-    size_of::<W>() > size_of::<W::Real>()
-}
-
-impl<V: Lanes<Scalar = f64>, G: Group> Careful<V, G> {
-    /// Sets `target` to `start` plus the `entry`s of `matrix` times the vector that `factor` gives.
+impl<V: Lanes<Scalar = f64>, S, G: Group> Careful<V, S, G> {
     #[inline(always)]
-    fn multiply<M: Copy, W: Element<Real = V>>(
-        self,
-        mut target: Line<W>,
-        start: impl Fn(usize) -> W,
-        (matrix, entry): (Line<M>, impl Fn(M) -> W),
-        factor: impl Fn(usize) -> W,
-    ) {
-        let (group, n) = (self.group, self.n);
-        for i in group.each(0..n) {
-            target[i] = start(i);
+    fn new(group: G, n: usize, room: Line<V>, is_single: bool, limit: V) -> Self {
+        let rows = size_of::<S>() / size_of::<V>();
+        let pitch = pitch(n, rows);
+        let matrix = |index| room.from(index * n * pitch);
+        let vector = |index| matrix(MATRICES).from(index * pitch);
+        Self {
+            group,
+            n,
+            pitch,
+            strips: n.div_ceil(rows),
+            strip: PhantomData,
+            is_single,
+            limit,
+            scaled: matrix(0),
+            residual: matrix(1),
+            inverse: [matrix(2), matrix(3)],
+            rows: vector(0),
+            columns: vector(1),
+            wide: [[vector(2), vector(3)], [vector(4), vector(5)]],
+            real: [vector(6), vector(7), vector(8), vector(9), vector(10)],
         }
-        // Four columns share a load and a store of the target.
-        for k in 0..n / 4 {
-            let (columns, k) = (matrix.from(4 * k * n), 4 * k);
-            let factors = [factor(k), factor(k + 1), factor(k + 2), factor(k + 3)];
-            for i in group.share(0..n) {
-                let mut sum = target[i];
-                for q in 0..4 {
-                    sum = entry(columns[q * n + i]).times_plus(factors[q], sum);
-                }
-                target[i] = sum;
-            }
-        }
-        for k in n - n % 4..n {
-            let (column, factor) = (matrix.from(k * n), factor(k));
-            for i in group.share(0..n) {
-                target[i] = entry(column[i]).times_plus(factor, target[i]);
-            }
-        }
-        group.sync();
+    }
+
+    /// The same, with no address carried over. On a GPU they would crowd the registers, of which a
+    /// user's kernel then has fewer too.
+    #[inline(always)]
+    fn afresh(self) -> Self {
+        Self::new(self.group, opaque(self.n), self.scaled, self.is_single, self.limit)
+    }
+
+    /// That of the input's type.
+    #[inline(always)]
+    fn range(self) -> Range<V> {
+        if self.is_single { Range::of::<f32>() } else { Range::of::<f64>() }
+    }
+
+    /// The strips from one column to the next.
+    #[inline(always)]
+    fn strip_pitch(self) -> usize {
+        self.strips | 1
     }
 
     /// The size of the vector whose entries `entry` gives.

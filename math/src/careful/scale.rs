@@ -1,9 +1,11 @@
 //! The fast path's choice of factors, in exponents, which no range limits.
 
+use super::wide::{largest_row, spread, strips};
 use super::{Careful, Records};
 use crate::Lanes;
 use crate::group::Group;
 use crate::rules::{diagonal_scale, exponent, is_positive_normal, times_power_of_two};
+use crate::tile::Line;
 
 /// The exponent of zero.
 pub(super) const NONE: f64 = -1e6;
@@ -14,47 +16,73 @@ pub(super) fn exponent_or_none<V: Lanes>(entry: V) -> V {
     V::select(entry.equals(V::of(0.0)), V::of(NONE), exponent(entry))
 }
 
-impl<V: Lanes<Scalar = f64>, G: Group> Careful<V, G> {
+impl<V: Lanes<Scalar = f64>, S: Lanes<Scalar = f64>, G: Group> Careful<V, S, G> {
     /// Loads and scales the matrix, and returns the lanes that have no zero column.
     #[inline(always)]
     pub(super) fn load(self, records: &impl Records<V>) -> V::Mask {
-        let Self {
-            group, n, scaled: mut b, mut rows, mut columns, real: [mut diagonal, ..], ..
-        } = self;
-        let (mut fits, mut nonzero) = (!V::never(), !V::never());
+        let Self { group, n, pitch, scaled: mut b, mut rows, mut columns, .. } = self;
+        let ([mut diagonal, ..], mut fits, mut nonzero) = (self.real, !V::never(), !V::never());
         for i in group.each(0..n) {
-            let mut size = V::of(0.0);
             for j in 0..n {
-                b[j * n + i] = records.get(0, i, j);
-                size = size.or_size_of(b[j * n + i]);
+                b[j * pitch + i] = records.get(0, i, j);
             }
-            (rows[i], diagonal[i]) =
-                (-exponent(size), exponent(diagonal_scale(b[i * n + i].abs())));
-            fits = fits & is_positive_normal(b[i * n + i]);
+            diagonal[i] = exponent(diagonal_scale(b[i * pitch + i].abs()));
+            fits = fits & is_positive_normal(b[i * pitch + i]);
+        }
+        // The padding of a strip gets zeros, which are harmless exponents.
+        self.afresh().row_sizes(b, rows);
+        for i in group.each(0..n) {
+            rows[i] = -exponent(rows[i]);
         }
         for j in group.each(0..n) {
-            let [mut by_rows, mut by_diagonal] = [V::of(NONE); 2];
-            for i in 0..n {
-                let own = exponent_or_none(b[j * n + i]);
-                by_rows = by_rows.larger(own + rows[i]);
-                by_diagonal = by_diagonal.larger(own + diagonal[i]);
+            let (column, [mut by_rows, mut by_diagonal]) =
+                (strips::<V, S>(b.from(j * pitch)), [S::of(NONE); 2]);
+            for s in 0..self.strips {
+                let own = exponent_or_none(column[s]);
+                by_rows = by_rows.larger(own + strips(rows)[s]);
+                by_diagonal = by_diagonal.larger(S::select(
+                    own.equals(S::of(NONE)),
+                    own,
+                    own + strips(diagonal)[s],
+                ));
             }
+            let by_rows = largest_row::<V, S>(by_rows);
             let has_entry = V::of(NONE / 2.0).less(by_rows);
             columns[j] = V::select(has_entry, -by_rows, V::of(0.0));
             nonzero = nonzero & has_entry;
-            fits = fits & (by_diagonal + diagonal[j]).less(V::of(1.0));
+            fits = fits & (largest_row::<V, S>(by_diagonal) + diagonal[j]).less(V::of(1.0));
         }
         let fits = group.everywhere::<V>(fits);
         for i in group.each(0..n) {
             rows[i] = V::blend(fits, diagonal[i], rows[i]);
             columns[i] = V::blend(fits, diagonal[i], columns[i]);
         }
-        for j in 0..n {
-            let column = columns[j];
-            for i in group.share(0..n) {
-                b[j * n + i] = times_power_of_two(b[j * n + i], rows[i] + column);
+        self.afresh().rescale(b, [rows, columns], b);
+        group.everywhere::<V>(nonzero)
+    }
+
+    /// Writes `from` to `to`, times 2 to the powers of its rows and of its columns.
+    #[inline(always)]
+    pub(super) fn rescale(self, from: Line<V>, [rows, columns]: [Line<V>; 2], to: Line<V>) {
+        let (from, mut to) = (strips::<V, S>(from), strips::<V, S>(to));
+        for s in self.group.each(0..self.strips) {
+            let row = strips::<V, S>(rows)[s];
+            for j in 0..self.n {
+                let e = j * self.strip_pitch() + s;
+                to[e] = times_power_of_two(from[e], row + spread::<V, S>(columns[j]));
             }
         }
-        group.everywhere::<V>(nonzero)
+    }
+
+    /// Writes the size of each row of `matrix`.
+    #[inline(always)]
+    pub(super) fn row_sizes(self, matrix: Line<V>, sizes: Line<V>) {
+        for s in self.group.each(0..self.strips) {
+            let mut size = S::of(0.0);
+            for j in 0..self.n {
+                size = size.or_size_of(strips(matrix)[j * self.strip_pitch() + s]);
+            }
+            strips(sizes)[s] = size;
+        }
     }
 }

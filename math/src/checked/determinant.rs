@@ -2,18 +2,22 @@
 
 use super::Factored;
 use crate::linalg::Determinant;
-use crate::rules::{Outcome, Range, exponent};
+use crate::rules::{Outcome, Range, exponent, smallest_safe};
 use crate::tile::{Indexed, WorkspaceOf, index};
 use crate::{Lanes, Mask, Real, Status};
 
-/// The determinant of the matrix whose entries `input` gives, from its factors.
+/// The determinant of the matrix whose entries `input` gives, from its factors: its value, or its sign
+/// and `logarithm`.
 #[inline(always)]
 pub fn determinant<V: Lanes, I: Indexed<Value = V>>(
     tile: I,
     work: &WorkspaceOf<I>,
+    (factored, limit): (Factored<V>, V),
+    logarithm: bool,
     input: impl Fn(usize, usize) -> V,
-) -> Determinant<V> {
-    let mut determinant = Determinant::<V>::one();
+) -> ([V; 2], Outcome<V>) {
+    let (mut determinant, mut outcome) =
+        (Determinant::<V>::one(), factored.outcome(V::of(1.0), limit));
     for k in 0..tile.n() {
         let pivot = work.scratch[2][k];
         if tile.n() != 2 {
@@ -31,25 +35,14 @@ pub fn determinant<V: Lanes, I: Indexed<Value = V>>(
             }
         }
         let cross = b[0][1] * b[1][0];
-        determinant.multiply(b[0][0].mul_add(b[1][1], -cross) - b[0][1].mul_add(b[1][0], -cross));
+        let difference = b[0][0].mul_add(b[1][1], -cross) - b[0][1].mul_add(b[1][0], -cross);
+        determinant.multiply(difference);
+        let is_zero = difference.equals(V::of(0.0)) & smallest_safe::<V>().less(cross.abs());
+        outcome = outcome.failed_if(is_zero & factored.code.equals(V::of(0.0)), Status::Singular);
     }
-    determinant
-}
-
-impl<V: Lanes> Factored<V> {
-    /// The value of `determinant`, or its sign and `logarithm`, with the outcome.
-    #[inline(always)]
-    pub fn judge(
-        self,
-        determinant: Determinant<V>,
-        logarithm: bool,
-        limit: V,
-    ) -> ([V; 2], Outcome<V>) {
-        let outcome = self.outcome(V::of(1.0), limit);
-        let (values, judged) =
-            judge_determinant(determinant, logarithm, outcome, Range::of::<V::Scalar>(), limit);
-        (values, judged.unless(outcome.is_doubtful(), outcome))
-    }
+    let (values, judged) =
+        judge_determinant(determinant, logarithm, outcome, Range::of::<V::Scalar>(), limit);
+    (values, judged.unless(outcome.is_doubtful(), outcome))
 }
 
 /// Writes out a determinant with this `outcome`, and adds what that costs in the `range`.

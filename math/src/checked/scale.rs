@@ -1,8 +1,8 @@
 //! Chooses and applies the scale factors.
 
 use crate::rules::{
-    Outcome, diagonal_scale, is_finite, is_positive_normal, reciprocal_factor, smallest_safe,
-    unit_scale,
+    Outcome, diagonal_scale, is_finite, is_positive_normal, line_scale, reciprocal_factor,
+    smallest_safe,
 };
 use crate::tile::{Indexed, MaskOf, Tile, WorkspaceOf};
 use crate::{Lanes, Real, Status};
@@ -28,12 +28,17 @@ pub fn scale<V: Lanes, M: Tile<Real = V>>(tile: M, work: &mut M::Work) -> Scaled
         #[inline(always)]
         |entry| {
             fits = fits & is_positive_normal(entry);
-            // A negative entry would give a factor that makes subnormals, which CPUs are slow at.
-            diagonal_scale(entry.abs())
+            entry
         },
     );
     fits = tile.everywhere(fits);
     if tile.anywhere(fits) {
+        // A negative entry would give a factor that makes subnormals, which CPUs are slow at.
+        tile.visit_diagonal(
+            work,
+            #[inline(always)]
+            |entry| diagonal_scale(entry.abs()),
+        );
         tile.visit_rows(
             work,
             true,
@@ -55,7 +60,7 @@ pub fn scale<V: Lanes, M: Tile<Real = V>>(tile: M, work: &mut M::Work) -> Scaled
             #[inline(always)]
             |size, factor| {
                 (top, nonzero) = (top.or_size_of(size), nonzero & !size.equals(V::of(0.0)));
-                V::select(fits, factor, unit_scale(size))
+                V::select(fits, factor, line_scale(size))
             },
         );
         // The inverse of a huge row could underflow.

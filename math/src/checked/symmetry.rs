@@ -41,8 +41,8 @@ pub fn check_symmetry<V: Lanes, I: Indexed<Value = V>>(
     }
 
     core::hint::cold_path();
-    let (n, mut top) = (crate::hint::opaque(n), V::of(0.0));
-    for i in tile.each(0..tile.n()) {
+    let mut top = V::of(0.0);
+    for i in tile.each(0..n) {
         let mut size = V::of(0.0);
         for j in 0..n {
             let entry = a[i * n + j].abs();

@@ -59,7 +59,7 @@ pub trait Lanes:
     fn and_bits(self, other: Self) -> Self;
     /// The bits that either has set.
     fn or_bits(self, other: Self) -> Self;
-    /// The larger of each pair of 32-bit words, as integers. Among magnitudes, it keeps a NaN.
+    /// The one with the larger high word, as an integer. Among [sizes](Lanes::size), it keeps a NaN.
     fn larger_words(self, other: Self) -> Self;
     /// The wrapping difference of the two bit patterns, as integers.
     fn sub_bits(self, other: Self) -> Self;
@@ -94,16 +94,33 @@ pub trait Lanes:
         if value { !Self::never() } else { Self::never() }
     }
 
+    /// The value, cut to its high word.
+    #[inline(always)]
+    fn high(self) -> Self {
+        self.and_bits(Self::splat(Self::Scalar::from_high_word(u32::MAX)))
+    }
+
     /// The magnitude, cut to its high word.
     #[inline(always)]
     fn size(self) -> Self {
         self.and_bits(Self::splat(Self::Scalar::from_high_word(u32::MAX >> 1)))
     }
 
-    /// The larger of this size and the [`Lanes::size`] of `entry`, which counts if it is NaN.
+    /// The larger of this, which must be a size, and the [`Lanes::size`] of `entry`, which wins if NaN.
     #[inline(always)]
     fn or_size_of(self, entry: Self) -> Self {
         self.larger_words(entry.size())
+    }
+
+    /// [`Lanes::or_size_of`], with a low word that is zero only if both were.
+    #[inline(always)]
+    fn or_magnitude_of(self, entry: Self) -> Self {
+        if size_of::<Self>() > size_of::<Self::Scalar>() {
+            // A vector takes the larger of each word.
+            return self.larger_words(entry.abs());
+        }
+        let both = self.or_bits(entry);
+        self.or_size_of(entry).or_bits(both.sub_bits(both.high()))
     }
 
     /// [`Lanes::or_size_of`] where a NaN may be lost, which saves a GPU an instruction.

@@ -14,11 +14,18 @@ use core::ops::Neg;
 pub trait Element: Copy + Neg<Output = Self> {
     /// The number that it is made of.
     type Real: Lanes;
+    /// The same kind of element, made of other lanes.
+    type Over<S: Lanes>: Element<Real = S>;
 
-    /// The same number.
-    fn from_real(value: Self::Real) -> Self;
+    /// Whether it has twice the precision of its reals.
+    const IS_PAIR: bool = size_of::<Self>() > size_of::<Self::Real>();
+
+    /// The number whose [`Element::rounded`] and [`Element::low`] these are.
+    fn from_parts(high: Self::Real, low: Self::Real) -> Self;
     /// The nearest real.
     fn rounded(self) -> Self::Real;
+    /// What that leaves out.
+    fn low(self) -> Self::Real;
     /// `self * factor + addend`.
     fn times_plus(self, factor: Self, addend: Self) -> Self;
     /// `self` times a power of two.
@@ -27,6 +34,12 @@ pub trait Element: Copy + Neg<Output = Self> {
     fn reciprocal(self) -> Self;
     /// `yes` where `mask` is true, and `no` elsewhere.
     fn choose(mask: <Self::Real as Lanes>::Mask, yes: Self, no: Self) -> Self;
+
+    /// The same number.
+    #[inline(always)]
+    fn from_real(value: Self::Real) -> Self {
+        Self::from_parts(value, Lanes::of(0.0))
+    }
 
     /// `self * factor`.
     #[inline(always)]
@@ -37,10 +50,15 @@ pub trait Element: Copy + Neg<Output = Self> {
 
 impl<V: Lanes> Element for V {
     type Real = V;
+    type Over<S: Lanes> = S;
 
     #[inline(always)]
-    fn from_real(value: V) -> V {
-        value
+    fn from_parts(high: V, _: V) -> V {
+        high
+    }
+    #[inline(always)]
+    fn low(self) -> V {
+        V::of(0.0)
     }
     #[inline(always)]
     fn rounded(self) -> V {

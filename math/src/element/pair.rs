@@ -5,7 +5,6 @@ use core::ops::Neg;
 
 /// The number `high + low`, where `high` is that sum, rounded.
 #[derive(Clone, Copy, Debug)]
-#[repr(C)]
 pub struct Pair<V> {
     high: V,
     low: V,
@@ -22,10 +21,16 @@ impl<V: Lanes> Neg for Pair<V> {
 
 impl<V: Lanes> Element for Pair<V> {
     type Real = V;
+    type Over<S: Lanes> = Pair<S>;
 
     #[inline(always)]
-    fn from_real(high: V) -> Self {
-        Self { high, low: V::of(0.0) }
+    fn from_parts(high: V, low: V) -> Self {
+        Self { high, low }
+    }
+
+    #[inline(always)]
+    fn low(self) -> V {
+        self.low
     }
 
     #[inline(always)]

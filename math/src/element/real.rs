@@ -173,9 +173,12 @@ macro_rules! real {
             }
             #[inline(always)]
             fn larger_words(self, other: Self) -> Self {
-                let high = Self::from_high_word(self.high_word().max(other.high_word()));
-                let low = (self.to_bits() as u32).max(other.to_bits() as u32);
-                high.or_bits(Self::from_bits(if $bits::BITS == 64 { low.into() } else { 0 }))
+                let (one, other) = (self.high_word(), other.high_word());
+                Self::from_high_word(core::cfg_select! {
+                    // The compiler would turn the maximum into a comparison and a select of floats.
+                    target_arch = "nvptx64" => { ptx!("max.u32", reg32, u32, one, other) }
+                    _ => { one.max(other) }
+                })
             }
             #[inline(always)]
             fn sub_bits(self, other: Self) -> Self {

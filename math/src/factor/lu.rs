@@ -97,10 +97,10 @@ impl<T: Real, const N: usize> Lu<T, N> {
 
     #[inline(always)]
     fn judge(&self, question: Question) -> Checked<[T; 2], T> {
-        let determinant =
-            checked::determinant(Lanewise::<T, N>::new(N), &self.work, |i, j| self.matrix[(i, j)]);
+        let (tile, logarithm) = (Lanewise::<T, N>::new(N), question == Question::LogDeterminant);
+        let factored = (self.factored, T::of(LIMIT));
         let (value, outcome) =
-            self.factored.judge(determinant, question == Question::LogDeterminant, T::of(LIMIT));
+            checked::determinant(tile, &self.work, factored, logarithm, |i, j| self.matrix[(i, j)]);
         settle(Checked { value, outcome }, question, (&self.matrix, ()), Operand::general(2, 1))
     }
 }

@@ -8,8 +8,18 @@ use crate::rules::{LIMIT, Outcome};
 use crate::{Real, SMatrix};
 use core::mem::MaybeUninit;
 
+/// All that has an address. It holds copies, so that the originals can stay in registers.
 #[repr(C)]
-struct Room<const N: usize>([[[f64; N]; N]; MATRICES], [[f64; N]; VECTORS]);
+struct Frame<T, B, R, const N: usize> {
+    a: SMatrix<T, N, N>,
+    b: B,
+    value: R,
+    room: MaybeUninit<([[Column<N>; N]; MATRICES], [Column<N>; VECTORS])>,
+}
+
+/// Room for N + 1 entries.
+#[repr(C)]
+struct Column<const N: usize>([f64; N], f64);
 
 /// The `fast` result, or the careful one if that is doubtful. `b` and the result are plain arrays of
 /// `T`, which `shape` describes as far as `question` uses them.
@@ -27,9 +37,9 @@ pub(super) fn settle<T: Real, R: Copy, B: Copy, const N: usize>(
         return fast;
     }
     core::hint::cold_path();
-    // Only these copies have an address, so that the originals can stay in registers.
-    let (mut a, mut b, mut value, mut room) = (*a, b, fast.value, MaybeUninit::<Room<N>>::uninit());
-    let arrays = [(&raw mut a).cast::<T>(), (&raw mut b).cast(), (&raw mut value).cast()];
+    let mut frame = Frame { a: *a, b, value: fast.value, room: MaybeUninit::uninit() };
+    let arrays =
+        [(&raw mut frame.a).cast::<T>(), (&raw mut frame.b).cast(), (&raw mut frame.value).cast()];
     // SAFETY: the arrays are as described, and the room is that of an N x N matrix.
     let outcome = unsafe {
         let mut records = InPlace::new(arrays, [Operand::general(N, N), shape, shape], 0);
@@ -38,10 +48,10 @@ pub(super) fn settle<T: Real, R: Copy, B: Copy, const N: usize>(
             question,
             size_of::<T>() == size_of::<f32>(),
             &mut records,
-            room.as_mut_ptr().cast(),
+            (&raw mut frame.room).cast(),
         )
     };
-    Checked { value, outcome: outcome.cast() }
+    Checked { value: frame.value, outcome: outcome.cast() }
 }
 
 /// # Safety
@@ -52,10 +62,12 @@ unsafe fn decide(
     n: usize,
     question: Question,
     is_single: bool,
-    records: &mut InPlace,
+    records: *mut InPlace,
     room: *mut f64,
 ) -> Outcome<f64> {
     let n = crate::hint::opaque(n);
     // SAFETY: the caller's promise.
-    unsafe { careful::decide((Solo, n), (question, LIMIT), is_single, records, room) }
+    unsafe {
+        careful::decide::<f64, f64>((Solo, n), (question, LIMIT), is_single, &mut *records, room)
+    }
 }

@@ -1,9 +1,11 @@
 //! Inversion by Gauss-Jordan elimination with row swaps.
 
 use super::pivoting::{Step, search_by_key};
-use crate::Lanes;
+use crate::group::Group;
+use crate::hint::opaque;
 use crate::rules::{MEDIUM, PivotKey};
 use crate::tile::{Indexed, Pick, Tile, WorkspaceOf};
+use crate::{Lanes, Real};
 
 /// Inverts the scaled matrix in place, and returns the size of U.
 ///
@@ -21,6 +23,13 @@ pub(super) fn invert<I: Indexed>(tile: I, work: &mut WorkspaceOf<I>) -> I::Value
         #[inline(always)]
         |k| eliminate_column(tile, work, k, &mut growth),
     );
+    if cfg!(target_arch = "nvptx64") && tile.group().workers() == 1 {
+        // Comparing a position again is cheaper than keeping every step's predicates.
+        for k in 0..n {
+            let word = bytemuck::cast::<_, <I::Value as Lanes>::Scalar>(work.swaps[k]).high_word();
+            work.swaps[k] = Lanes::splat(Real::from_high_word(opaque(word as usize) as u32));
+        }
+    }
     // Row by row, so that a row can stay in registers through all its swaps.
     for i in tile.each(0..n) {
         let reciprocal = work.scratch[1][i];

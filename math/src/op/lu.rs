@@ -56,8 +56,8 @@ pub(super) fn run<V: Lanes, I: Eliminate<Value = V>>(
         }
         _ => {
             let logarithm = problem.op == Op::LogDeterminant;
-            let determinant = checked::determinant(tile, work, |i, j| a[i * n + j]);
-            let (values, outcome) = factored.judge(determinant, logarithm, limit);
+            let (values, outcome) =
+                checked::determinant(tile, work, (factored, limit), logarithm, |i, j| a[i * n + j]);
             for _ in tile.each(0..1) {
                 output[usize::from(logarithm)] = values[1];
                 output[0] = values[0];

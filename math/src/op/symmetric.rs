@@ -51,7 +51,7 @@ pub(super) fn run<V: Lanes, I: Eliminate<Value = V>>(
     if (!outcome.is_ok()).any() {
         core::hint::cold_path();
         tile.group().sync();
-        for e in tile.group().share(0..storage.len(crate::hint::opaque(n))) {
+        for e in tile.group().share(0..storage.len(n)) {
             output.write_where(!outcome.is_ok(), e, outcome.blank(a[e]));
         }
     }

@@ -70,8 +70,8 @@ impl<V: Lanes> Sizes<V> {
         let [one, other] = self.half_scaled;
         self.scaled = self.scaled.larger_words(scaled);
         self.half_scaled = [
-            one.larger_words((scaled * factor).size()),
-            other.larger_words((unscaled * reciprocal_factor(factor)).size()),
+            one.larger_words((scaled * factor).high()),
+            other.larger_words((unscaled * reciprocal_factor(factor)).high()),
         ];
         self.unscaled = self.unscaled.larger_words(unscaled);
     }

@@ -15,7 +15,8 @@ pub use outcome::Outcome;
 pub use pivot_key::PivotKey;
 pub use range::Range;
 pub use scale::{
-    diagonal_scale, is_finite, is_positive_normal, normal, reciprocal_factor, unit_scale,
+    diagonal_scale, is_finite, is_positive_normal, line_scale, normal, reciprocal_factor,
+    unit_scale,
 };
 
 /// The largest n at which a GPU thread holds a matrix in registers.

@@ -27,6 +27,13 @@ pub fn unit_scale<V: Lanes>(largest: V) -> V {
     reciprocal_factor(normal(largest.binade()))
 }
 
+/// The [`unit_scale`] of a row or a column. It is useless from the type's last binade on, which the
+/// fast path never accepts.
+#[inline(always)]
+pub fn line_scale<V: Lanes>(size: V) -> V {
+    reciprocal_factor(size.binade().larger(V::splat(V::Scalar::MIN_POSITIVE)))
+}
+
 /// The reciprocal of a scale factor.
 #[inline(always)]
 pub fn reciprocal_factor<V: Lanes>(factor: V) -> V {

@@ -2,7 +2,7 @@
 
 use super::{Line, Pick, Tile};
 use crate::group::Group;
-use crate::rules::{Sizes, unit_scale};
+use crate::rules::{Sizes, line_scale};
 use crate::{Lanes, Mask};
 use core::ops::{IndexMut, Range};
 
@@ -81,7 +81,7 @@ pub trait Indexed: Copy {
             for j in 0..self.n() {
                 size = match weights {
                     Some(weights) => size.larger(a[(i, j)].binade() * weights[j]),
-                    None => size.larger_words(a[(i, j)].abs()),
+                    None => size.or_magnitude_of(a[(i, j)]),
                 };
             }
             sizes[i] = size;
@@ -139,7 +139,7 @@ fn apply<I: Indexed>(tile: I, work: &mut WorkspaceOf<I>, choose_columns: Option<
             size = size.or_size_of_number(a[(i, j)]);
         }
         if let Some(choose) = choose_columns {
-            work.columns[j] = I::Value::select(choose, unit_scale(size), work.columns[j]);
+            work.columns[j] = I::Value::select(choose, line_scale(size), work.columns[j]);
         }
         for i in 0..n {
             a[(i, j)] = a[(i, j)] * work.columns[j];

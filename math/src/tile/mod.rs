@@ -35,7 +35,8 @@ pub trait Tile: Copy {
     /// Whether `mask` holds for any of the matrices that must take the same branches.
     fn anywhere(self, mask: <Self::Real as Lanes>::Mask) -> bool;
 
-    /// Has `factor` turn each diagonal entry into the factor of its row and of its column.
+    /// Has `factor` turn each diagonal entry into the factor of its row and of its column. A later
+    /// visit may see those in its place.
     fn visit_diagonal(self, work: &mut Self::Work, factor: impl FnMut(Self::Real) -> Self::Real);
 
     /// Has `factor` turn each row's size and factor into its new factor.
@@ -53,7 +54,7 @@ pub trait Tile: Copy {
     fn visit_factors(self, work: &Self::Work, visit: impl FnMut(Self::Real, Self::Real));
 
     /// Applies the row factors and then the column factors. In the lanes of `choose_columns`, each
-    /// of those first becomes the [`unit_scale`](crate::rules::unit_scale) of its column.
+    /// of those first becomes the [`line_scale`](crate::rules::line_scale) of its column.
     fn scale(self, work: &mut Self::Work, choose_columns: <Self::Real as Lanes>::Mask);
 
     /// Turns what the elimination leaves into the input's inverse, and gives this worker's sizes.

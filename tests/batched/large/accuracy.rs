@@ -89,11 +89,14 @@ fn determinants_outlast_the_range_of_their_pivots<T: Real>() {
     for engine in engines() {
         let mut values = [T::ONE; 4];
         let report = engine.determinant(&Batch::new(&a, n).unwrap(), &mut values).unwrap();
-        assert!(report.flagged().eq([(1, Status::NonFinite)]));
-        assert_eq!([values[0], values[2], values[3]], [-T::ONE, T::ZERO, T::ZERO]);
+        assert!(
+            report.statuses()
+                == [Status::Ok, Status::NonFinite, Status::NonFinite, Status::Singular]
+        );
+        assert_eq!(values, [-T::ONE, -T::INFINITY, T::ZERO, T::ZERO]);
 
         let (logarithms, statuses) = log_determinants(&engine, &a, n);
-        assert_eq!(statuses, [Status::Ok; 4]);
+        assert_eq!(statuses, [Status::Ok, Status::Ok, Status::Ok, Status::Singular]);
         assert_eq!([logarithms[0], logarithms[3]], [[-T::ONE, T::ZERO], [T::ZERO, -T::INFINITY]]);
         for (index, sign) in [(1, 1.0), (2, -1.0)] {
             let ratio = logarithms[index][1].to_f64() / (n as f64 * huge.ln());

@@ -20,7 +20,8 @@ fn the_cpu_reads_past_the_offset() {
     let a = Batch::new(bytemuck::cast_slice::<u8, f32>(&memory), 8).unwrap();
     let mut determinants = vec![1.0; a.shape().count];
     let engine = Engine::builder().backend(Backend::Cpu).threads(1).build().unwrap();
-    engine.determinant(&a, &mut determinants).unwrap().all_ok().unwrap();
+    let report = engine.determinant(&a, &mut determinants).unwrap();
+    assert_eq!(report.count(Status::Singular), determinants.len() - 1);
     assert_eq!(determinants.pop(), Some(256.0));
     assert!(determinants.iter().all(|&determinant| determinant == 0.0));
 }

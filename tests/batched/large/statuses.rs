@@ -2,14 +2,14 @@
 
 use super::{is_gpu, log_determinants, solve};
 use crate::support::inputs::{Source, flatten};
-use crate::support::reference::{Dense, matrices};
+use crate::support::reference::{Dense, matrices, relative_error};
 use crate::support::{engines, invert, is_blank, label};
 use batchmat::{Backend, Batch, Engine, Real, Status};
 
 for_both_types!(
     singular_integer_matrices_are_never_ok,
     failures_are_named_and_blank,
-    growth_is_flagged
+    growth_does_no_harm
 );
 
 /// A circulant of even n whose symbol vanishes at 1 or at -1: dense or banded, by `kind`.
@@ -102,7 +102,7 @@ fn failures_are_named_and_blank<T: Real>() {
             let (x, statuses) = solve(&engine, &a, &vec![T::ONE; 3 * n], (n, 1));
             assert!(is_blank(&x) && statuses == [NonFinite, NonFinite, Singular], "{statuses:?}");
             let (logarithms, statuses) = log_determinants(&engine, &a, n);
-            assert_eq!(statuses, [NonFinite, NonFinite, Status::Ok]);
+            assert_eq!(statuses, [NonFinite, NonFinite, Singular]);
             assert_eq!(logarithms[2], [T::ZERO, -T::INFINITY]);
 
             let tiny = Dense::identity(n, n) * (T::MIN_POSITIVE.to_f64() / 8.0);
@@ -113,21 +113,29 @@ fn failures_are_named_and_blank<T: Real>() {
 }
 
 /// Partial pivoting doubles the last column of Wilkinson's matrix at every step.
-fn growth_is_flagged<T: Real>() {
+fn growth_does_no_harm<T: Real>() {
     for engine in engines() {
-        for n in [70, 140] {
+        // In `f32`, the larger one overflows on the way.
+        for n in [70, 131] {
             let a = flatten::<T>([Dense::from_fn(n, n, |i, j| match j {
                 _ if j == i || j == n - 1 => 1.0,
                 _ if j < i => -1.0,
                 _ => 0.0,
             })]);
-            assert_never_ok(&engine, &a, n);
-            // The determinant is 2ⁿ⁻¹, and is flagged only if the last pivot overflows.
+            let exact = matrices(&a, n, n).remove(0).full_piv_lu().try_inverse().unwrap();
+            let (x, statuses) = invert(&engine, &a, n);
+            let error = relative_error(&matrices(&x, n, n)[0], &exact) / T::EPSILON.to_f64();
+            assert!(
+                statuses == [Status::Ok] && error < 10.0,
+                "{}, n = {n}: {error}",
+                label(&engine)
+            );
+            // The determinant is 2ⁿ⁻¹, and is flagged only if it overflows.
             let mut value = [T::ZERO];
             let report = engine.determinant(&Batch::new(&a, n).unwrap(), &mut value).unwrap();
             let exact = T::from_f64(2f64.powi(n as i32 - 1));
-            assert_eq!(report.statuses()[0].is_ok(), exact < T::INFINITY);
-            assert!(value[0] == exact || is_blank(&value));
+            let status = if exact < T::INFINITY { Status::Ok } else { Status::NonFinite };
+            assert_eq!((report.statuses()[0], value[0]), (status, exact));
         }
     }
 }

@@ -8,9 +8,10 @@ use batchmat::{Batch, Engine, Real, Report, Status};
 for_both_types!(
     values_and_logarithms_match_nalgebra,
     logarithms_survive_overflow_and_underflow,
-    zero_is_an_answer_and_only_non_finite_input_is_not,
-    a_subnormal_pivot_does_no_harm,
+    a_singular_matrix_gives_zero_and_only_non_finite_input_gives_nan,
+    a_subnormal_pivot_keeps_the_value,
     independent_units_cost_no_digits,
+    small_integers_are_exact_at_two,
     every_configuration_agrees,
 );
 
@@ -56,8 +57,8 @@ fn logarithms_survive_overflow_and_underflow<T: Real>() {
                 sizes.map(|d| Dense::from_fn(n, n, |i, j| d * f64::from(i + j == n - 1))),
             );
             let (found, report) = values(&engine, &a, n);
-            assert_eq!(report.statuses(), [Status::NonFinite, Status::Ok, Status::Ok]);
-            assert!(is_blank(&found[..1]) && found[1..] == [T::ZERO; 2]);
+            assert_eq!(report.statuses(), [Status::NonFinite; 3]);
+            assert_eq!(found, [T::INFINITY * T::of((-1f64).powi(n as i32 / 2)), T::ZERO, T::ZERO]);
 
             let (pairs, report) = logarithms(&engine, &a, n);
             report.all_ok().unwrap();
@@ -74,7 +75,7 @@ fn logarithms_survive_overflow_and_underflow<T: Real>() {
     }
 }
 
-fn zero_is_an_answer_and_only_non_finite_input_is_not<T: Real>() {
+fn a_singular_matrix_gives_zero_and_only_non_finite_input_gives_nan<T: Real>() {
     for engine in configurations() {
         for n in [2, 6, 11] {
             let mut spoiled = Dense::zeros(n, n);
@@ -83,7 +84,10 @@ fn zero_is_an_answer_and_only_non_finite_input_is_not<T: Real>() {
             let ((found, plain), (pairs, logged)) =
                 (values(&engine, &a, n), logarithms(&engine, &a, n));
             for report in [plain, logged] {
-                assert_eq!(report.statuses(), [Status::Ok, Status::Ok, Status::NonFinite]);
+                assert_eq!(
+                    report.statuses(),
+                    [Status::Singular, Status::Singular, Status::NonFinite]
+                );
             }
             assert!(found[..2] == [T::ZERO; 2] && is_blank(&found[2..]));
             assert!(pairs[..4] == [T::ZERO, -T::INFINITY].repeat(2) && is_blank(&pairs[4..]));
@@ -91,12 +95,14 @@ fn zero_is_an_answer_and_only_non_finite_input_is_not<T: Real>() {
     }
 }
 
-fn a_subnormal_pivot_does_no_harm<T: Real>() {
+fn a_subnormal_pivot_keeps_the_value<T: Real>() {
     let ([zero, one], tiny) = ([T::ZERO, T::ONE], T::MIN_POSITIVE / T::of(1024.0));
     let a = [one, one, zero, zero, tiny, one, zero, tiny, -one];
     for engine in configurations() {
         let (found, report) = values(&engine, &a, 3);
-        assert_eq!((found[0], report.statuses()[0]), (T::of(-2.0) * tiny, Status::Ok));
+        // Twice the precision of `f64` has no more range, and so cannot hold the inverse.
+        let status = if T::NAME == "f32" { Status::Ok } else { Status::IllConditioned };
+        assert_eq!((found[0], report.statuses()[0]), (T::of(-2.0) * tiny, status));
     }
 }
 
@@ -124,6 +130,15 @@ fn independent_units_cost_no_digits<T: Real>() {
                 );
             }
         }
+    }
+}
+
+fn small_integers_are_exact_at_two<T: Real>() {
+    let mut source = Source::new(2);
+    let inputs: Vec<_> = (0..500).map(|_| source.integers(2, 2, 20, 1.0)).collect();
+    let exact: Vec<T> = inputs.iter().map(|a| T::of(a[0] * a[3] - a[1] * a[2])).collect();
+    for engine in engines() {
+        assert_eq!(values::<T>(&engine, &flatten(inputs.clone()), 2).0, exact);
     }
 }
 

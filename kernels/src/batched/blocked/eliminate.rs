@@ -7,7 +7,6 @@ use super::Blocked;
 use crate::blas::gemm::multiply_tile;
 use crate::geometry::blocked::panel_width;
 use crate::geometry::{gemm::TILE, workspace_stride};
-use crate::intrinsics::hint::opaque;
 use crate::intrinsics::thread::strided;
 use batchmat_math::Real;
 use batchmat_math::blas::{Array, Geometry, Product};
@@ -40,7 +39,7 @@ impl<T: Real> Blocked<T> {
         for first in strided(0..n, width) {
             let steps = first..n.min(first + width);
             let corner = if goal == Goal::Inverse { (0, 0) } else { (steps.start, steps.end) };
-            let [multipliers, tops] = [0, 1].map(|i| self.panel(i).grid(n, 1));
+            let [multipliers, tops] = [0, 1].map(|i| self.afresh().panel(i).grid(n, 1));
             let mut panel = Panel { steps, corner, multipliers, tops };
             for i in self.each(corner.0..n) {
                 for (p, k) in panel.steps.clone().enumerate() {
@@ -54,10 +53,10 @@ impl<T: Real> Blocked<T> {
             let (rows, columns) = (n - corner.0, n - corner.1);
             for row in 0..rows.div_ceil(TILE) {
                 for column in 0..columns.div_ceil(TILE) {
-                    // No address is carried over: they would crowd the registers.
-                    Self { n: opaque(n), ..self }.update(&panel, row, column);
+                    self.afresh().update(&panel, row, column);
                 }
             }
+            *work = self.workspace();
         }
         if goal == Goal::Inverse {
             self.divide_and_unswap(work);

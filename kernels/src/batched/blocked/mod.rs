@@ -6,6 +6,7 @@ use super::Batch;
 use crate::geometry::blocked::{EXCHANGE_LEN, THREADS, memory_len, panel_width};
 use crate::geometry::{gemm, workspace_len, workspace_stride};
 use crate::group::Block;
+use crate::intrinsics::hint::opaque;
 use crate::intrinsics::{shared, thread};
 use batchmat_math::group::Group;
 use batchmat_math::linalg::{self, Eliminate, Goal};
@@ -39,11 +40,9 @@ pub unsafe fn run<T: Real>(
         scratch.wrapping_add(thread::block_idx_x() as usize * memory_len(n))
     };
     // SAFETY: the memory is this block's.
-    let (memory, stride) = (unsafe { Line::new(memory) }, workspace_stride(n));
-    let tile = Blocked { n, memory, shared };
+    let tile = Blocked { n, memory: unsafe { Line::new(memory) }, shared };
     for index in batch.spans(1).map(|span| span.first) {
-        let mut work = InMemory::new(tile.group(), n)
-            .workspace(memory.grid(stride, 1), memory.from(n * stride));
+        let mut work = tile.workspace();
         // SAFETY: the matrix is within the batch, and is this block's.
         let records = unsafe { batch.records(problem.operands(), index) };
         let outcome = if algorithm == Algorithm::GaussJordan {
@@ -59,6 +58,18 @@ pub unsafe fn run<T: Real>(
 }
 
 impl<T: Real> Blocked<T> {
+    /// The same tile, with no address carried over: they would crowd the registers.
+    #[inline(always)]
+    fn afresh(self) -> Self {
+        Self { n: opaque(self.n), memory: self.memory.from(opaque(0)), ..self }
+    }
+
+    #[inline(always)]
+    fn workspace(self) -> WorkspaceOf<Self> {
+        let (Self { n, memory, .. }, stride) = (self.afresh(), workspace_stride(opaque(self.n)));
+        InMemory::new(self.group(), n).workspace(memory.grid(stride, 1), memory.from(n * stride))
+    }
+
     /// Panel 0 or 1, each of which has a line of n entries per step.
     #[inline(always)]
     fn panel(self, index: usize) -> Line<T> {

@@ -7,7 +7,7 @@ use crate::intrinsics::thread;
 use batchmat_math::Real;
 use batchmat_math::group::Group;
 use batchmat_math::linalg::Probe;
-use batchmat_math::rules::{Sizes, reciprocal_factor, unit_scale};
+use batchmat_math::rules::{Sizes, line_scale, reciprocal_factor};
 use batchmat_math::tile::{Line, Tile};
 
 impl<T: Real, const ROWS: usize> Thread<T, ROWS> {
@@ -24,7 +24,7 @@ impl<T: Real, const ROWS: usize> Thread<T, ROWS> {
         for warp in 0..thread::block_dim_x() as usize / LANES {
             for r in 0..ROWS {
                 // SAFETY: as above.
-                sizes[r] = sizes[r].larger_words(unsafe { *place(warp, r) });
+                sizes[r] = sizes[r].or_magnitude_of(unsafe { *place(warp, r) });
             }
         }
         sizes
@@ -130,12 +130,11 @@ impl<T: Real, const ROWS: usize> Tile for Thread<T, ROWS> {
         for q in 0..COLUMNS {
             for r in 0..ROWS {
                 let entry = work.a[r][q];
-                let size = if weighted {
-                    (entry.binade() * columns[self.column(q)]).size()
+                sizes[r] = if weighted {
+                    sizes[r].larger(entry.binade() * columns[self.column(q)])
                 } else {
-                    entry.abs()
+                    sizes[r].or_magnitude_of(entry)
                 };
-                sizes[r] = sizes[r].larger_words(size);
             }
         }
         let sizes = self.across_warps(sizes);
@@ -166,7 +165,7 @@ impl<T: Real, const ROWS: usize> Tile for Thread<T, ROWS> {
                 let size = self
                     .largest((0..ROWS).fold(T::ZERO, |size, r| size.or_size_of_number(a[r][q])));
                 if self.group.leads() {
-                    columns[self.column(q)] = unit_scale(size);
+                    columns[self.column(q)] = line_scale(size);
                 }
             }
         }

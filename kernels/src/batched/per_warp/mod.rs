@@ -217,7 +217,7 @@ impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize>
         for r in 0..ROWS {
             for q in 0..WIDTH {
                 if self.row(r) < self.n && self.n >= (WIDTH - q) as u32 {
-                    let entry = self.entry(step_of_row[r], sources[q]);
+                    let entry = self.entry(step_of_row[r], 0).wrapping_add(sources[q] as usize);
                     // SAFETY: see `Lane`. Steps and sources are permutations of 0..n.
                     unsafe { *entry = x[r][q] };
                 }

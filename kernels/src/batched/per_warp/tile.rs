@@ -3,7 +3,7 @@
 use super::{Lane, Registers};
 use batchmat_math::Real;
 use batchmat_math::group::Group;
-use batchmat_math::rules::{Sizes, unit_scale};
+use batchmat_math::rules::{Sizes, line_scale};
 use batchmat_math::tile::Tile;
 
 impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize>
@@ -78,17 +78,20 @@ impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize> Tile
             self.publish(self.factors().1, true, work.factors);
             weights = Self::read(self.factors().1);
         }
-        for r in 0..ROWS {
-            let mut size = T::select(weighted || self.row(r) < self.n, T::ZERO, T::ONE);
-            for j in 0..WIDTH {
+        let mut sizes: [T; ROWS] =
+            core::array::from_fn(|r| T::select(weighted || self.row(r) < self.n, T::ZERO, T::ONE));
+        for j in 0..WIDTH {
+            for r in 0..ROWS {
                 let entry = work.a[r][j];
-                size = if weighted {
-                    size.larger(entry.binade() * weights[j])
+                sizes[r] = if weighted {
+                    sizes[r].larger(entry.binade() * weights[j])
                 } else {
-                    size.larger_words(entry.abs())
+                    sizes[r].or_magnitude_of(entry)
                 };
             }
-            work.factors[r] = factor(size, work.factors[r]);
+        }
+        for r in 0..ROWS {
+            work.factors[r] = factor(sizes[r], work.factors[r]);
         }
     }
 
@@ -110,12 +113,13 @@ impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize> Tile
                 for r in 0..ROWS {
                     if (i as u32) < self.n {
                         // SAFETY: see `Lane`.
-                        let entry = unsafe { *self.entry(i as u32, self.real_row(r)) };
+                        let entry =
+                            unsafe { *self.entry(i as u32, 0).add(self.real_row(r) as usize) };
                         sizes[r] = sizes[r].or_size_of_number(entry * factor);
                     }
                 }
             }
-            self.publish(columns, choose_columns, sizes.map(unit_scale));
+            self.publish(columns, choose_columns, sizes.map(line_scale));
         }
         let columns = Self::read(columns);
         for j in 0..WIDTH {
@@ -146,19 +150,24 @@ impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize> Tile
         lane.group.sync();
         // SAFETY: see `Lane`.
         let source_factors = Self::read(unsafe { &raw const (*lane.notes).source_factors });
-        let mut sizes = Sizes::none();
-        for r in 0..ROWS {
-            // SAFETY: see `Lane`. Steps are below n.
-            let own = unsafe { *columns.cast::<T>().add(steps[r] as usize) };
-            let (mut scaled, mut unscaled) = (T::ZERO, T::ZERO);
-            for q in 0..WIDTH {
+        // SAFETY: see `Lane`. Steps are below n.
+        let own = steps.map(|step| unsafe { *columns.cast::<T>().add(step as usize) });
+        let ([mut scaled, mut unscaled], mut sizes) = ([[T::ZERO; ROWS]; 2], Sizes::none());
+        for q in 0..WIDTH {
+            // Passing over the padding takes registers, which `f64` does not have.
+            if size_of::<T>() == size_of::<f32>() && WIDTH > 4 && lane.n < (WIDTH - q) as u32 {
+                continue;
+            }
+            for r in 0..ROWS {
                 let entry = a[r][q] * reciprocals[r];
                 // Adding zero gives exact zeros one sign, whatever the tile.
-                a[r][q] = (entry * own).mul_add(source_factors[q], T::ZERO);
-                (scaled, unscaled) =
-                    (scaled.or_size_of_number(entry), unscaled.or_size_of(a[r][q]));
+                a[r][q] = (entry * own[r]).mul_add(source_factors[q], T::ZERO);
+                (scaled[r], unscaled[r]) =
+                    (scaled[r].or_size_of_number(entry), unscaled[r].or_size_of(a[r][q]));
             }
-            sizes.add_line(scaled, unscaled, own);
+        }
+        for r in 0..ROWS {
+            sizes.add_line(scaled[r], unscaled[r], own[r]);
         }
         sizes
     }

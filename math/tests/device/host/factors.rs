@@ -5,7 +5,7 @@ use crate::table::{Bits, Entries, Row, run};
 use crate::{edge_values, rng};
 use batchmat_math::{SMatrix, Status};
 use math_on_device_kernels::Number;
-use math_on_device_kernels::matrices::{N, factors};
+use math_on_device_kernels::matrices::{N, cholesky, inverses, lu};
 use nalgebra::DMatrix;
 use rand::{RngExt, rngs::StdRng, seq::IndexedRandom};
 
@@ -23,7 +23,11 @@ fn good<T: Number>(k: usize, rng: &mut StdRng) -> Input<T> {
 }
 
 fn on_both_sides<T: Number>(inputs: &[Input<T>]) -> Vec<Row> {
-    run(&format!("factors_{}", T::NAME), factors, inputs, Bits::Same)
+    let name = |table: &str| format!("{table}_{}", T::NAME);
+    let rows = run(&name("inverses"), inverses, inputs, Bits::Same).into_iter();
+    let rows = rows.zip(run(&name("lu"), lu, inputs, Bits::Same));
+    let rows = rows.zip(run(&name("cholesky"), cholesky, inputs, Bits::Same));
+    rows.map(|((inverses, lu), cholesky)| inverses.and(lu).and(cholesky)).collect()
 }
 
 impl Row {
@@ -60,8 +64,8 @@ fn good_matrices<T: Number>() {
             a.symmetric_inverse() => ((a == s).then_some(&y), symmetric),
             s.inverse() => (Some(&y), symmetric),
             lu.solve(&b) => (Some(&x * &b), general),
-            lu.solve(&b.column(0)) => (Some(&x * b.columns(0, 1)), general),
-            lu.inverse() => (Some(&x), general),
+            a.solve(&b) => (Some(&x * b.columns(0, 1)), general),
+            a.lu().inverse() => (Some(&x), general),
             lu.determinant() => (Some(det), general),
             a.determinant() => (Some(det), general),
             lu.log_determinant() => (Some([det.signum(), det.abs().ln()]), general),
@@ -69,13 +73,16 @@ fn good_matrices<T: Number>() {
             cholesky.solve(&b) => (cholesky.as_ref().map(|factor| factor.solve(&b)), symmetric),
             cholesky.inverse() => (cholesky.as_ref().map(|factor| factor.inverse()), symmetric),
         );
-        let verdicts = row.take(
-            "[(lu.status(), lu.error_estimate()), (cholesky.status(), cholesky.error_estimate())]",
-        );
-        assert_eq!([verdicts[0], verdicts[2]], [0.0, if cholesky.is_some() { 0.0 } else { 4.0 }]);
-        assert_eq!([verdicts[1] < 0.125, verdicts[3] < 0.125], [true, cholesky.is_some()]);
+        let calls = [
+            "(a.lu().status(), a.lu().error_estimate())",
+            "(cholesky.status(), cholesky.error_estimate())",
+        ];
+        let outcomes = calls.map(|call| row.take(call)).concat();
+        assert_eq!([outcomes[0], outcomes[2]], [0.0, if cholesky.is_some() { 0.0 } else { 4.0 }]);
+        assert_eq!([outcomes[1] < 0.125, outcomes[3] < 0.125], [true, cholesky.is_some()]);
+        let estimate = input.block::<N, N>(0, 0).inverse().error_estimate().to_f64();
         expect!(row.exact;
-            lu.inverse().within(T::EPSILON * T::of(20.0)).is_ok() => verdicts[1] <= 20.0 * epsilon,
+            a.inverse().within(T::EPSILON * T::of(200.0)).is_ok() => estimate <= 200.0 * epsilon,
         );
         row.finish();
     }
@@ -90,7 +97,7 @@ fn hard_matrices<T: Number>() {
         let mut units = || [(); N + 2].map(|()| T::of(10_f64.powf(rng.random_range(-6.0..6.0))));
         let (rows, columns) = (units(), units());
         match k / 3 % 6 {
-            // Sparse and in mixed units, which takes the second pass.
+            // Sparse and in mixed units, which takes the careful path.
             0 => {
                 let band = |i: usize, j| T::of(f64::from(i.abs_diff(j) < 2));
                 input = Input::from_fn(|i, j| input[(i, j)] * band(i, j) * rows[i] * columns[j]);

@@ -108,6 +108,12 @@ fn like(actual: Word, expected: Word) -> Word {
 }
 
 impl Row {
+    /// The calls of two tables on the same input.
+    pub fn and(mut self, other: Self) -> Self {
+        self.calls.extend(other.calls);
+        self
+    }
+
     fn take_words(&mut self, call: &str) -> Vec<Word> {
         let letters = |text| str::bytes(text).filter(|byte| !byte.is_ascii_whitespace());
         let index = self.calls.iter().position(|(name, _)| letters(name).eq(letters(call)));

@@ -9,7 +9,7 @@ for_both_types!(
     logarithms_outlive_overflow_and_underflow,
     factors_may_leave_the_range_on_the_way,
     the_ends_of_the_range_are_exact,
-    zero_is_an_answer,
+    a_singular_matrix_gives_zero,
 );
 
 fn logarithms_outlive_overflow_and_underflow<T: Float>() {
@@ -18,11 +18,11 @@ fn logarithms_outlive_overflow_and_underflow<T: Float>() {
             let mut a = DMatrix::from_diagonal_element(n, n, x);
             a.swap_rows(0, n - 1);
             let got = factor::<T>(&a);
-            if x > 1.0 {
-                assert_eq!(got.determinant.status, Status::NonFinite);
-            } else {
-                assert_eq!((got.determinant.status, got.determinant.value[0]), (Status::Ok, 0.0));
-            }
+            let end = if x > 1.0 { f64::NEG_INFINITY } else { 0.0 };
+            assert_eq!(
+                (got.determinant.status, got.determinant.value[0]),
+                (Status::NonFinite, end)
+            );
             let log = got.log_determinant;
             assert_eq!((log.status, log.value[0]), (Status::Ok, -1.0));
             approx::assert_ulps_eq!(T::of(log.value[1]), T::of(n as f64 * x.ln()), max_ulps = 2);
@@ -46,10 +46,10 @@ fn the_ends_of_the_range_are_exact<T: Float>() {
     }
 }
 
-fn zero_is_an_answer<T: Float>() {
+fn a_singular_matrix_gives_zero<T: Float>() {
     for a in [rows([[0.0]]), rows([[1.0, 2.0], [-2.0, -4.0]]), DMatrix::zeros(32, 32)] {
         let got = factor::<T>(&a);
-        assert_statuses([&got.determinant, &got.log_determinant], Status::Ok);
+        assert_statuses([&got.determinant, &got.log_determinant], Status::Singular);
         assert_eq!(got.determinant.value[0].to_bits(), 0);
         assert_eq!(got.log_determinant.value.as_slice(), [0.0, f64::NEG_INFINITY]);
     }

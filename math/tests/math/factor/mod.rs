@@ -17,7 +17,6 @@ const SIZES: [usize; 7] = [0, 1, 2, 3, 5, 8, 32];
 struct Outcome {
     value: DMatrix<f64>,
     status: Status,
-    estimate: f64,
 }
 
 /// What each routine makes of one matrix. The solves are for [`right_sides`].
@@ -56,8 +55,23 @@ fn right_sides(n: usize) -> DMatrix<f64> {
     DMatrix::from_fn(n, 2, |i, j| [1.0, (i % 5) as f64 - 2.0][j])
 }
 
-/// Also checks what every `Checked` promises.
+/// Also checks that a result that has failed is the one NaN throughout.
 fn outcome<T: Float, V: Copy, const R: usize, const C: usize>(
+    checked: Checked<V, T>,
+    to_matrix: impl Fn(V) -> SMatrix<T, R, C>,
+) -> Outcome {
+    let (value, status) = checked.into_parts();
+    let value = to_matrix(value);
+    if matches!(status, Status::Ok | Status::IllConditioned) {
+        assert!(!value.iter().any(|x| x.to_f64().is_nan()), "{status}: {value}");
+    } else {
+        value.iter().for_each(|&x| assert_bits(x, f64::NAN, status));
+    }
+    kept_outcome(checked, to_matrix)
+}
+
+/// Checks what every `Checked` promises, a determinant's too.
+fn kept_outcome<T: Float, V: Copy, const R: usize, const C: usize>(
     checked: Checked<V, T>,
     to_matrix: impl Fn(V) -> SMatrix<T, R, C>,
 ) -> Outcome {
@@ -68,14 +82,9 @@ fn outcome<T: Float, V: Copy, const R: usize, const C: usize>(
     let stricter = if status.is_ok() { Status::IllConditioned } else { status };
     assert_eq!(checked.within(estimate * T::of(0.5) - T::MIN_POSITIVE).err(), Some(stricter));
     assert_eq!(estimate < T::of(0.125), status.is_ok(), "{status} with the estimate {estimate}");
+    assert!(estimate == T::INFINITY || matches!(status, Status::Ok | Status::IllConditioned));
     let value = to_matrix(value);
-    if matches!(status, Status::Ok | Status::IllConditioned) {
-        assert!(!value.iter().any(|x| x.to_f64().is_nan()), "{status}: {value}");
-    } else {
-        assert_eq!(estimate, T::INFINITY);
-        value.iter().for_each(|&x| assert_bits(x, f64::NAN, status));
-    }
-    Outcome { value: reference(value), status, estimate: estimate.to_f64() }
+    Outcome { value: reference(value), status }
 }
 
 fn factor<T: Float>(a: &DMatrix<f64>) -> Outcomes {
@@ -100,8 +109,8 @@ fn factor_sized<T: Float, const N: usize>(a: &DMatrix<f64>) -> Outcomes {
         lu_inverse: outcome(lu.inverse(), |x| x),
         lu_solve: outcome(lu.solve(&b), |x| x),
         lu_solve_vector: outcome(lu.solve(&b.column(0)), |x| x.to_column()),
-        determinant: outcome(lu.determinant(), |x| SMatrix::new([[x]])),
-        log_determinant: outcome(lu.log_determinant(), |x| {
+        determinant: kept_outcome(lu.determinant(), |x| SMatrix::new([[x]])),
+        log_determinant: kept_outcome(lu.log_determinant(), |x| {
             SVector::new([x.sign, x.log_abs]).to_column()
         }),
         symmetric_inverse: outcome(a.symmetric_inverse(), Into::<SMatrix<T, N, N>>::into),
@@ -110,14 +119,16 @@ fn factor_sized<T: Float, const N: usize>(a: &DMatrix<f64>) -> Outcomes {
         cholesky_inverse: outcome(cholesky.inverse(), Into::<SMatrix<T, N, N>>::into),
         cholesky_solve: outcome(cholesky.solve(&b), |x| x),
     };
+    for value in outcomes.determinant.value.iter().chain(&outcomes.log_determinant.value) {
+        assert_eq!(value.is_nan(), !a.is_finite());
+    }
     for (status, estimate, result) in [
         (lu.status(), lu.error_estimate(), &outcomes.lu_solve),
-        (cholesky.status(), cholesky.error_estimate(), &outcomes.cholesky_lower),
+        (cholesky.status(), cholesky.error_estimate(), &outcomes.cholesky_solve),
     ] {
-        // A solve can only add an overflow of its own.
-        if result.status != Status::NonFinite {
-            assert_eq!((status, estimate.to_f64()), (result.status, result.estimate));
-        }
+        // A solve can only add faults of its own.
+        assert!(status.is_ok() || !result.status.is_ok(), "{status}");
+        assert_eq!(estimate < T::of(0.125), status.is_ok());
     }
     outcomes
 }

@@ -45,8 +45,12 @@ tables! {
     parts_f64([f64; 16]) = matrices::parts;
     algebra_f32([SMatrix<f32, 4, 4>; 2]) = matrices::algebra;
     algebra_f64([SMatrix<f64, 4, 4>; 2]) = matrices::algebra;
-    factors_f32(SMatrix<f32, { matrices::N }, { matrices::N + 2 }>) = matrices::factors;
-    factors_f64(SMatrix<f64, { matrices::N }, { matrices::N + 2 }>) = matrices::factors;
+    inverses_f32(SMatrix<f32, { matrices::N }, { matrices::N + 2 }>) = matrices::inverses;
+    inverses_f64(SMatrix<f64, { matrices::N }, { matrices::N + 2 }>) = matrices::inverses;
+    lu_f32(SMatrix<f32, { matrices::N }, { matrices::N + 2 }>) = matrices::lu;
+    lu_f64(SMatrix<f64, { matrices::N }, { matrices::N + 2 }>) = matrices::lu;
+    cholesky_f32(SMatrix<f32, { matrices::N }, { matrices::N + 2 }>) = matrices::cholesky;
+    cholesky_f64(SMatrix<f64, { matrices::N }, { matrices::N + 2 }>) = matrices::cholesky;
 }
 
 type Cells<T> = [T; ATOMIC_OPERATIONS.len()];

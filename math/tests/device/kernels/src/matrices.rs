@@ -94,17 +94,34 @@ pub fn algebra<T: Number>(input: &[SMatrix<T, 4, 4>; 2], sink: &mut impl Sink) {
     closed_forms!(1 2 3 4);
 }
 
-/// The factorisations of a matrix and of its lower triangle, with two right-hand sides.
+/// What takes one call on a matrix or on its lower triangle.
 #[inline(always)]
-pub fn factors<T: Number>(input: &SMatrix<T, N, { N + 2 }>, sink: &mut impl Sink) {
-    let (a, b) = (input.block::<N, N>(0, 0), input.block::<N, 2>(0, N));
-    let s = SymMatrix::from_lower(&a);
-    let (lu, cholesky) = (a.lu(), s.cholesky());
+pub fn inverses<T: Number>(input: &SMatrix<T, N, { N + 2 }>, sink: &mut impl Sink) {
+    let a = input.block::<N, N>(0, 0);
+    let (s, b) = (SymMatrix::from_lower(&a), input.column(N));
     record!(sink;
-        a.inverse(), a.symmetric_inverse(), s.inverse(),
-        lu.solve(&b), lu.solve(&b.column(0)), lu.inverse(), lu.determinant(), lu.log_determinant(),
-        cholesky.lower(), cholesky.solve(&b), cholesky.inverse(),
-        [(lu.status(), lu.error_estimate()), (cholesky.status(), cholesky.error_estimate())],
-        a.determinant(), lu.inverse().within(T::EPSILON * T::of(20.0)).is_ok(),
+        a.solve(&b), a.inverse(), a.symmetric_inverse(), s.inverse(), a.determinant(), a.lu().inverse(),
+        (a.lu().status(), a.lu().error_estimate()),
+        a.inverse().within(T::EPSILON * T::of(200.0)).is_ok(),
+    );
+}
+
+/// Its LU factors, with two right-hand sides.
+#[inline(always)]
+pub fn lu<T: Number>(input: &SMatrix<T, N, { N + 2 }>, sink: &mut impl Sink) {
+    let (lu, b) = (input.block::<N, N>(0, 0).lu(), input.block::<N, 2>(0, N));
+    record!(sink;
+        lu.determinant(), lu.log_determinant(), lu.solve(&b),
+    );
+}
+
+/// The Cholesky factor of its lower triangle.
+#[inline(always)]
+pub fn cholesky<T: Number>(input: &SMatrix<T, N, { N + 2 }>, sink: &mut impl Sink) {
+    let (cholesky, b) =
+        (SymMatrix::from_lower(&input.block::<N, N>(0, 0)).cholesky(), input.block::<N, 2>(0, N));
+    record!(sink;
+        cholesky.solve(&b), cholesky.lower(), (cholesky.status(), cholesky.error_estimate()),
+        cholesky.inverse(),
     );
 }
