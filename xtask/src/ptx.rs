@@ -75,12 +75,12 @@ pub fn report(ptxas: &Path, folder: &Path) -> Result<Vec<String>> {
     Ok(spilling)
 }
 
-/// Checks that the inverses use no local memory, and that the staged ones move 128 bits at a time.
+/// Checks that no fast kernel uses local memory, and that staged inverses move 128 bits at a time.
 pub fn check_memory_instructions(folder: &Path) -> Result<()> {
     for entry in fs::read_dir(folder)? {
         let path = entry?.path();
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        if !(name.starts_with("invert_") && name.ends_with(".ptx")) {
+        if name.starts_with("careful_") || !name.ends_with(".ptx") {
             continue;
         }
         let ptx = fs::read_to_string(&path)?;

@@ -18,7 +18,7 @@ pub fn backward_error<V: Lanes>(n: usize, growth: V, dropped: V) -> V {
     let size = V::Scalar::from_index(n);
     let roundoff = V::Scalar::EPSILON * V::Scalar::of(0.5);
     let each = roundoff * (size * V::Scalar::of(0.125)).larger(V::Scalar::ONE);
-    let worst = V::splat(V::Scalar::from_index(1 << n.min(ASSUMED_GROWTH)));
+    let worst = V::splat(V::Scalar::from_index(1 << n.clamp(2, ASSUMED_GROWTH)));
     let growth = if n <= ASSUMED_GROWTH { worst } else { growth.or_size_of(V::of(2.0)) };
     V::splat(size * size) * growth.mul_add(V::splat(each), dropped)
 }

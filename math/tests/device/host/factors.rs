@@ -68,7 +68,7 @@ fn good_matrices<T: Number>() {
             a.lu().inverse() => (Some(&x), general),
             lu.determinant() => (Some(det), general),
             a.determinant() => (Some(det), general),
-            lu.log_determinant() => (Some([det.signum(), det.abs().ln()]), general),
+            a.lu().log_determinant() => (Some([det.signum(), det.abs().ln()]), general),
             cholesky.lower() => (cholesky.as_ref().map(|factor| factor.l()), symmetric),
             cholesky.solve(&b) => (cholesky.as_ref().map(|factor| factor.solve(&b)), symmetric),
             cholesky.inverse() => (cholesky.as_ref().map(|factor| factor.inverse()), symmetric),

@@ -101,7 +101,7 @@ pub fn inverses<T: Number>(input: &SMatrix<T, N, { N + 2 }>, sink: &mut impl Sin
     let (s, b) = (SymMatrix::from_lower(&a), input.column(N));
     record!(sink;
         a.solve(&b), a.inverse(), a.symmetric_inverse(), s.inverse(), a.determinant(), a.lu().inverse(),
-        (a.lu().status(), a.lu().error_estimate()),
+        (a.lu().status(), a.lu().error_estimate()), a.lu().log_determinant(),
         a.inverse().within(T::EPSILON * T::of(200.0)).is_ok(),
     );
 }
@@ -111,7 +111,7 @@ pub fn inverses<T: Number>(input: &SMatrix<T, N, { N + 2 }>, sink: &mut impl Sin
 pub fn lu<T: Number>(input: &SMatrix<T, N, { N + 2 }>, sink: &mut impl Sink) {
     let (lu, b) = (input.block::<N, N>(0, 0).lu(), input.block::<N, 2>(0, N));
     record!(sink;
-        lu.determinant(), lu.log_determinant(), lu.solve(&b),
+        lu.determinant(), lu.solve(&b),
     );
 }
 
