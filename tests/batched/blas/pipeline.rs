@@ -11,7 +11,7 @@ fn engine(backend: Backend) -> Engine {
     Engine::builder().backend(backend).strategy(Strategy::Blas2).build().unwrap()
 }
 
-/// Matrices of every status, some of which take the second pass.
+/// Matrices of every status, some of which take the careful path.
 fn assorted<T: Real>(n: usize, count: usize) -> Vec<T> {
     let mut source = Source::new(n);
     flatten((0..count).map(|kind| source.assorted::<T>(n, kind)))

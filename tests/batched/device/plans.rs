@@ -1,12 +1,13 @@
 //! Plans on device memory.
 
 use crate::support::inputs::{Source, flatten};
+use crate::support::reference::{Dense, matrices, relative_error};
 use crate::support::{assert_same_bits, invert};
 use batchmat::cuda::{
-    DeterminantPlan, Device, DeviceBatch, DeviceBuffer, DeviceLuFactors, InvertPlan, MultiplyPlan,
+    DeterminantPlan, Device, DeviceBatch, DeviceBuffer, DeviceLuFactors, InvertPlan, MixedInvertPlan, MultiplyPlan,
     SimilarityPlan, SolvePlan, Stream,
 };
-use batchmat::{Backend, Batch, Engine, Real, Shape, Status, Storage};
+use batchmat::{Backend, Batch, Engine, Error, MixedSizes, Real, Shape, Status, Storage};
 
 for_both_types!(in_place_and_out_of_place_match_the_cpu);
 
@@ -81,6 +82,47 @@ fn a_missing_device_and_an_impossible_buffer_are_errors() {
     assert!(error.contains("there is no device 1000"), "{error}");
     let error = DeviceBuffer::<f64>::zeroed(&Device::new(0).unwrap(), usize::MAX).unwrap_err();
     assert!(error.to_string().contains("allocating device memory"), "{error}");
+}
+
+#[test]
+fn every_plan_meets_its_tolerance() {
+    let device = Device::new(0).unwrap();
+    let stream = Stream::new(&device).unwrap();
+    let upload = |data: &[f32]| DeviceBuffer::from_slice(&device, data).unwrap();
+    let batch = |data: &[f32], columns| DeviceBatch::new(upload(data), 3, columns).unwrap();
+    // Its condition number is about 600, so `f32` alone leaves five digits.
+    let entries = [1.0, 2.0, 3.0, 4.0, 5.1, 6.0, 7.0, 8.3, 9.03];
+    let (a, b) = (batch(&entries, 3), batch(&[1.0, 0.0, 0.0], 1));
+    let dense = matrices(&entries, 3, 3).remove(0);
+    let inverse = dense.clone().try_inverse().unwrap();
+
+    let errors = |tolerance: f64| -> batchmat::Result<[f64; 4]> {
+        let statuses = &mut DeviceBuffer::zeroed(&device, 1)?;
+        let (mut x, mut z) = (batch(&[0.0; 9], 3), batch(&[0.0; 3], 1));
+        let (mut mixed, mut determinant) = (upload(&entries), upload(&[0.0]));
+        let plan = InvertPlan::new(&device, 3, 1)?.tolerance(tolerance)?;
+        plan.invert(&stream, &a, &mut x, &mut *statuses)?;
+        let plan = MixedInvertPlan::new(&device, &MixedSizes::new([3])?)?.tolerance(tolerance)?;
+        plan.invert_in_place(&stream, &mut mixed, &mut *statuses)?;
+        let plan = SolvePlan::new(&device, 3, 1, 1)?.tolerance(tolerance)?;
+        plan.solve(&stream, &a, &b, &mut z, &mut *statuses)?;
+        let plan = DeterminantPlan::new(&device, 3, 1)?.tolerance(tolerance)?;
+        plan.determinant(&stream, &a, &mut determinant, &mut *statuses)?;
+        let error = |found: &DeviceBuffer<f32>, exact: &Dense| {
+            let found = matrices(&found.to_vec().unwrap(), exact.nrows(), exact.ncols());
+            relative_error(&found[0], exact)
+        };
+        Ok([
+            error(x.buffer(), &inverse),
+            error(&mixed, &inverse),
+            error(z.buffer(), &inverse.columns(0, 1).into()),
+            error(&determinant, &Dense::repeat(1, 1, dense.determinant())),
+        ])
+    };
+    let (loose, tight) = (errors(0.125).unwrap(), errors(2e-7).unwrap());
+    assert!(loose.iter().all(|&error| error > 2e-7), "{loose:?}");
+    assert!(tight.iter().all(|&error| error < 2e-7), "{tight:?}");
+    assert!(matches!(errors(0.2), Err(Error::Tolerance(_))));
 }
 
 #[test]

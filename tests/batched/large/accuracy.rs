@@ -106,7 +106,7 @@ fn determinants_outlast_the_range_of_their_pivots<T: Real>() {
 }
 
 fn tridiagonals_in_independent_units_stay_right<T: Real>() {
-    /// As for small n: a second pass is made only where the loss could pass 4096 eps.
+    /// As for small n: the careful path is taken only where the loss could pass 4096 eps.
     const LIMIT: f64 = 10_000.0;
     for engine in engines() {
         let plan: &[_] = match is_gpu(&engine) {

@@ -13,6 +13,7 @@ for_both_types!(
     indefinite_matrices_in_mixed_units_are_right,
     subnormal_and_huge_pivot_blocks,
     asymmetry_is_judged_after_scaling,
+    a_zero_diagonal_hides_no_asymmetry,
     storages_neighbours_and_configurations_agree,
 );
 
@@ -148,6 +149,16 @@ fn subnormal_and_huge_pivot_blocks<T: Real>() {
             );
             assert!(is_blank(&x[3 * n * n..]));
         }
+    }
+}
+
+fn a_zero_diagonal_hides_no_asymmetry<T: Real>() {
+    let a = [[[0.0, 2.0], [2.001, 0.0]], [[0.0, 2.0], [2.0, 0.0]]];
+    let a = a.map(|matrix| matrix.map(|row| row.map(T::from_f64)));
+    let (mut output, expected) = (a, [Status::WrongKind, Status::Ok]);
+    for engine in configurations() {
+        assert_eq!(engine.invert_symmetric(&a, &mut output).unwrap().statuses(), expected);
+        assert_eq!(engine.similarity(&a, &a, &mut output).unwrap().statuses(), expected);
     }
 }
 
