@@ -18,7 +18,10 @@ pub const fn vectors_len(n: usize) -> usize {
     Workspace::<(), ()>::VECTORS * n + NOTES
 }
 
-/// The tile of matrix `m`, its workspace and its notes.
+/// A matrix's tile, its workspace and its notes.
+type Opened<T, G> = (InMemory<T, G>, WorkspaceOf<InMemory<T, G>>, Line<T>);
+
+/// Finds the parts of matrix `m`.
 ///
 /// # Safety
 /// The arrays are as the module describes them, and the group has the matrix to itself.
@@ -27,7 +30,7 @@ unsafe fn open<T: Real, G: Group>(
     group: G,
     [copies, vectors]: [Array; 2],
     m: usize,
-) -> (InMemory<T, G>, WorkspaceOf<InMemory<T, G>>, Line<T>) {
+) -> Opened<T, G> {
     let n = copies.geometry.rows;
     // SAFETY: the caller's promise.
     let [copy, vectors] = [copies, vectors].map(|array| unsafe { record(array, m) });

@@ -111,7 +111,7 @@ impl<V: Lanes<Scalar = f64>, S: Lanes<Scalar = f64>, G: Group> Careful<V, S, G> 
             (matrix.strips::<S>(), multipliers.strips::<S>(), self.strip_pitch());
         for_each_block!(self, |first, LEN| {
             let mut own = [multipliers.get(first); LEN];
-            for s in 1..LEN {
+            for s in 0..LEN {
                 own[s] = multipliers.get(first + s);
             }
             for j in 0..self.n {

@@ -4,8 +4,8 @@ use crate::support::inputs::{Source, flatten};
 use crate::support::reference::{Dense, matrices, relative_error};
 use crate::support::{assert_same_bits, invert};
 use batchmat::cuda::{
-    DeterminantPlan, Device, DeviceBatch, DeviceBuffer, DeviceLuFactors, InvertPlan, MixedInvertPlan, MultiplyPlan,
-    SimilarityPlan, SolvePlan, Stream,
+    DeterminantPlan, Device, DeviceBatch, DeviceBuffer, DeviceLuFactors, InvertPlan,
+    MixedInvertPlan, MultiplyPlan, SimilarityPlan, SolvePlan, Stream,
 };
 use batchmat::{Backend, Batch, Engine, Error, MixedSizes, Real, Shape, Status, Storage};
 

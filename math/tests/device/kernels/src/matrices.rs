@@ -3,7 +3,7 @@
 use crate::{Number, Sink};
 use batchmat_math::{SMatrix, SVector, SymMatrix, hint};
 
-/// The size that [`factors`] takes.
+/// The size of the matrices that are inverted or factored.
 pub const N: usize = 3;
 
 /// `value` after `change`.
