@@ -47,6 +47,16 @@ fn the_contract_holds_under_a_lower_limit() {
     hold(cpu().tolerance(1e-5), 1e-5, Precision::F32);
 }
 
+/// Rare problems, each of which once broke one clause.
+#[test]
+fn the_contract_holds_on_rare_problems() {
+    let (checker, mut findings) = (Checker::new(cpu(), DEFAULT_LIMIT), Findings::default());
+    for text in include_str!("rare.txt").split("\n\n") {
+        checker.check(Call::ALL, &[text.parse().unwrap()], &mut findings);
+    }
+    findings.assert_clean(&Path::new(env!("CARGO_TARGET_TMPDIR")).join("rare"));
+}
+
 /// These need no reference, so there is time for enough of them to meet the rare bad rounding.
 #[test]
 fn no_large_laplacian_is_ok() {
@@ -85,7 +95,7 @@ fn the_reference_knows_an_inverse_and_its_errors() {
 #[test]
 fn long_arithmetic_agrees_with_exact() {
     for problem in
-        [3, 14, 33].into_iter().flat_map(|n| Recipe::batch(Precision::F64, n, FAMILIES.len()))
+        [6, 14, 33].into_iter().flat_map(|n| Recipe::batch(Precision::F64, n, FAMILIES.len()))
     {
         let [exact, long] = [Arithmetic::Exact, Arithmetic::Long].map(|arithmetic| {
             Reference::new(&problem, arithmetic).filter(|found| !found.is_nearly_singular())

@@ -26,9 +26,9 @@ pub fn test(workspace: &Workspace) -> Result<()> {
     for script in messages.iter().filter(|message| message["reason"] == "build-script-executed") {
         // batchmat has a folder of modules, and each of the others one file.
         let out_dir = path(&script["out_dir"])?;
-        let folder = Some(out_dir.join("ptx")).filter(|folder| folder.is_dir()).unwrap_or(out_dir);
-        spilling.extend(ptx::report(&ptxas, &folder)?);
-        ptx::check_memory_instructions(&folder)?;
+        let modules = Some(out_dir.join("ptx")).filter(|folder| folder.is_dir());
+        spilling.extend(ptx::report(&ptxas, modules.as_ref().unwrap_or(&out_dir))?);
+        modules.as_deref().map_or(Ok(()), ptx::check_memory_instructions)?;
     }
     run(workspace.cargo(TEST).arg("--no-fail-fast").envs(sim::prepare(workspace)?))?;
     run(&mut workspace.cargo("test --locked --package batchmat --test without_cuda"))?;

@@ -4,6 +4,7 @@ mod classic;
 mod graphs;
 mod growth;
 mod random;
+mod sparse;
 
 use rand::RngExt;
 use rand::rngs::StdRng;
@@ -32,6 +33,7 @@ pub const FAMILIES: &[Family] = families![
     growth::{block_constant, lost_updates, hidden_growth, alternating_growth},
     random::{normal, low_rank, low_rank_plus_noise, covariance, nearly_symmetric},
     random::{edge_of_range, dead_or_not_finite},
+    sparse::{advection, haar_layers, scattered},
 ];
 
 /// What a family makes a member from.

@@ -5,12 +5,15 @@
 //! `f64`. Each entry gets the same operations in the same order, whoever the workers are.
 
 mod answer;
-mod invert;
+mod eliminate;
+mod inverse;
 mod judge;
 mod multiply;
 mod records;
 mod scale;
+mod solve;
 mod wide;
+mod written;
 
 pub use records::{InPlace, Records};
 
@@ -193,5 +196,23 @@ impl<V: Lanes<Scalar = f64>, S, G: Group> Careful<V, S, G> {
             size = size.or_size_of(entry(i));
         }
         self.group.largest(size)
+    }
+
+    #[inline(always)]
+    fn size_of_line(self, vector: Line<V>) -> V {
+        self.size_of(
+            #[inline(always)]
+            |i| vector[i],
+        )
+    }
+
+    /// The largest of the `exponents`.
+    #[inline(always)]
+    fn highest(self, exponents: Line<V>) -> V {
+        let mut highest = exponents[0];
+        for i in 1..self.n {
+            highest = highest.larger(exponents[i]);
+        }
+        highest
     }
 }

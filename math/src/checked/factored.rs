@@ -3,7 +3,8 @@
 use super::{MOST_LOSS, blank, infinity, probes, scale};
 use crate::linalg::{Eliminate, Goal};
 use crate::rules::{
-    Outcome, backward_error, irregular, is_finite, quotient_bound, smallest_safe, unit_scale,
+    Outcome, backward_error, irregular, is_finite, quotient_bound, reciprocal_factor,
+    smallest_safe, unit_scale,
 };
 use crate::tile::{Indexed, Line, Tile, WorkspaceOf};
 use crate::{Lanes, Mask, Real, Status};
@@ -119,16 +120,24 @@ pub fn solve<V: Lanes, I: Indexed<Value = V>>(
     let most_residual = V::splat(roundings * V::Scalar::EPSILON * V::Scalar::of(0.5));
     let is_open = factored.outcome(one, limit).is_ok().any();
     let largest_factor = size_of_vector(tile, &work.columns);
+    let mut heaviest_row = zero;
+    for i in tile.each(0..n) {
+        heaviest_row = heaviest_row.or_size_of(reciprocal_factor(work.rows[i]));
+    }
+    let noise = factored.bound * tile.largest(heaviest_row) * V::of(0.5);
     let (mut amplification, mut sound, mut largest_given) = (one, !V::never(), zero);
     for j in 0..columns {
+        let mut given = zero;
         for i in tile.each(0..n) {
-            largest_given = largest_given.or_size_of(b[i * columns + j]);
+            given = given.or_size_of(b[i * columns + j]);
             work.scratch[0][i] = b[i * columns + j] * work.rows[i];
             if !is_open {
                 // A back end may copy out the whole record.
                 x[i * columns + j] = zero;
             }
         }
+        let given = tile.largest(given);
+        largest_given = largest_given.larger_words(given);
         if !is_open {
             continue;
         }
@@ -149,15 +158,19 @@ pub fn solve<V: Lanes, I: Indexed<Value = V>>(
                 (residual.or_size_of(b[i * columns + j] - sum), size.or_size_of(magnitudes));
         }
         let (residual, size) = (tile.largest(residual), tile.largest(size));
+        // Terms that may be made of nothing but the errors of z excuse no residual.
+        let terms = V::select((noise * scaled).less(size), size, given);
+        let is_real = (noise * scaled).less(size) | size.less(given * V::of(16.0));
         let in_range = smallest_safe::<V>().less(scaled.smaller(unscaled).smaller(size))
             & is_finite(unscaled.larger_words(size));
-        sound =
-            sound & (tile.everywhere(is_exact) | in_range & residual.less(size * most_residual));
+        sound = sound
+            & (tile.everywhere(is_exact)
+                | in_range & is_real & residual.less(terms * most_residual));
         amplification = amplification.or_size_of(quotient_bound(scaled * largest_factor, unscaled));
     }
     let outcome = (factored.outcome(amplification, limit))
         .and(Outcome::new(sound, zero))
-        .failed_if(!is_finite(tile.largest(largest_given)), Status::NonFinite);
+        .failed_if(!is_finite(largest_given), Status::NonFinite);
     blank(tile, outcome, x, n * columns);
     outcome
 }

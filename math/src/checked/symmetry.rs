@@ -24,7 +24,7 @@ pub fn asymmetry<V: Lanes, I: Indexed<Value = V>>(
 /// diagonal's scaling. `factors` is scratch.
 ///
 /// An index is scaled by its diagonal entry, or by what its row shows that it could be: the
-/// largest min(|a_ij|, a_ij² / |a_jj|), which a positive definite matrix never has above it.
+/// largest min(|a_ij| / 2, a_ij² / |a_jj|), which a positive definite matrix never has above it.
 #[inline(always)]
 pub fn check_symmetry<V: Lanes, I: Indexed<Value = V>>(
     tile: I,
@@ -47,7 +47,11 @@ pub fn check_symmetry<V: Lanes, I: Indexed<Value = V>>(
         for j in 0..n {
             let entry = a[i * n + j].abs();
             let scaled = entry * diagonal_scale(normal(a[j * n + j].abs()));
-            let implied = if i == j { entry } else { entry.smaller(scaled * scaled * V::of(0.25)) };
+            let implied = if i == j {
+                entry
+            } else {
+                (entry * V::of(0.5)).smaller(scaled * scaled * V::of(0.25))
+            };
             (size, top) = (size.larger(implied), top.or_size_of(entry));
         }
         factors[i] = diagonal_scale(normal(size));

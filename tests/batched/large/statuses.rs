@@ -9,7 +9,9 @@ use batchmat::{Backend, Batch, Engine, Real, Status};
 for_both_types!(
     singular_integer_matrices_are_never_ok,
     failures_are_named_and_blank,
-    growth_does_no_harm
+    growth_does_no_harm,
+    many_columns_of_equal_size_add_no_sensitivity,
+    the_noise_of_a_singular_determinant_cannot_overflow
 );
 
 /// A circulant of even n whose symbol vanishes at 1 or at -1: dense or banded, by `kind`.
@@ -137,5 +139,28 @@ fn growth_does_no_harm<T: Real>() {
             let status = if exact < T::INFINITY { Status::Ok } else { Status::NonFinite };
             assert_eq!((report.statuses()[0], value[0]), (status, exact));
         }
+    }
+}
+
+fn many_columns_of_equal_size_add_no_sensitivity<T: Real>() {
+    // Rounding the input moves this inverse by 1/341.
+    let (n, large) = (140, 1.0 / (1024.0 * T::EPSILON.to_f64()));
+    let [mut a, mut exact] = [(); 2].map(|()| Dense::identity(n, n));
+    a.view_mut((1, 3), (2, n - 3)).fill(large);
+    exact.view_mut((1, 3), (2, n - 3)).fill(-1.0);
+    (a[(0, 1)], a[(0, 2)], a[(1, 1)], a[(2, 2)]) = (large, -large, large, large);
+    (exact[(0, 1)], exact[(0, 2)]) = (-1.0, 1.0);
+    (exact[(1, 1)], exact[(2, 2)]) = (1.0 / large, 1.0 / large);
+    let (x, statuses) = invert(&Engine::new(Backend::Cpu).unwrap(), &flatten::<T>([a]), n);
+    assert_eq!((statuses, x), (vec![Status::Ok], flatten::<T>([exact])));
+}
+
+fn the_noise_of_a_singular_determinant_cannot_overflow<T: Real>() {
+    let (n, mut source) = (40, Source::new(40));
+    let singular = source.integers(n, n - 1, 9, 1.0) * source.integers(n - 1, n, 9, 1.0);
+    let (a, mut value) = (flatten::<T>([singular * 2f64.powi(40)]), [T::ONE]);
+    for engine in engines() {
+        let report = engine.determinant(&Batch::new(&a, n).unwrap(), &mut value).unwrap();
+        assert_eq!((report.statuses()[0], value[0]), (Status::Singular, T::ZERO));
     }
 }

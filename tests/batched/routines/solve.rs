@@ -147,6 +147,19 @@ fn stored_factors_and_every_configuration_agree<T: Real>() {
 }
 
 #[test]
+fn the_errors_of_a_solution_excuse_no_residual() {
+    // The solution is (1, 0, 0), and the second row magnifies any noise in its zeros past b.
+    let a = [9e-9f32, 0.0, 6e-9, -5e-11, 7e11, -9e9, 7e-6, 0.0, 9e-8];
+    let b = [a[0], a[3], a[6]];
+    for engine in configurations() {
+        let (x, report) = solve(&engine, &a, &b, 3, 1);
+        let [a, x, b] = [(&a[..], 3), (&x, 1), (&b, 1)].map(|(m, k)| matrices(m, 3, k).remove(0));
+        assert_eq!(report.statuses(), [Status::Ok]);
+        assert!(relative_error(&(a * x), &b) < 1e-5, "{}", label(&engine));
+    }
+}
+
+#[test]
 fn wrong_shapes_are_named() {
     let (a, mut x) = ([[[1.0f32; 2]; 2]; 3], [[[7.0; 1]; 2]; 3]);
     let message = |result: batchmat::Result<Report>| result.unwrap_err().to_string();

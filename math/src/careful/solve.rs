@@ -1,0 +1,150 @@
+//! Solves with the inverse, refines, and measures each column's errors and residual.
+
+use super::judge::Errors;
+use super::scale::{NONE, exponent_or_none};
+use super::wide::{Wide, strips};
+use super::written::Written;
+use super::{Careful, Records};
+use crate::Lanes;
+use crate::element::Element;
+use crate::group::Group;
+use crate::hint::opaque;
+use crate::rules::{exponent, times_power_of_two};
+use crate::tile::index;
+
+/// The roundings of |A| |x| that the residual of a solve in `f64` may reach.
+const MOST_RESIDUAL: f64 = 32.0;
+
+impl<V: Lanes<Scalar = f64>, S: Lanes<Scalar = f64>, G: Group> Careful<V, S, G> {
+    #[inline(always)]
+    pub(super) fn write_solutions<W: Element<Real = V>>(
+        self,
+        count: usize,
+        inverse_exponent: V,
+        records: &mut impl Records<V>,
+        open: V::Mask,
+    ) -> Written<V> {
+        let (Self { group, n, rows, .. }, zero) = (self, V::of(0.0));
+        let [mut given, mut sizes, computed, mut sensitivity, mut errors, ..] = self.real;
+        let (y, [z, residual]) = (Wide::<W>::new(self.inverse), self.wide.map(Wide::<W>::new));
+        let mut all =
+            self.unwritten(Errors { computed: zero, sensitivity: V::of(f64::MIN_POSITIVE) });
+        for j in 0..count {
+            let [mut top, mut unscaled_top] = [V::of(NONE); 2];
+            for i in 0..n {
+                let own = exponent_or_none(records.get(1, i, j));
+                (top, unscaled_top) = (top.larger(own + rows[i]), unscaled_top.larger(own));
+            }
+            // The least shift that leaves room for |Y| |B| |Y| drops the fewest small entries.
+            let growth = inverse_exponent + exponent(index::<V>(n)) * V::of(2.0);
+            let most = (V::of(1010.0) - growth - growth).larger(V::of(600.0));
+            let shift = top - top.larger(V::of(-300.0)).smaller(most);
+            for i in group.each(0..n) {
+                given[i] = times_power_of_two(records.get(1, i, j), rows[i] - shift);
+                z.set(i, W::from_real(zero));
+                residual.set(i, W::from_real(given[i]));
+            }
+            // Later rounds refine z, until each row's residual is small beside that row's own terms.
+            for round in 0..opaque(if W::IS_PAIR { 5 } else { 2 }) {
+                self.afresh().multiply::<W, 1>(
+                    (z, true),
+                    #[inline(always)]
+                    |e| y.strips::<S>().get(e),
+                    #[inline(always)]
+                    |k, _| residual.get(k),
+                );
+                for i in group.each(0..n) {
+                    residual.set(i, W::from_real(given[i]));
+                }
+                self.afresh().multiply::<W, 1>(
+                    (residual, true),
+                    #[inline(always)]
+                    |e| Element::from_real(strips(self.scaled)[e]),
+                    #[inline(always)]
+                    |k, _| -z.get(k),
+                );
+                if W::IS_PAIR || round == 1 {
+                    self.afresh().multiply_magnitudes(sizes, self.scaled, z.high);
+                    for i in group.each(0..n) {
+                        sizes[i] = sizes[i] + given[i].abs();
+                        let (noise, own) = (sizes[i] * self.sum_roundoff::<W>(), residual.get(i));
+                        errors[i] = noise + own.rounded().abs();
+                        // Refining on noise would spread it to rows with far smaller terms.
+                        let is_noise = own.rounded().abs().less(noise) & V::always(W::IS_PAIR);
+                        residual.set(i, W::choose(is_noise, W::from_real(zero), own));
+                    }
+                }
+            }
+            // In the user's units, over the size of b.
+            let ([mut lost, mut boosted], mut residual_sizes) = ([zero; 2], [zero; 2]);
+            let size = self.size_of(
+                #[inline(always)]
+                |i| {
+                    let is_dropped = given[i].abs().less(V::of(f64::MIN_POSITIVE));
+                    let dropped = V::select(is_dropped, records.get(1, i, j), zero);
+                    residual_sizes[0] =
+                        residual_sizes[0].or_size_of(times_power_of_two(dropped, -unscaled_top));
+                    let power = shift - rows[i] - unscaled_top;
+                    for (size, entry) in residual_sizes.iter_mut().zip([residual.high[i], sizes[i]])
+                    {
+                        *size = size.or_size_of(times_power_of_two(entry, power));
+                    }
+                    let x = times_power_of_two(z.high[i], self.columns[i] + shift);
+                    lost = lost.or_size_of(self.range().lost(z.high[i], self.columns[i] + shift));
+                    boosted = boosted.or_size_of(x / V::of(f64::EPSILON));
+                    records.set(open, i, j, x);
+                    x
+                },
+            );
+            // The high word of a subnormal may hold none of its bits.
+            let unboosted = group.largest(boosted) * V::of(f64::EPSILON);
+            let size = V::select(size.less(V::of(f64::MIN_POSITIVE)), unboosted, size);
+            self.afresh().multiply_magnitudes(computed, y.high, errors);
+            self.afresh().multiply_magnitudes(sensitivity, y.high, sizes);
+            for i in group.each(0..n) {
+                sensitivity[i] = sensitivity[i] * self.roundoff();
+            }
+            let exposure = inverse_exponent + exponent(self.size_of_line(z.high)).larger(zero);
+            let mut own = self.afresh().measure(
+                [size, group.largest(lost)],
+                Errors { computed, sensitivity },
+                [shift, exposure],
+            );
+            let (left, terms) =
+                (group.largest(residual_sizes[0]), group.largest(residual_sizes[1]));
+            let is_solved = left.less(terms * self.roundoff() * V::of(MOST_RESIDUAL));
+            own.errors.computed =
+                V::select(is_solved, own.errors.computed, V::splat(f64::INFINITY));
+            // Terms far over b may be made of nothing but the errors of z.
+            let noise = self.size_of_line(computed) * index::<V>(2 * n);
+            let noise = self.size_of(
+                #[inline(always)]
+                |i| times_power_of_two(noise, shift - rows[i] - unscaled_top),
+            );
+            let is_accurate = own.is_accurate
+                & is_solved
+                & (terms.less(V::of(4.0)) | (noise + noise).less(terms));
+
+            // A zero column has an exact solution.
+            let counts = V::of(NONE / 2.0).less(top);
+            all = Written {
+                errors: Errors {
+                    computed: all.errors.computed.or_size_of(V::select(
+                        counts,
+                        own.errors.computed,
+                        zero,
+                    )),
+                    sensitivity: all.errors.sensitivity.or_size_of(V::select(
+                        counts,
+                        own.errors.sensitivity,
+                        zero,
+                    )),
+                },
+                storing: all.storing.or_size_of(V::select(counts, own.storing, zero)),
+                leaves_range: all.leaves_range | counts & own.leaves_range,
+                is_accurate: all.is_accurate & (is_accurate | !counts),
+            };
+        }
+        all
+    }
+}
