@@ -116,10 +116,10 @@ impl<V: Lanes<Scalar = f64>, S: Lanes<Scalar = f64>, G: Group> Careful<V, S, G> 
             own.errors.computed =
                 V::select(is_solved, own.errors.computed, V::splat(f64::INFINITY));
             // Terms far over b may be made of nothing but the errors of z.
-            let noise = self.size_of_line(computed) * index::<V>(2 * n);
+            self.afresh().multiply_magnitudes(errors, self.scaled, computed);
             let noise = self.size_of(
                 #[inline(always)]
-                |i| times_power_of_two(noise, shift - rows[i] - unscaled_top),
+                |i| times_power_of_two(errors[i], shift - rows[i] - unscaled_top),
             );
             let is_accurate = own.is_accurate
                 & is_solved
