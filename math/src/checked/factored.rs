@@ -117,14 +117,20 @@ pub fn solve<V: Lanes, I: Indexed<Value = V>>(
 ) -> Outcome<V> {
     let (n, zero, one) = (tile.n(), V::of(0.0), V::of(1.0));
     let roundings = V::Scalar::from_index(n.max(128)) * V::Scalar::of(MOST_RESIDUAL / 128.0);
-    let most_residual = V::splat(roundings * V::Scalar::EPSILON * V::Scalar::of(0.5));
     let is_open = factored.outcome(one, limit).is_ok().any();
     let largest_factor = size_of_vector(tile, &work.columns);
     let mut heaviest_row = zero;
     for i in tile.each(0..n) {
         heaviest_row = heaviest_row.or_size_of(reciprocal_factor(work.rows[i]));
     }
-    let noise = factored.bound * tile.largest(heaviest_row) * V::of(0.5);
+    let heaviest_row = tile.largest(heaviest_row);
+    let noise = factored.bound * heaviest_row * V::of(0.5);
+    let mut most_residual = V::splat(roundings * V::Scalar::EPSILON * V::Scalar::of(0.5));
+    if n > 100 {
+        // Rows of one size pivot as in LAPACK, whose own residual then nears n roundings.
+        let is_even = (heaviest_row * size_of_vector(tile, &work.rows)).less(V::of(8.0));
+        most_residual = most_residual * V::select(is_even, V::of(4.0), one);
+    }
     let (mut amplification, mut sound, mut largest_given) = (one, !V::never(), zero);
     for j in 0..columns {
         let mut given = zero;
