@@ -12,7 +12,7 @@ use crate::hint::opaque;
 use crate::rules::{exponent, times_power_of_two};
 use crate::tile::index;
 
-/// The roundings of |A| |x| that the residual of a solve in `f64` may reach.
+/// The roundings of |A| |x|, in the input's type, that a residual may reach.
 const MOST_RESIDUAL: f64 = 32.0;
 
 impl<V: Lanes<Scalar = f64>, S: Lanes<Scalar = f64>, G: Group> Careful<V, S, G> {
@@ -121,29 +121,12 @@ impl<V: Lanes<Scalar = f64>, S: Lanes<Scalar = f64>, G: Group> Careful<V, S, G> 
                 #[inline(always)]
                 |i| times_power_of_two(errors[i], shift - rows[i] - unscaled_top),
             );
-            let is_accurate = own.is_accurate
+            own.is_accurate = own.is_accurate
                 & is_solved
                 & (terms.less(V::of(4.0)) | (noise + noise).less(terms));
 
             // A zero column has an exact solution.
-            let counts = V::of(NONE / 2.0).less(top);
-            all = Written {
-                errors: Errors {
-                    computed: all.errors.computed.or_size_of(V::select(
-                        counts,
-                        own.errors.computed,
-                        zero,
-                    )),
-                    sensitivity: all.errors.sensitivity.or_size_of(V::select(
-                        counts,
-                        own.errors.sensitivity,
-                        zero,
-                    )),
-                },
-                storing: all.storing.or_size_of(V::select(counts, own.storing, zero)),
-                leaves_range: all.leaves_range | counts & own.leaves_range,
-                is_accurate: all.is_accurate & (is_accurate | !counts),
-            };
+            all.include(V::of(NONE / 2.0).less(top), own);
         }
         all
     }

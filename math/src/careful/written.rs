@@ -17,6 +17,22 @@ pub(super) struct Written<V: Lanes> {
     pub is_accurate: V::Mask,
 }
 
+impl<V: Lanes> Written<V> {
+    /// Takes in another part of the result, in the lanes where it `counts`.
+    #[inline(always)]
+    pub(super) fn include(&mut self, counts: V::Mask, part: Self) {
+        for (worst, own) in [
+            (&mut self.errors.computed, part.errors.computed),
+            (&mut self.errors.sensitivity, part.errors.sensitivity),
+            (&mut self.storing, part.storing),
+        ] {
+            *worst = worst.or_size_of(V::select(counts, own, V::of(0.0)));
+        }
+        self.leaves_range = self.leaves_range | counts & part.leaves_range;
+        self.is_accurate = self.is_accurate & (part.is_accurate | !counts);
+    }
+}
+
 impl<V: Lanes<Scalar = f64>, S: Lanes<Scalar = f64>, G: Group> Careful<V, S, G> {
     #[inline(always)]
     pub(super) fn unwritten(self, errors: Errors<V>) -> Written<V> {

@@ -13,8 +13,6 @@ use crate::{Lanes, Mask, Real, Status};
 const CAUTION: f64 = 2.0;
 /// Factors are probed once their bound is this near the limit, which leaves room for a solve's units.
 const PROBING_MARGIN: f64 = 8.0;
-/// The roundings of |A| |x| that a solve's residual may reach, up to n = 128.
-const MOST_RESIDUAL: f64 = 48.0;
 
 /// What a factorisation knows beside its workspace.
 #[derive(Clone, Copy, Debug)]
@@ -104,6 +102,19 @@ fn size_of_vector<I: Indexed>(tile: I, vector: &I::Vector) -> I::Value {
     tile.largest(size)
 }
 
+/// The share of |A| |x| that a solve's residual may reach: 48 roundings, and 3 n / 8 above n = 128.
+#[inline(always)]
+fn most_residual<V: Lanes, I: Indexed<Value = V>>(tile: I, rows: &I::Vector, heaviest_row: V) -> V {
+    let roundings = V::Scalar::from_index(tile.n().max(128)) * V::Scalar::of(48.0 / 128.0);
+    let most = V::splat(roundings * V::Scalar::EPSILON * V::Scalar::of(0.5));
+    if tile.n() <= 100 {
+        return most;
+    }
+    // Rows of one size pivot as in LAPACK, whose own residual then nears n roundings.
+    let is_even = (heaviest_row * size_of_vector(tile, rows)).less(V::of(8.0));
+    most * V::select(is_even, V::of(4.0), V::of(1.0))
+}
+
 /// Solves A X = B in the lanes that are not doubtful, for row-major records with this many `columns` in B.
 ///
 /// `substitute` applies the workspace's factors to its first scratch vector.
@@ -116,7 +127,6 @@ pub fn solve<V: Lanes, I: Indexed<Value = V>>(
     substitute: impl Fn(&mut WorkspaceOf<I>),
 ) -> Outcome<V> {
     let (n, zero, one) = (tile.n(), V::of(0.0), V::of(1.0));
-    let roundings = V::Scalar::from_index(n.max(128)) * V::Scalar::of(MOST_RESIDUAL / 128.0);
     let is_open = factored.outcome(one, limit).is_ok().any();
     let largest_factor = size_of_vector(tile, &work.columns);
     let mut heaviest_row = zero;
@@ -125,12 +135,7 @@ pub fn solve<V: Lanes, I: Indexed<Value = V>>(
     }
     let heaviest_row = tile.largest(heaviest_row);
     let noise = factored.bound * heaviest_row * V::of(0.5);
-    let mut most_residual = V::splat(roundings * V::Scalar::EPSILON * V::Scalar::of(0.5));
-    if n > 100 {
-        // Rows of one size pivot as in LAPACK, whose own residual then nears n roundings.
-        let is_even = (heaviest_row * size_of_vector(tile, &work.rows)).less(V::of(8.0));
-        most_residual = most_residual * V::select(is_even, V::of(4.0), one);
-    }
+    let most_residual = most_residual(tile, &work.rows, heaviest_row);
     let (mut amplification, mut sound, mut largest_given) = (one, !V::never(), zero);
     for j in 0..columns {
         let mut given = zero;
@@ -165,8 +170,9 @@ pub fn solve<V: Lanes, I: Indexed<Value = V>>(
         }
         let (residual, size) = (tile.largest(residual), tile.largest(size));
         // Terms that may be made of nothing but the errors of z excuse no residual.
-        let terms = V::select((noise * scaled).less(size), size, given);
-        let is_real = (noise * scaled).less(size) | size.less(given * V::of(16.0));
+        let is_over_noise = (noise * scaled).less(size);
+        let terms = V::select(is_over_noise, size, given);
+        let is_real = is_over_noise | size.less(given * V::of(16.0));
         let in_range = smallest_safe::<V>().less(scaled.smaller(unscaled).smaller(size))
             & is_finite(unscaled.larger_words(size));
         sound = sound
