@@ -15,6 +15,7 @@ mod element;
 mod factor;
 pub mod fast;
 pub mod hint;
+mod index;
 mod matrix;
 pub mod scalar;
 mod status;

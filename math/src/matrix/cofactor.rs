@@ -18,6 +18,29 @@ impl<T: Packable> SymMatrix<T, 0> {
     }
 }
 
+macro_rules! inverses {
+    ($($type:ty),*) => {$(
+        impl<T: Real> $type {
+            /// The adjugate over the determinant, or `None` if the determinant is not a normal number
+            /// or the result is not finite.
+            ///
+            /// `Some` does not vouch for any digit: a singular matrix often has a rounded, nonzero
+            /// determinant.
+            #[inline(always)]
+            pub fn cofactor_inverse(&self) -> Option<Self> {
+                self.cofactor_inverse_with_determinant(self.cofactor_determinant())
+            }
+
+            /// [`Self::cofactor_inverse`] for a determinant that is already known.
+            #[inline(always)]
+            pub fn cofactor_inverse_with_determinant(&self, determinant: T) -> Option<Self> {
+                let inverse = self.adjugate() * (T::ONE / determinant);
+                (is_normal(determinant) & inverse.is_finite()).then_some(inverse)
+            }
+        }
+    )*};
+}
+
 /// The closed forms of size `$n`, from the determinant of the size below.
 macro_rules! closed_forms {
     ($($n:literal)*) => {$(
@@ -46,25 +69,6 @@ macro_rules! closed_forms {
             }
         }
 
-        impl<T: Real> SMatrix<T, $n, $n> {
-            /// The adjugate over the determinant, or `None` if the determinant is not a normal number
-            /// or the result is not finite.
-            ///
-            /// `Some` does not vouch for any digit: a singular matrix often has a rounded, nonzero
-            /// determinant.
-            #[inline(always)]
-            pub fn cofactor_inverse(&self) -> Option<Self> {
-                self.cofactor_inverse_with_determinant(self.cofactor_determinant())
-            }
-
-            /// [`Self::cofactor_inverse`] for a determinant that is already known.
-            #[inline(always)]
-            pub fn cofactor_inverse_with_determinant(&self, determinant: T) -> Option<Self> {
-                let inverse = self.adjugate() * (T::ONE / determinant);
-                (is_normal(determinant) & inverse.is_finite()).then_some(inverse)
-            }
-        }
-
         impl<T: Packable> SymMatrix<T, $n> {
             /// The determinant, expanded along the first row.
             ///
@@ -81,24 +85,7 @@ macro_rules! closed_forms {
             }
         }
 
-        impl<T: Real> SymMatrix<T, $n> {
-            /// The adjugate over the determinant, or `None` if the determinant is not a normal number
-            /// or the result is not finite.
-            ///
-            /// `Some` does not vouch for any digit: a singular matrix often has a rounded, nonzero
-            /// determinant.
-            #[inline(always)]
-            pub fn cofactor_inverse(&self) -> Option<Self> {
-                self.cofactor_inverse_with_determinant(self.cofactor_determinant())
-            }
-
-            /// [`Self::cofactor_inverse`] for a determinant that is already known.
-            #[inline(always)]
-            pub fn cofactor_inverse_with_determinant(&self, determinant: T) -> Option<Self> {
-                let inverse = self.adjugate() * (T::ONE / determinant);
-                (is_normal(determinant) & inverse.is_finite()).then_some(inverse)
-            }
-        }
+        inverses!(SMatrix<T, $n, $n>, SymMatrix<T, $n>);
     )*};
 }
 

@@ -1,33 +1,9 @@
 //! Arithmetic entry by entry.
 
-use crate::{Lanes, Packable, SMatrix, SVector, SymMatrix};
+use super::operator;
+use crate::{Lanes, Packable, Real, SMatrix, SVector, SymMatrix};
 use core::iter::Sum;
 use core::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
-
-/// Implements an operator as `$result`, and its assigning form.
-macro_rules! operator {
-    (
-        [$($generics:tt)*] $op:ident::$method:ident, $assign:ident::$assign_method:ident,
-        |$a:ident: $left:ty, $b:ident: $right:ty| $result:expr
-    ) => {
-        impl<$($generics)*> $op<$right> for $left {
-            type Output = Self;
-
-            #[inline(always)]
-            fn $method(self, $b: $right) -> Self {
-                let $a = self;
-                $result
-            }
-        }
-
-        impl<$($generics)*> $assign<$right> for $left {
-            #[inline(always)]
-            fn $assign_method(&mut self, other: $right) {
-                *self = $op::$method(*self, other);
-            }
-        }
-    };
-}
 
 macro_rules! elementwise {
     ([$($sizes:tt)*] $type:ty, $bound:path) => {
@@ -99,24 +75,13 @@ macro_rules! elementwise {
             |a: $type, divisor: T| a.map(|entry| entry / divisor));
 
         // Coherence allows a scalar on the left only for named types.
-        scalar_on_the_left!(f32, [$($sizes)*] $type);
-        scalar_on_the_left!(f64, [$($sizes)*] $type);
-    };
-}
-
-macro_rules! scalar_on_the_left {
-    ($float:ty, [$($sizes:tt)*] $type:ty) => {
         const _: () = {
-            type T = $float;
-
-            impl<$($sizes)*> Mul<$type> for T {
-                type Output = $type;
-
-                #[inline(always)]
-                fn mul(self, other: $type) -> $type {
-                    other * self
-                }
-            }
+            type T = f32;
+            operator!([$($sizes)*] Mul::mul -> $type, |factor: T, a: $type| a * factor);
+        };
+        const _: () = {
+            type T = f64;
+            operator!([$($sizes)*] Mul::mul -> $type, |factor: T, a: $type| a * factor);
         };
     };
 }
@@ -127,24 +92,24 @@ operator!([T: Packable, const N: usize] Add::add, AddAssign::add_assign,
     |a: SMatrix<T, N, N>, b: SymMatrix<T, N>| a + b.to_matrix());
 operator!([T: Packable, const N: usize] Sub::sub, SubAssign::sub_assign,
     |a: SMatrix<T, N, N>, b: SymMatrix<T, N>| a - b.to_matrix());
+operator!([T: Packable, const N: usize] Add::add -> SMatrix<T, N, N>,
+    |a: SymMatrix<T, N>, b: SMatrix<T, N, N>| a.to_matrix() + b);
+operator!([T: Packable, const N: usize] Sub::sub -> SMatrix<T, N, N>,
+    |a: SymMatrix<T, N>, b: SMatrix<T, N, N>| a.to_matrix() - b);
 
-impl<T: Packable, const N: usize> Add<SMatrix<T, N, N>> for SymMatrix<T, N> {
-    type Output = SMatrix<T, N, N>;
-
-    #[inline(always)]
-    fn add(self, other: SMatrix<T, N, N>) -> Self::Output {
-        self.to_matrix() + other
-    }
+macro_rules! cast {
+    ($($name:ident<$($size:ident),*>),*) => {$(
+        impl<T: Real, $(const $size: usize),*> $name<T, $($size),*> {
+            /// Each entry rounded to the type `U`.
+            #[inline(always)]
+            pub fn cast<U: Real>(&self) -> $name<U, $($size),*> {
+                self.map(|entry| U::from_f64(entry.to_f64()))
+            }
+        }
+    )*};
 }
 
-impl<T: Packable, const N: usize> Sub<SMatrix<T, N, N>> for SymMatrix<T, N> {
-    type Output = SMatrix<T, N, N>;
-
-    #[inline(always)]
-    fn sub(self, other: SMatrix<T, N, N>) -> Self::Output {
-        self.to_matrix() - other
-    }
-}
+cast!(SVector<N>, SMatrix<R, C>, SymMatrix<N>);
 
 impl<T: Lanes, const N: usize> SVector<T, N> {
     /// The sum of the entries, added in order.

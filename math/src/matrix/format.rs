@@ -64,18 +64,6 @@ impl<T: Packable + Display, const N: usize> Display for SymMatrix<T, N> {
     }
 }
 
-impl<T: Debug, const N: usize> Debug for SVector<T, N> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
-
-impl<T: Debug, const R: usize, const C: usize> Debug for SMatrix<T, R, C> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
-
 impl<T: Packable + Debug, const N: usize> Debug for SymMatrix<T, N> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         Debug::fmt(&self.to_matrix(), f)

@@ -1,7 +1,6 @@
 //! The general matrix.
 
-use crate::{Lanes, Real, SVector};
-use core::ops::{Index, IndexMut};
+use crate::{Lanes, SVector, impl_index};
 
 /// A matrix of `R` rows and `C` columns, laid out row by row as `[[T; C]; R]`.
 ///
@@ -28,14 +27,6 @@ use core::ops::{Index, IndexMut};
 #[derive(Clone, Copy, PartialEq)]
 #[repr(C)]
 pub struct SMatrix<T, const R: usize, const C: usize>(pub(crate) [[T; C]; R]);
-
-// SAFETY: the only field is an array of `T`.
-unsafe impl<T: bytemuck::Zeroable, const R: usize, const C: usize> bytemuck::Zeroable
-    for SMatrix<T, R, C>
-{
-}
-// SAFETY: `repr(C)` gives it the layout of its only field, an array of `T`.
-unsafe impl<T: bytemuck::Pod, const R: usize, const C: usize> bytemuck::Pod for SMatrix<T, R, C> {}
 
 impl<T, const R: usize, const C: usize> SMatrix<T, R, C> {
     /// The number of rows.
@@ -201,68 +192,5 @@ impl<T: Lanes, const R: usize, const C: usize> SMatrix<T, R, C> {
     }
 }
 
-impl<T: Lanes, const N: usize> SMatrix<T, N, N> {
-    /// `diagonal` on the diagonal and zeros elsewhere.
-    #[inline(always)]
-    pub fn from_diagonal(diagonal: &SVector<T, N>) -> Self {
-        Self::from_fn(|i, j| if i == j { diagonal[i] } else { T::of(0.0) })
-    }
-
-    /// A copy of the diagonal.
-    #[inline(always)]
-    pub fn diagonal(&self) -> SVector<T, N> {
-        SVector::from_fn(|i| self[(i, i)])
-    }
-
-    /// Replaces the diagonal.
-    #[inline(always)]
-    pub fn set_diagonal(&mut self, diagonal: &SVector<T, N>) {
-        for i in 0..N {
-            self[(i, i)] = diagonal[i];
-        }
-    }
-
-    /// The sum of the diagonal.
-    #[inline(always)]
-    pub fn trace(&self) -> T {
-        self.diagonal().sum()
-    }
-}
-
-impl<T: Real, const R: usize, const C: usize> SMatrix<T, R, C> {
-    /// Each entry rounded to the type `U`.
-    #[inline(always)]
-    pub fn cast<U: Real>(&self) -> SMatrix<U, R, C> {
-        self.map(|entry| U::from_f64(entry.to_f64()))
-    }
-}
-
-impl<T, const R: usize, const C: usize> Index<(usize, usize)> for SMatrix<T, R, C> {
-    type Output = T;
-
-    #[inline(always)]
-    fn index(&self, (row, column): (usize, usize)) -> &T {
-        &self.0[row][column]
-    }
-}
-
-impl<T, const R: usize, const C: usize> IndexMut<(usize, usize)> for SMatrix<T, R, C> {
-    #[inline(always)]
-    fn index_mut(&mut self, (row, column): (usize, usize)) -> &mut T {
-        &mut self.0[row][column]
-    }
-}
-
-impl<T, const R: usize, const C: usize> From<[[T; C]; R]> for SMatrix<T, R, C> {
-    #[inline(always)]
-    fn from(rows: [[T; C]; R]) -> Self {
-        Self(rows)
-    }
-}
-
-impl<T, const R: usize, const C: usize> From<SMatrix<T, R, C>> for [[T; C]; R] {
-    #[inline(always)]
-    fn from(matrix: SMatrix<T, R, C>) -> Self {
-        matrix.0
-    }
-}
+impl_index!([T, const R: usize, const C: usize] SMatrix<T, R, C>, (usize, usize) => T,
+    |a, (row, column)| &a.0[row][column], &mut a.0[row][column]);

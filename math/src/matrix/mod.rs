@@ -10,6 +10,7 @@ mod elementwise;
 mod format;
 mod general;
 mod product;
+mod square;
 mod storage;
 mod symmetric;
 mod vector;
@@ -27,4 +28,36 @@ macro_rules! for_each_type {
         $implement!([const N: usize] $crate::SymMatrix<T, N>, $crate::Packable);
     };
 }
-use for_each_type;
+
+/// Implements an operator as `$result`, and its assigning form if that is named.
+macro_rules! operator {
+    (
+        [$($generics:tt)*] $op:ident::$method:ident -> $output:ty,
+        |$a:ident: $left:ty, $b:ident: $right:ty| $result:expr
+    ) => {
+        impl<$($generics)*> $op<$right> for $left {
+            type Output = $output;
+
+            #[inline(always)]
+            fn $method(self, $b: $right) -> $output {
+                let $a = self;
+                $result
+            }
+        }
+    };
+    (
+        [$($generics:tt)*] $op:ident::$method:ident, $assign:ident::$assign_method:ident,
+        |$a:ident: $left:ty, $b:ident: $right:ty| $result:expr
+    ) => {
+        operator!([$($generics)*] $op::$method -> Self, |$a: $left, $b: $right| $result);
+
+        impl<$($generics)*> $assign<$right> for $left {
+            #[inline(always)]
+            fn $assign_method(&mut self, other: $right) {
+                *self = $op::$method(*self, other);
+            }
+        }
+    };
+}
+
+use {for_each_type, operator};

@@ -1,5 +1,6 @@
 //! Products and norms. All go through [`sum_of_products`], which fixes the order of the roundings.
 
+use super::operator;
 use crate::{Lanes, Packable, SMatrix, SVector, SymMatrix};
 use core::ops::{Mul, MulAssign};
 
@@ -13,23 +14,32 @@ fn sum_of_products<T: Lanes>(a: &[T], b: &[T]) -> T {
     sum
 }
 
+macro_rules! norms {
+    ([$($sizes:tt)*] $type:ty, $bound:path) => {
+        impl<T: $bound, $($sizes)*> $type {
+            /// The sum of the squares of all entries, in both triangles of a symmetric matrix.
+            #[inline(always)]
+            pub fn norm_squared(&self) -> T {
+                self.dot(self)
+            }
+
+            /// The Euclidean or Frobenius norm: the root of [`Self::norm_squared`], which can
+            /// overflow or underflow.
+            #[inline(always)]
+            pub fn norm(&self) -> T {
+                self.norm_squared().sqrt()
+            }
+        }
+    };
+}
+
+super::for_each_type!(norms);
+
 impl<T: Lanes, const N: usize> SVector<T, N> {
     /// The inner product.
     #[inline(always)]
     pub fn dot(&self, other: &Self) -> T {
         sum_of_products(self.as_slice(), other.as_slice())
-    }
-
-    /// The sum of the squares of the entries.
-    #[inline(always)]
-    pub fn norm_squared(&self) -> T {
-        self.dot(self)
-    }
-
-    /// The Euclidean length: the root of [`Self::norm_squared`], which can overflow or underflow.
-    #[inline(always)]
-    pub fn norm(&self) -> T {
-        self.norm_squared().sqrt()
     }
 
     /// The vector divided by its norm. The zero vector gives NaN.
@@ -62,18 +72,6 @@ impl<T: Lanes, const R: usize, const C: usize> SMatrix<T, R, C> {
     pub fn dot(&self, other: &Self) -> T {
         sum_of_products(self.as_slice(), other.as_slice())
     }
-
-    /// The sum of the squares of the entries.
-    #[inline(always)]
-    pub fn norm_squared(&self) -> T {
-        self.dot(self)
-    }
-
-    /// The Frobenius norm: the root of [`Self::norm_squared`], which can overflow or underflow.
-    #[inline(always)]
-    pub fn norm(&self) -> T {
-        self.norm_squared().sqrt()
-    }
 }
 
 impl<T: Packable, const N: usize> SymMatrix<T, N> {
@@ -81,18 +79,6 @@ impl<T: Packable, const N: usize> SymMatrix<T, N> {
     #[inline(always)]
     pub fn dot(&self, other: &Self) -> T {
         self.to_matrix().dot(&other.to_matrix())
-    }
-
-    /// The sum of the squares of the entries, in both triangles.
-    #[inline(always)]
-    pub fn norm_squared(&self) -> T {
-        self.dot(self)
-    }
-
-    /// The Frobenius norm: the root of [`Self::norm_squared`], which can overflow or underflow.
-    #[inline(always)]
-    pub fn norm(&self) -> T {
-        self.norm_squared().sqrt()
     }
 
     /// The lower triangle of `a * b`, for a product that is known to be symmetric.
@@ -131,51 +117,6 @@ impl<T: Lanes, const R: usize, const K: usize, const C: usize> Mul<SMatrix<T, K,
     }
 }
 
-impl<T: Lanes, const R: usize, const C: usize> Mul<SVector<T, C>> for SMatrix<T, R, C> {
-    type Output = SVector<T, R>;
-
-    #[inline(always)]
-    fn mul(self, vector: SVector<T, C>) -> Self::Output {
-        (self * vector.to_column()).column(0)
-    }
-}
-
-impl<T: Packable, const R: usize, const N: usize> Mul<SymMatrix<T, N>> for SMatrix<T, R, N> {
-    type Output = Self;
-
-    #[inline(always)]
-    fn mul(self, other: SymMatrix<T, N>) -> Self {
-        self * other.to_matrix()
-    }
-}
-
-impl<T: Packable, const N: usize, const C: usize> Mul<SMatrix<T, N, C>> for SymMatrix<T, N> {
-    type Output = SMatrix<T, N, C>;
-
-    #[inline(always)]
-    fn mul(self, other: SMatrix<T, N, C>) -> Self::Output {
-        self.to_matrix() * other
-    }
-}
-
-impl<T: Packable, const N: usize> Mul for SymMatrix<T, N> {
-    type Output = SMatrix<T, N, N>;
-
-    #[inline(always)]
-    fn mul(self, other: Self) -> Self::Output {
-        self.to_matrix() * other.to_matrix()
-    }
-}
-
-impl<T: Packable, const N: usize> Mul<SVector<T, N>> for SymMatrix<T, N> {
-    type Output = SVector<T, N>;
-
-    #[inline(always)]
-    fn mul(self, vector: SVector<T, N>) -> Self::Output {
-        self.to_matrix() * vector
-    }
-}
-
 impl<T: Lanes, const R: usize, const N: usize> MulAssign<SMatrix<T, N, N>> for SMatrix<T, R, N> {
     #[inline(always)]
     fn mul_assign(&mut self, other: SMatrix<T, N, N>) {
@@ -183,9 +124,13 @@ impl<T: Lanes, const R: usize, const N: usize> MulAssign<SMatrix<T, N, N>> for S
     }
 }
 
-impl<T: Packable, const R: usize, const N: usize> MulAssign<SymMatrix<T, N>> for SMatrix<T, R, N> {
-    #[inline(always)]
-    fn mul_assign(&mut self, other: SymMatrix<T, N>) {
-        *self = *self * other;
-    }
-}
+operator!([T: Lanes, const R: usize, const C: usize] Mul::mul -> SVector<T, R>,
+    |a: SMatrix<T, R, C>, v: SVector<T, C>| (a * v.to_column()).column(0));
+operator!([T: Packable, const R: usize, const N: usize] Mul::mul, MulAssign::mul_assign,
+    |a: SMatrix<T, R, N>, b: SymMatrix<T, N>| a * b.to_matrix());
+operator!([T: Packable, const N: usize, const C: usize] Mul::mul -> SMatrix<T, N, C>,
+    |a: SymMatrix<T, N>, b: SMatrix<T, N, C>| a.to_matrix() * b);
+operator!([T: Packable, const N: usize] Mul::mul -> SMatrix<T, N, N>,
+    |a: SymMatrix<T, N>, b: SymMatrix<T, N>| a.to_matrix() * b.to_matrix());
+operator!([T: Packable, const N: usize] Mul::mul -> SVector<T, N>,
+    |a: SymMatrix<T, N>, v: SVector<T, N>| a.to_matrix() * v);

@@ -1,6 +1,8 @@
-//! Iterators over the stored entries, and copies to and from other memory.
+//! Iterators over the stored entries, and conversions and copies to and from other memory.
 
-use crate::{Lanes, SMatrix};
+use crate::{Lanes, SMatrix, SVector};
+use bytemuck::{Pod, Zeroable};
+use core::fmt::{self, Debug, Formatter};
 use core::slice::{Iter, IterMut};
 
 /// Panics unless a slice of `len` elements holds every entry of this shape at these strides.
@@ -102,6 +104,39 @@ macro_rules! storage {
 }
 
 super::for_each_type!(storage);
+
+/// What a type has from the array that is its only field.
+macro_rules! wraps_array {
+    ([$($sizes:tt)*] $type:ty, $array:ty) => {
+        // SAFETY: the only field is an array of `T`.
+        unsafe impl<T: Zeroable, $($sizes)*> Zeroable for $type {}
+        // SAFETY: `repr(C)` gives it the layout of that field.
+        unsafe impl<T: Pod, $($sizes)*> Pod for $type {}
+
+        impl<T, $($sizes)*> From<$array> for $type {
+            #[inline(always)]
+            fn from(array: $array) -> Self {
+                Self(array)
+            }
+        }
+
+        impl<T, $($sizes)*> From<$type> for $array {
+            #[inline(always)]
+            fn from(wrapped: $type) -> Self {
+                wrapped.0
+            }
+        }
+
+        impl<T: Debug, $($sizes)*> Debug for $type {
+            fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+                self.0.fmt(f)
+            }
+        }
+    };
+}
+
+wraps_array!([const N: usize] SVector<T, N>, [T; N]);
+wraps_array!([const R: usize, const C: usize] SMatrix<T, R, C>, [[T; C]; R]);
 
 impl<T: Lanes, const R: usize, const C: usize> SMatrix<T, R, C> {
     /// Copies entry `(i, j)` from `source[i * row_stride + j * column_stride]`. Panics if `source`

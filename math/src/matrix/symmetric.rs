@@ -1,8 +1,7 @@
 //! The symmetric matrix in packed storage.
 
-use crate::{Lanes, Real, SMatrix, SVector};
+use crate::{Lanes, SMatrix, SVector, impl_index};
 use bytemuck::{Pod, Zeroable};
-use core::ops::{Index, IndexMut};
 
 /// An entry type of [`SymMatrix`]: `f32` and `f64` are.
 ///
@@ -121,12 +120,6 @@ impl<T: Packable, const N: usize> SymMatrix<T, N> {
         Self::from_lower(&SMatrix::identity())
     }
 
-    /// `diagonal` on the diagonal and zeros elsewhere.
-    #[inline(always)]
-    pub fn from_diagonal(diagonal: &SVector<T, N>) -> Self {
-        Self::from_lower(&SMatrix::from_diagonal(diagonal))
-    }
-
     /// The lower triangle of `matrix`. The rest is ignored.
     #[inline(always)]
     pub fn from_lower(matrix: &SMatrix<T, N, N>) -> Self {
@@ -177,26 +170,6 @@ impl<T: Packable, const N: usize> SymMatrix<T, N> {
         self.row(column)
     }
 
-    /// A copy of the diagonal.
-    #[inline(always)]
-    pub fn diagonal(&self) -> SVector<T, N> {
-        SVector::from_fn(|i| self[(i, i)])
-    }
-
-    /// Replaces the diagonal.
-    #[inline(always)]
-    pub fn set_diagonal(&mut self, diagonal: &SVector<T, N>) {
-        for i in 0..N {
-            self[(i, i)] = diagonal[i];
-        }
-    }
-
-    /// The sum of the diagonal.
-    #[inline(always)]
-    pub fn trace(&self) -> T {
-        self.diagonal().sum()
-    }
-
     /// A copy of the `H` by `W` block that starts at `(row, column)`. Panics if it reaches outside.
     #[inline(always)]
     pub fn block<const H: usize, const W: usize>(
@@ -229,14 +202,6 @@ impl<T: Packable, const N: usize> SymMatrix<T, N> {
     }
 }
 
-impl<T: Real, const N: usize> SymMatrix<T, N> {
-    /// Each entry rounded to the type `U`.
-    #[inline(always)]
-    pub fn cast<U: Real>(&self) -> SymMatrix<U, N> {
-        self.map(|entry| U::from_f64(entry.to_f64()))
-    }
-}
-
 impl<T: Packable + PartialEq, const N: usize> PartialEq for SymMatrix<T, N> {
     #[inline(always)]
     fn eq(&self, other: &Self) -> bool {
@@ -244,21 +209,8 @@ impl<T: Packable + PartialEq, const N: usize> PartialEq for SymMatrix<T, N> {
     }
 }
 
-impl<T: Packable, const N: usize> Index<(usize, usize)> for SymMatrix<T, N> {
-    type Output = T;
-
-    #[inline(always)]
-    fn index(&self, (row, column): (usize, usize)) -> &T {
-        &self.as_slice()[Self::position(row, column)]
-    }
-}
-
-impl<T: Packable, const N: usize> IndexMut<(usize, usize)> for SymMatrix<T, N> {
-    #[inline(always)]
-    fn index_mut(&mut self, (row, column): (usize, usize)) -> &mut T {
-        &mut self.as_mut_slice()[Self::position(row, column)]
-    }
-}
+impl_index!([T: Packable, const N: usize] SymMatrix<T, N>, (usize, usize) => T,
+    |s, (i, j)| &s.as_slice()[Self::position(i, j)], &mut s.as_mut_slice()[Self::position(i, j)]);
 
 impl<T: Packable, const N: usize> From<SymMatrix<T, N>> for SMatrix<T, N, N> {
     #[inline(always)]

@@ -1,17 +1,11 @@
 //! The column vector.
 
-use crate::{Lanes, Real, SMatrix};
-use core::ops::{Index, IndexMut};
+use crate::{Lanes, SMatrix, impl_index};
 
 /// A column vector of `N` entries, laid out as `[T; N]`.
 #[derive(Clone, Copy, PartialEq)]
 #[repr(C)]
 pub struct SVector<T, const N: usize>(pub(crate) [T; N]);
-
-// SAFETY: the only field is an array of `T`.
-unsafe impl<T: bytemuck::Zeroable, const N: usize> bytemuck::Zeroable for SVector<T, N> {}
-// SAFETY: `repr(C)` gives it the layout of its only field, an array of `T`.
-unsafe impl<T: bytemuck::Pod, const N: usize> bytemuck::Pod for SVector<T, N> {}
 
 impl<T, const N: usize> SVector<T, N> {
     /// The number of entries.
@@ -92,40 +86,4 @@ impl<T: Lanes, const N: usize> SVector<T, N> {
     }
 }
 
-impl<T: Real, const N: usize> SVector<T, N> {
-    /// Each entry rounded to the type `U`.
-    #[inline(always)]
-    pub fn cast<U: Real>(&self) -> SVector<U, N> {
-        self.map(|entry| U::from_f64(entry.to_f64()))
-    }
-}
-
-impl<T, const N: usize> Index<usize> for SVector<T, N> {
-    type Output = T;
-
-    #[inline(always)]
-    fn index(&self, index: usize) -> &T {
-        &self.0[index]
-    }
-}
-
-impl<T, const N: usize> IndexMut<usize> for SVector<T, N> {
-    #[inline(always)]
-    fn index_mut(&mut self, index: usize) -> &mut T {
-        &mut self.0[index]
-    }
-}
-
-impl<T, const N: usize> From<[T; N]> for SVector<T, N> {
-    #[inline(always)]
-    fn from(entries: [T; N]) -> Self {
-        Self(entries)
-    }
-}
-
-impl<T, const N: usize> From<SVector<T, N>> for [T; N] {
-    #[inline(always)]
-    fn from(vector: SVector<T, N>) -> Self {
-        vector.0
-    }
-}
+impl_index!([T, const N: usize] SVector<T, N>, usize => T, |v, i| &v.0[i], &mut v.0[i]);
