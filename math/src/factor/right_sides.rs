@@ -10,50 +10,29 @@ use crate::{Real, SMatrix, SVector};
 
 mod sealed {
     /// The type is exactly its entries, row by row.
-    pub trait Sealed {}
-    impl<T, const N: usize> Sealed for crate::SVector<T, N> {}
-    impl<T, const N: usize, const K: usize> Sealed for crate::SMatrix<T, N, K> {}
+    pub trait Sealed<T> {}
+    impl<T, const N: usize> Sealed<T> for crate::SVector<T, N> {}
+    impl<T, const N: usize, const K: usize> Sealed<T> for crate::SMatrix<T, N, K> {}
 }
 use sealed::Sealed;
 
 /// What a solve takes and returns: a vector, or a matrix whose columns are vectors.
-pub trait RightSides<T, const N: usize>: Copy + Sealed {
-    /// The entries, row by row.
-    #[doc(hidden)]
-    fn entries(&mut self) -> &mut [T];
-}
+pub trait RightSides<T, const N: usize>: Copy + Sealed<T> {}
 
-impl<T, const N: usize> RightSides<T, N> for SVector<T, N>
-where
-    Self: Copy,
-{
-    #[inline(always)]
-    fn entries(&mut self) -> &mut [T] {
-        self.as_mut_slice()
-    }
-}
-
-impl<T, const N: usize, const K: usize> RightSides<T, N> for SMatrix<T, N, K>
-where
-    Self: Copy,
-{
-    #[inline(always)]
-    fn entries(&mut self) -> &mut [T] {
-        self.as_mut_slice()
-    }
-}
+impl<T: Copy, const N: usize> RightSides<T, N> for SVector<T, N> {}
+impl<T: Copy, const N: usize, const K: usize> RightSides<T, N> for SMatrix<T, N, K> {}
 
 /// Solves for each column of `b` with the factors of `a`, which `substitute` applies.
 #[inline(always)]
 pub(super) fn solve_each<T: Real, const N: usize, B: RightSides<T, N>>(
     a: &SMatrix<T, N, N>,
     (mut work, factored): (WorkspaceOf<Lanewise<T, N>>, Factored<T>),
-    mut b: B,
+    b: B,
     substitute: impl Fn(&mut WorkspaceOf<Lanewise<T, N>>),
 ) -> Checked<B, T> {
-    let (mut value, columns) = (b, b.entries().len().checked_div(N).unwrap_or(0));
+    let (mut value, columns) = (b, size_of::<B>().checked_div(size_of::<[T; N]>()).unwrap_or(0));
     let records =
-        [a.as_slice().as_ptr(), b.entries().as_ptr(), value.entries().as_mut_ptr().cast_const()];
+        [a.as_slice().as_ptr(), (&raw const b).cast(), (&raw mut value).cast_const().cast()];
     // SAFETY: these are an N x N matrix and two of N x `columns`, of which the last is written.
     let records = records.map(|first| unsafe { Line::new(first) });
     let outcome = checked::solve(
