@@ -38,18 +38,20 @@ pub trait AtomicValue: sealed::Arithmetic + bytemuck::Pod + Send {}
 mod sealed {
     use super::{Atomic, AtomicValue};
 
+    /// How a new value is combined with the old one.
+    pub enum Change {
+        Add,
+        Min,
+        Max,
+    }
+
     pub trait Arithmetic: Sized {
-        fn fetch_add(atomic: &Atomic<Self>, value: Self) -> Self
-        where
-            Self: AtomicValue;
-        fn fetch_min(atomic: &Atomic<Self>, value: Self) -> Self
-        where
-            Self: AtomicValue;
-        fn fetch_max(atomic: &Atomic<Self>, value: Self) -> Self
+        fn fetch(atomic: &Atomic<Self>, change: Change, value: Self) -> Self
         where
             Self: AtomicValue;
     }
 }
+use sealed::Change;
 
 /// Views `$atomic` as `$cell`, a type of `core::sync::atomic` with the same size.
 macro_rules! view {
@@ -140,19 +142,19 @@ impl<T: AtomicValue> Atomic<T> {
     /// in which the threads arrive.
     #[inline(always)]
     pub fn fetch_add(&self, value: T) -> T {
-        T::fetch_add(self, value)
+        T::fetch(self, Change::Add, value)
     }
 
     /// Keeps the smaller value, and returns the old one. Floats compare as in [`scalar::min`].
     #[inline(always)]
     pub fn fetch_min(&self, value: T) -> T {
-        T::fetch_min(self, value)
+        T::fetch(self, Change::Min, value)
     }
 
     /// Keeps the larger value, and returns the old one. Floats compare as in [`scalar::max`].
     #[inline(always)]
     pub fn fetch_max(&self, value: T) -> T {
-        T::fetch_max(self, value)
+        T::fetch(self, Change::Max, value)
     }
 }
 
@@ -168,16 +170,13 @@ macro_rules! integers {
 
         impl sealed::Arithmetic for $integer {
             #[inline(always)]
-            fn fetch_add(atomic: &Atomic<Self>, value: Self) -> Self {
-                view!(atomic, $cell).fetch_add(value, Relaxed)
-            }
-            #[inline(always)]
-            fn fetch_min(atomic: &Atomic<Self>, value: Self) -> Self {
-                view!(atomic, $cell).fetch_min(value, Relaxed)
-            }
-            #[inline(always)]
-            fn fetch_max(atomic: &Atomic<Self>, value: Self) -> Self {
-                view!(atomic, $cell).fetch_max(value, Relaxed)
+            fn fetch(atomic: &Atomic<Self>, change: Change, value: Self) -> Self {
+                let cell = view!(atomic, $cell);
+                match change {
+                    Change::Add => cell.fetch_add(value, Relaxed),
+                    Change::Min => cell.fetch_min(value, Relaxed),
+                    Change::Max => cell.fetch_max(value, Relaxed),
+                }
             }
         }
     )*};
@@ -188,36 +187,29 @@ integers!(u32: AtomicU32, i32: AtomicI32, u64: AtomicU64, i64: AtomicI64);
 impl<T: Real> AtomicValue for T {}
 
 impl<T: Real> sealed::Arithmetic for T {
+    /// Writes only to change a bit.
     #[inline(always)]
-    fn fetch_add(atomic: &Atomic<T>, value: T) -> T {
+    fn fetch(atomic: &Atomic<T>, change: Change, value: T) -> T {
         #[cfg(target_arch = "nvptx64")]
-        if let Some(old) = add_in_hardware(atomic, value) {
+        if let Change::Add = change
+            && let Some(old) = add_in_hardware(atomic, value)
+        {
             return old;
         }
-        update(atomic, |old| old + value)
-    }
-    #[inline(always)]
-    fn fetch_min(atomic: &Atomic<T>, value: T) -> T {
-        update(atomic, |old| scalar::min(old, value))
-    }
-    #[inline(always)]
-    fn fetch_max(atomic: &Atomic<T>, value: T) -> T {
-        update(atomic, |old| scalar::max(old, value))
-    }
-}
-
-/// Replaces the value by `change` of it, and returns the old one. Writes only to change a bit.
-#[inline(always)]
-fn update<T: Real>(atomic: &Atomic<T>, change: impl Fn(T) -> T) -> T {
-    let mut old = atomic.load();
-    loop {
-        let new = change(old);
-        if scalar::to_bits(new) == scalar::to_bits(old) {
-            return old;
-        }
-        match atomic.compare_exchange(old, new) {
-            Ok(_) => return old,
-            Err(newer) => old = newer,
+        let mut old = atomic.load();
+        loop {
+            let new = match change {
+                Change::Add => old + value,
+                Change::Min => scalar::min(old, value),
+                Change::Max => scalar::max(old, value),
+            };
+            if scalar::to_bits(new) == scalar::to_bits(old) {
+                return old;
+            }
+            match atomic.compare_exchange(old, new) {
+                Ok(_) => return old,
+                Err(newer) => old = newer,
+            }
         }
     }
 }
