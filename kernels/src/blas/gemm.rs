@@ -10,7 +10,6 @@ use crate::intrinsics::thread::fresh_rank;
 use crate::intrinsics::{hint, thread};
 use batchmat_math::Real;
 use batchmat_math::blas::{Array, Entries, Geometry, Product, Selection};
-use core::marker::PhantomData;
 
 const ACROSS: usize = 16;
 const ROWS: usize = TILE * ACROSS / THREADS;
@@ -64,12 +63,7 @@ impl<T: Real> Panel<T> {
 /// # Safety
 /// The operands suit [`Product`], and the launch is as `geometry::gemm` says.
 #[inline(always)]
-pub unsafe fn multiply<T: Real>(
-    _: PhantomData<T>,
-    product: Product,
-    [a, b, c]: [Array; 3],
-    selection: Selection,
-) {
+pub unsafe fn multiply<T: Real>(product: Product, [a, b, c]: [Array; 3], selection: Selection) {
     let Geometry { count, rows, columns, .. } = c.geometry;
     let (down, across) = (rows.div_ceil(TILE), columns.div_ceil(TILE));
     let (block, blocks) = (thread::block_idx_x() as usize, thread::grid_dim_x() as usize);

@@ -4,7 +4,6 @@ use crate::group::Subwarp;
 use crate::intrinsics::thread;
 use batchmat_math::Real;
 use batchmat_math::blas::{Array, Routine, Selection};
-use core::marker::PhantomData;
 
 /// The quotient and the remainder. A divisor of zero, which no launch has, counts as one.
 #[inline(always)]
@@ -25,7 +24,6 @@ pub fn locate(index: usize, lines: usize, len: usize) -> [usize; 3] {
 /// The operands suit the routine, and the blocks are one-dimensional and of whole warps.
 #[inline(always)]
 pub unsafe fn spread<T: Real, const N: usize>(
-    _: PhantomData<T>,
     routine: impl Routine<N>,
     operands: [Array; N],
     selection: Selection,

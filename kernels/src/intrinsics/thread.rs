@@ -3,41 +3,25 @@
 use core::arch::nvptx;
 
 macro_rules! registers {
-    ($($(#[$doc:meta])* $name:ident = $register:ident;)*) => {$(
-        $(#[$doc])*
+    ($(#[doc = $doc:literal] $($name:ident = $register:ident),*;)*) => {$($(
+        #[doc = $doc]
         #[inline(always)]
         pub fn $name() -> u32 {
             // SAFETY: it only reads a special register.
             unsafe { nvptx::$register() }
         }
-    )*};
+    )*)*};
 }
 
 registers! {
-    /// The thread's x position in its block.
-    thread_idx_x = _thread_idx_x;
-    /// The thread's y position in its block.
-    thread_idx_y = _thread_idx_y;
-    /// The thread's z position in its block.
-    thread_idx_z = _thread_idx_z;
-    /// The block's x position in the grid.
-    block_idx_x = _block_idx_x;
-    /// The block's y position in the grid.
-    block_idx_y = _block_idx_y;
-    /// The block's z position in the grid.
-    block_idx_z = _block_idx_z;
-    /// The threads of a block along x.
-    block_dim_x = _block_dim_x;
-    /// The threads of a block along y.
-    block_dim_y = _block_dim_y;
-    /// The threads of a block along z.
-    block_dim_z = _block_dim_z;
-    /// The blocks of the grid along x.
-    grid_dim_x = _grid_dim_x;
-    /// The blocks of the grid along y.
-    grid_dim_y = _grid_dim_y;
-    /// The blocks of the grid along z.
-    grid_dim_z = _grid_dim_z;
+    /// The thread's position in its block, along this axis.
+    thread_idx_x = _thread_idx_x, thread_idx_y = _thread_idx_y, thread_idx_z = _thread_idx_z;
+    /// The block's position in the grid, along this axis.
+    block_idx_x = _block_idx_x, block_idx_y = _block_idx_y, block_idx_z = _block_idx_z;
+    /// The threads of a block along this axis.
+    block_dim_x = _block_dim_x, block_dim_y = _block_dim_y, block_dim_z = _block_dim_z;
+    /// The blocks of the grid along this axis.
+    grid_dim_x = _grid_dim_x, grid_dim_y = _grid_dim_y, grid_dim_z = _grid_dim_z;
 }
 
 /// The thread's position in its block, for addresses that should not outlive their loop.
