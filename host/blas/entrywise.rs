@@ -30,23 +30,6 @@ impl<'a, T: Real, A> From<&'a View<'_, T, A>> for Scalar<'a, T> {
     }
 }
 
-/// The second operand of an [`Operator`].
-#[derive(Clone, Copy)]
-enum Second<'a> {
-    Constant(f64),
-    PerMatrix(Region<'a>),
-    PerEntry(Region<'a>),
-}
-
-impl<T: Real> Scalar<'_, T> {
-    fn erased(&self) -> Second<'_> {
-        match self {
-            Self::Value(value) => Second::Constant(value.to_f64()),
-            Self::Stored(view) => Second::PerMatrix(view.region()),
-        }
-    }
-}
-
 impl Blas {
     /// Copies `from` to `to`, bit for bit. It takes pivots and complex numbers too.
     pub fn copy<T: Pod, A>(&self, from: &View<'_, T, A>, to: &mut ViewMut<'_, T>) -> Result<()> {
@@ -70,7 +53,7 @@ impl Blas {
 
     /// Exchanges the entries of `x` and `y`.
     pub fn swap<T: Real>(&self, x: &mut ViewMut<'_, T>, y: &mut ViewMut<'_, T>) -> Result<()> {
-        self.apply::<T>(Operator::Swap, x.region(), Second::Constant(0.0), y.region())
+        self.apply::<T>(Operator::Swap, 0.0, [x.region(), Region::none(), y.region()])
     }
 
     /// x = 0.
@@ -84,7 +67,7 @@ impl Blas {
         value: impl Into<Scalar<'s, T>>,
         x: &mut ViewMut<'_, T>,
     ) -> Result<()> {
-        self.apply::<T>(Operator::Assign, x.region(), value.into().erased(), x.region())
+        self.apply_scalar(Operator::Assign, value.into(), [x.region(), x.region()])
     }
 
     /// c = a + b.
@@ -94,7 +77,7 @@ impl Blas {
         b: &View<'_, T, B>,
         c: &mut ViewMut<'_, T>,
     ) -> Result<()> {
-        self.apply::<T>(Operator::Add, a.region(), Second::PerEntry(b.region()), c.region())
+        self.apply::<T>(Operator::Add, 0.0, [a.region(), b.region(), c.region()])
     }
 
     /// a += b.
@@ -103,7 +86,7 @@ impl Blas {
         a: &mut ViewMut<'_, T>,
         b: &View<'_, T, B>,
     ) -> Result<()> {
-        self.apply::<T>(Operator::Add, a.region(), Second::PerEntry(b.region()), a.region())
+        self.apply::<T>(Operator::Add, 0.0, [a.region(), b.region(), a.region()])
     }
 
     /// c = a - b.
@@ -113,7 +96,7 @@ impl Blas {
         b: &View<'_, T, B>,
         c: &mut ViewMut<'_, T>,
     ) -> Result<()> {
-        self.apply::<T>(Operator::Subtract, a.region(), Second::PerEntry(b.region()), c.region())
+        self.apply::<T>(Operator::Subtract, 0.0, [a.region(), b.region(), c.region()])
     }
 
     /// a -= b.
@@ -122,7 +105,7 @@ impl Blas {
         a: &mut ViewMut<'_, T>,
         b: &View<'_, T, B>,
     ) -> Result<()> {
-        self.apply::<T>(Operator::Subtract, a.region(), Second::PerEntry(b.region()), a.region())
+        self.apply::<T>(Operator::Subtract, 0.0, [a.region(), b.region(), a.region()])
     }
 
     /// y = x alpha.
@@ -132,7 +115,7 @@ impl Blas {
         alpha: impl Into<Scalar<'s, T>>,
         y: &mut ViewMut<'_, T>,
     ) -> Result<()> {
-        self.apply::<T>(Operator::Multiply, x.region(), alpha.into().erased(), y.region())
+        self.apply_scalar(Operator::Multiply, alpha.into(), [x.region(), y.region()])
     }
 
     /// x *= alpha. A factor of zero keeps a NaN; [`Blas::clear`] does not.
@@ -141,7 +124,7 @@ impl Blas {
         alpha: impl Into<Scalar<'s, T>>,
         x: &mut ViewMut<'_, T>,
     ) -> Result<()> {
-        self.apply::<T>(Operator::Multiply, x.region(), alpha.into().erased(), x.region())
+        self.apply_scalar(Operator::Multiply, alpha.into(), [x.region(), x.region()])
     }
 
     /// y = x / alpha, by a true division.
@@ -151,7 +134,7 @@ impl Blas {
         alpha: impl Into<Scalar<'s, T>>,
         y: &mut ViewMut<'_, T>,
     ) -> Result<()> {
-        self.apply::<T>(Operator::Divide, x.region(), alpha.into().erased(), y.region())
+        self.apply_scalar(Operator::Divide, alpha.into(), [x.region(), y.region()])
     }
 
     /// x /= alpha, by a true division.
@@ -160,37 +143,29 @@ impl Blas {
         x: &mut ViewMut<'_, T>,
         alpha: impl Into<Scalar<'s, T>>,
     ) -> Result<()> {
-        self.apply::<T>(Operator::Divide, x.region(), alpha.into().erased(), x.region())
+        self.apply_scalar(Operator::Divide, alpha.into(), [x.region(), x.region()])
     }
 
-    fn apply<T: Real>(&self, op: Operator, a: Region, b: Second, c: Region) -> Result<()> {
-        self.combine(Precision::of::<T>(), op, a, b, c)
-    }
-
-    /// `c` comes from an exclusive view, and so does `a` if the operator writes it.
-    fn combine(
-        &self,
-        precision: Precision,
-        operator: Operator,
-        a: Region,
-        b: Second,
-        c: Region,
-    ) -> Result<()> {
-        let shape = a.shape();
-        let (b, constant) = match b {
-            Second::Constant(constant) => (Region::none(), constant),
-            Second::PerEntry(b) => (b.expect("second input", shape)?, 0.0),
-            Second::PerMatrix(mut b) => {
-                if b.geometry.count == 1 {
-                    (b.geometry.count, b.geometry.batch_stride) = (shape.count, 0);
-                }
-                (b.expect("scalar", Shape::square(shape.count, 1))?.filling(a), 0.0)
-            }
+    /// [`Blas::apply`] with a scalar as `b`.
+    fn apply_scalar<T: Real>(&self, op: Operator, b: Scalar<T>, [a, c]: [Region; 2]) -> Result<()> {
+        let (mut b, count) = match &b {
+            Scalar::Value(b) => return self.apply::<T>(op, b.to_f64(), [a, Region::none(), c]),
+            Scalar::Stored(view) => (view.region(), a.geometry.count),
         };
-        self.run(precision, [a, b, c.expect("output", shape)?], &|queue, operands| {
-            // SAFETY: the shapes are checked, and `c` is `a` or apart from it.
-            unsafe { queue.run(Entrywise { operator, constant }, operands) }
-        })
+        if b.geometry.count == 1 {
+            (b.geometry.count, b.geometry.batch_stride) = (count, 0);
+        }
+        self.apply::<T>(op, 0.0, [a, b.expect("scalar", Shape::square(count, 1))?.filling(a), c])
+    }
+
+    /// Runs an [`Entrywise`]. `c` comes from an exclusive view, and so does `a` if it is written.
+    fn apply<T: Real>(&self, op: Operator, constant: f64, [a, b, c]: [Region; 3]) -> Result<()> {
+        if !b.is_none() {
+            b.expect("second input", a.shape())?;
+        }
+        c.expect("output", a.shape())?;
+        // SAFETY: the shapes are checked, and `c` is `a` or apart from it.
+        unsafe { self.run_one::<T, _>(Entrywise { operator: op, constant }, [a, b, c]) }
     }
 
     /// Copies entries as pieces of the size of `piece`.

@@ -18,7 +18,11 @@ impl Blas {
         x: &View<'_, T, A>,
         positions: &mut ViewMut<'_, u32>,
     ) -> Result<()> {
-        self.largest(Precision::of::<T>(), x.region(), positions.region())
+        let x = x.region().vectors("vector")?;
+        expect_countable("iamax", x.geometry.rows)?;
+        let found = positions.region().expect("positions", Shape::square(x.geometry.count, 1))?;
+        // SAFETY: the shapes are checked, and `found` comes from an exclusive view.
+        unsafe { self.run_one::<T, _>(Search { target: Target::Largest, first: 1 }, [x, found]) }
     }
 
     /// Swaps row k of `a` with the row that pivot k names, for each pivot in turn.
@@ -29,7 +33,11 @@ impl Blas {
         pivots: &View<'_, u32, P>,
         a: &mut ViewMut<'_, T>,
     ) -> Result<()> {
-        self.interchange(Precision::of::<T>(), a.region(), pivots.region())
+        let (a, pivots) = (a.region(), pivots.region());
+        let steps = pivots.vectors("pivots")?.geometry.rows.min(a.geometry.rows);
+        let pivots = pivots.expect_vectors("pivots", a.geometry.count, steps)?;
+        // SAFETY: every pivot has its row, and `a` comes from an exclusive view.
+        unsafe { self.run_one::<T, _>(Interchange { first: 0, backward: false }, [a, pivots]) }
     }
 
     /// Replaces `a`, which need not be square, by L and U with P a = L U, as LAPACK does.
@@ -42,7 +50,7 @@ impl Blas {
         pivots: &mut ViewMut<'_, u32>,
         info: &mut ViewMut<'_, u32>,
     ) -> Result<()> {
-        self.factor(Precision::of::<T>(), [a.region(), pivots.region(), info.region()])
+        self.factor::<T>([a.region(), pivots.region(), info.region()])
     }
 
     /// [`Blas::getrf`] without row swaps: unstable, unless the matrix is known not to need them.
@@ -53,7 +61,7 @@ impl Blas {
         a: &mut ViewMut<'_, T>,
         info: &mut ViewMut<'_, u32>,
     ) -> Result<()> {
-        self.factor(Precision::of::<T>(), [a.region(), Region::none(), info.region()])
+        self.factor::<T>([a.region(), Region::none(), info.region()])
     }
 
     /// Replaces the factors from [`Blas::getrf`] by the inverse. `work` has n entries per matrix.
@@ -66,8 +74,16 @@ impl Blas {
         work: &mut ViewMut<'_, T>,
         info: &mut ViewMut<'_, u32>,
     ) -> Result<()> {
-        let regions = [factors.region(), pivots.region(), work.region(), info.region()];
-        self.invert_factors(Precision::of::<T>(), regions)
+        let (count, n) = (factors.shape().count, factors.shape().n()?);
+        let pivots = pivots.region().expect_vectors("pivots", count, n)?;
+        let work = work.region().expect_vectors("workspace", count, n)?;
+        let info = info.region().expect("info", Shape::square(count, 1))?;
+        let regions = [factors.region(), pivots, work, info];
+        // SAFETY: the shapes are checked, and all but the pivots come from exclusive views.
+        self.run(Precision::of::<T>(), regions, &|queue, [a, pivots, work, info]| unsafe {
+            queue.find_zero(a.diagonal(), info)?;
+            Queue { skip: info, ..queue }.getri(a, pivots, work)
+        })
     }
 
     /// b = a⁻¹ b, given the factors of a from [`Blas::getrf`].
@@ -77,7 +93,7 @@ impl Blas {
         pivots: &View<'_, u32, P>,
         b: &mut ViewMut<'_, T>,
     ) -> Result<()> {
-        self.solve(Precision::of::<T>(), false, [factors.region(), pivots.region(), b.region()])
+        self.solve::<T>(false, [factors.region(), pivots.region(), b.region()])
     }
 
     /// b = a⁻ᵀ b, given the factors of a from [`Blas::getrf`].
@@ -87,29 +103,10 @@ impl Blas {
         pivots: &View<'_, u32, P>,
         b: &mut ViewMut<'_, T>,
     ) -> Result<()> {
-        self.solve(Precision::of::<T>(), true, [factors.region(), pivots.region(), b.region()])
+        self.solve::<T>(true, [factors.region(), pivots.region(), b.region()])
     }
 
-    fn largest(&self, precision: Precision, x: Region, positions: Region) -> Result<()> {
-        let x = x.vectors("vector")?;
-        expect_countable("iamax", x.geometry.rows)?;
-        let positions = positions.expect("positions", Shape::square(x.geometry.count, 1))?;
-        // SAFETY: the shapes are checked, and `positions` comes from an exclusive view.
-        self.run(precision, [x, positions], &|queue, operands| unsafe {
-            queue.run(Search { target: Target::Largest, first: 1 }, operands)
-        })
-    }
-
-    fn interchange(&self, precision: Precision, a: Region, pivots: Region) -> Result<()> {
-        let steps = pivots.vectors("pivots")?.geometry.rows.min(a.geometry.rows);
-        let pivots = pivots.expect_vectors("pivots", a.geometry.count, steps)?;
-        // SAFETY: every pivot has its row, and `a` comes from an exclusive view.
-        self.run(precision, [a, pivots], &|queue, operands| unsafe {
-            queue.run(Interchange { first: 0, backward: false }, operands)
-        })
-    }
-
-    fn factor(&self, precision: Precision, [a, mut pivots, info]: [Region; 3]) -> Result<()> {
+    fn factor<T: Real>(&self, [a, mut pivots, info]: [Region; 3]) -> Result<()> {
         let Shape { count, rows, columns } = a.shape();
         expect_countable("getrf", rows)?;
         if !pivots.is_none() {
@@ -117,39 +114,18 @@ impl Blas {
         }
         let info = info.expect("info", Shape::square(count, 1))?;
         // SAFETY: the shapes are checked, and the regions come from exclusive views.
-        self.run(precision, [a, pivots, info], &|queue, [a, pivots, info]| unsafe {
+        self.run(Precision::of::<T>(), [a, pivots, info], &|queue, [a, pivots, info]| unsafe {
             queue.getrf(a, pivots)?;
             queue.find_zero(a.diagonal(), info)
         })
     }
 
-    fn invert_factors(
-        &self,
-        precision: Precision,
-        [a, pivots, work, info]: [Region; 4],
-    ) -> Result<()> {
-        let (count, n) = (a.geometry.count, a.shape().n()?);
-        let pivots = pivots.expect_vectors("pivots", count, n)?;
-        let work = work.expect_vectors("workspace", count, n)?;
-        let info = info.expect("info", Shape::square(count, 1))?;
-        // SAFETY: the shapes are checked, and all but the pivots come from exclusive views.
-        self.run(precision, [a, pivots, work, info], &|queue, [a, pivots, work, info]| unsafe {
-            queue.find_zero(a.diagonal(), info)?;
-            Queue { skip: info, ..queue }.getri(a, pivots, work)
-        })
-    }
-
-    fn solve(
-        &self,
-        precision: Precision,
-        transposed: bool,
-        [a, pivots, b]: [Region; 3],
-    ) -> Result<()> {
+    fn solve<T: Real>(&self, transposed: bool, [a, pivots, b]: [Region; 3]) -> Result<()> {
         let (count, n) = (a.geometry.count, a.shape().n()?);
         let pivots = pivots.expect_vectors("pivots", count, n)?;
         let b = b.expect("right-hand side", Shape { count, rows: n, ..b.shape() })?;
         // SAFETY: the shapes are checked, and `b` comes from an exclusive view.
-        self.run(precision, [a, pivots, b], &|queue, [a, pivots, b]| unsafe {
+        self.run(Precision::of::<T>(), [a, pivots, b], &|queue, [a, pivots, b]| unsafe {
             let swap = || queue.run(Interchange { first: 0, backward: transposed }, [b, pivots]);
             if transposed {
                 let a = a.transposed();

@@ -40,8 +40,7 @@ impl Blas {
         x: &View<'_, Complex<T>, A>,
         y: &mut ViewMut<'_, Complex<T>>,
     ) -> Result<()> {
-        let regions = [x.region(), y.region()];
-        self.transform(Precision::of::<T>(), Method::Fastest, direction, along, regions)
+        self.transform::<T>(Method::Fastest, direction, along, [x.region(), y.region()])
     }
 
     /// [`Blas::fft`] for which a GPU always uses the direct sum, of n² terms per line.
@@ -52,8 +51,7 @@ impl Blas {
         x: &View<'_, Complex<T>, A>,
         y: &mut ViewMut<'_, Complex<T>>,
     ) -> Result<()> {
-        let regions = [x.region(), y.region()];
-        self.transform(Precision::of::<T>(), Method::Direct, direction, along, regions)
+        self.transform::<T>(Method::Direct, direction, along, [x.region(), y.region()])
     }
 
     /// [`Blas::fft`] in place, for a length that is a power of two.
@@ -63,7 +61,7 @@ impl Blas {
         along: Along,
         x: &mut ViewMut<'_, Complex<T>>,
     ) -> Result<()> {
-        self.transform(Precision::of::<T>(), Method::Radix2, direction, along, [x.region(); 2])
+        self.transform::<T>(Method::Radix2, direction, along, [x.region(); 2])
     }
 
     /// Moves each entry of a line to the index that has its own bits in reverse order.
@@ -74,19 +72,15 @@ impl Blas {
         along: Along,
         x: &mut ViewMut<'_, Complex<T>>,
     ) -> Result<()> {
-        self.reverse_rows(Precision::of::<T>(), along.as_rows(x.region()))
-    }
-
-    fn reverse_rows(&self, precision: Precision, x: Region) -> Result<()> {
+        let x = along.as_rows(x.region());
         let reversal = Reversal { bits: bits_of(x.geometry.columns)? };
         // SAFETY: the length is checked, and `x` comes from an exclusive view.
-        self.run(precision, [x], &|queue, [x]| unsafe { queue.run(reversal, [x, x]) })
+        unsafe { self.run_one::<T, _>(reversal, [x, x]) }
     }
 
     /// `y` comes from an exclusive view, and is `x` only for radix 2.
-    fn transform(
+    fn transform<T: Real>(
         &self,
-        precision: Precision,
         method: Method,
         direction: Direction,
         along: Along,
@@ -98,10 +92,10 @@ impl Blas {
             bits_of(n)?;
         }
         // SAFETY: the shapes and the length are checked.
-        self.run(precision, [x, y], &|queue, [x, y]| unsafe {
+        self.run(Precision::of::<T>(), [x, y], &|queue, [x, y]| unsafe {
             match queue.processor {
                 _ if y.geometry.is_empty() => {}
-                Processor::Cpu(_) => cpu::fft(precision, direction, [x, y]),
+                Processor::Cpu(_) => cpu::fft(queue.precision, direction, [x, y]),
                 #[cfg(feature = "cuda")]
                 Processor::Gpu(stream, kernels) => {
                     use batchmat_math::blas::fourier::{Direct, Roots};

@@ -19,7 +19,7 @@ pub struct Layout {
     column_major: bool,
     leading_dimension: Option<usize>,
     batch_stride: Option<usize>,
-    offset: usize,
+    pub(super) offset: usize,
 }
 
 impl Layout {
@@ -63,10 +63,6 @@ impl Layout {
         }
         let reach = self.axes().map(|(stride, extent)| stride.saturating_mul(extent - 1));
         reach.into_iter().fold(self.offset, usize::saturating_add).saturating_add(1)
-    }
-
-    pub(super) fn first_index(self) -> usize {
-        self.offset
     }
 
     /// The number of stored lines in a matrix, and the length of each.

@@ -43,7 +43,7 @@ pub(crate) use region::{Place, Region};
 #[cfg(feature = "cuda")]
 use crate::cuda::driver::Stream;
 use crate::precision::Precision;
-use crate::{Error, Result, SimdLevel};
+use crate::{Error, Real, Result, SimdLevel};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/routines.md")]
@@ -94,5 +94,18 @@ impl Blas {
                 work(&regions)
             }
         }
+    }
+
+    /// [`Blas::run`] for one routine.
+    ///
+    /// # Safety
+    /// The regions are as [`Queue`] asks, but may be in any memory.
+    unsafe fn run_one<T: Real, const N: usize>(
+        &self,
+        routine: impl cpu::Compiled<N> + Sync,
+        regions: [Region<'_>; N],
+    ) -> Result<()> {
+        // SAFETY: `run` checks the memory, and the caller vouches for the rest.
+        self.run(Precision::of::<T>(), regions, &|queue, part| unsafe { queue.run(routine, part) })
     }
 }

@@ -17,8 +17,14 @@ impl Blas {
         beta: T,
         c: &mut ViewMut<'_, T>,
     ) -> Result<()> {
+        let (Shape { count, rows, columns: depth }, columns) = (a.shape(), b.shape().columns);
+        let b = b.region().expect("second input", Shape { count, rows: depth, columns })?;
+        let c = c.region().expect("output", Shape { count, rows, columns })?;
         let product = Product { alpha: alpha.to_f64(), beta: beta.to_f64() };
-        self.matrix_product(Precision::of::<T>(), product, [a.region(), b.region(), c.region()])
+        // SAFETY: the shapes are checked, and `c` comes from an exclusive view.
+        self.run(Precision::of::<T>(), [a.region(), b, c], &|queue, operands| unsafe {
+            queue.gemm(product, operands)
+        })
     }
 
     /// y = alpha a x + beta y.
@@ -35,9 +41,8 @@ impl Blas {
         let Shape { count, rows, columns } = a.shape();
         let x = x.region().expect_vectors("input vector", count, columns)?;
         let y = y.region().expect_vectors("output vector", count, rows)?;
-        let beta = if columns == 0 { 1.0 } else { beta.to_f64() };
-        let product = Product { alpha: alpha.to_f64(), beta };
-        self.matrix_product(Precision::of::<T>(), product, [a.region(), x, y])
+        let beta = if columns == 0 { T::ONE } else { beta };
+        self.gemm(alpha, a, &View::<T>::of(x), beta, &mut View::of(y))
     }
 
     /// a += alpha x yᵀ. If alpha is zero, nothing is read.
@@ -48,11 +53,14 @@ impl Blas {
         y: &View<'_, T, Y>,
         a: &mut ViewMut<'_, T>,
     ) -> Result<()> {
-        self.outer_product(
-            Precision::of::<T>(),
-            alpha.to_f64(),
-            [x.region(), y.region(), a.region()],
-        )
+        let Shape { count, rows, columns } = a.shape();
+        let x = x.region().expect_vectors("first vector", count, rows)?;
+        let y = y.region().expect_vectors("second vector", count, columns)?;
+        let alpha = alpha.to_f64();
+        self.run(Precision::of::<T>(), [x, y, a.region()], &|queue, operands| {
+            // SAFETY: the shapes are checked, and `a` comes from an exclusive view.
+            if alpha == 0.0 { Ok(()) } else { unsafe { queue.run(RankOne { alpha }, operands) } }
+        })
     }
 
     /// a += x yᵀ.
@@ -63,34 +71,6 @@ impl Blas {
         a: &mut ViewMut<'_, T>,
     ) -> Result<()> {
         self.ger(T::ONE, x, y, a)
-    }
-
-    fn matrix_product(
-        &self,
-        precision: Precision,
-        product: Product,
-        [a, b, c]: [Region; 3],
-    ) -> Result<()> {
-        let (Shape { count, rows, columns: depth }, columns) = (a.shape(), b.geometry.columns);
-        b.expect("second input", Shape { count, rows: depth, columns })?;
-        c.expect("output", Shape { count, rows, columns })?;
-        // SAFETY: the shapes are checked, and `c` comes from an exclusive view.
-        self.run(precision, [a, b, c], &|queue, operands| unsafe { queue.gemm(product, operands) })
-    }
-
-    fn outer_product(
-        &self,
-        precision: Precision,
-        alpha: f64,
-        [x, y, a]: [Region; 3],
-    ) -> Result<()> {
-        let Shape { count, rows, columns } = a.shape();
-        let x = x.expect_vectors("first vector", count, rows)?;
-        let y = y.expect_vectors("second vector", count, columns)?;
-        self.run(precision, [x, y, a], &|queue, operands| {
-            // SAFETY: the shapes are checked, and `a` comes from an exclusive view.
-            if alpha == 0.0 { Ok(()) } else { unsafe { queue.run(RankOne { alpha }, operands) } }
-        })
     }
 }
 

@@ -1,13 +1,13 @@
 //! Sends single routines to the CPU or to a stream.
 
+use super::Region;
+use super::cpu::Compiled;
 #[cfg(feature = "cuda")]
 use super::cuda::Kernels;
-use super::{Region, cpu};
 #[cfg(feature = "cuda")]
 use crate::cuda::driver::Stream;
 use crate::precision::Precision;
 use crate::{Result, SimdLevel};
-use batchmat_math::blas::Routine;
 #[cfg(feature = "cuda")]
 use std::sync::Arc;
 
@@ -40,18 +40,17 @@ impl<'a> Queue<'a> {
 
     /// # Safety
     /// See [`Queue`].
-    pub unsafe fn run<R: Routine<N>, const N: usize>(
+    pub unsafe fn run<const N: usize>(
         self,
-        routine: R,
+        routine: impl Compiled<N>,
         operands: [Region<'_>; N],
     ) -> Result<()> {
-        let items = routine.items(operands.map(|operand| operand.geometry));
-        if items.total() == 0 {
+        if routine.items(operands.map(|operand| operand.geometry)).total() == 0 {
             return Ok(());
         }
         match self.processor {
             // SAFETY: the caller vouches for the operands.
-            &Processor::Cpu(level) => unsafe { cpu::run(level, self, routine, operands) },
+            &Processor::Cpu(level) => unsafe { routine.run(level, self, operands) },
             #[cfg(feature = "cuda")]
             // SAFETY: as above.
             Processor::Gpu(stream, kernels) => unsafe {

@@ -53,7 +53,7 @@ impl<'a> Region<'a> {
     }
 
     pub fn new(place: Place<'a>, entry_bytes: usize, layout: Layout) -> Self {
-        Self { place, entry_bytes, geometry: layout.geometry() }.advanced(layout.first_index(), 1)
+        Self { place, entry_bytes, geometry: layout.geometry() }.advanced(layout.offset, 1)
     }
 
     pub fn is_none(self) -> bool {

@@ -17,8 +17,9 @@ impl Blas {
         a: &View<'_, T, A>,
         x: &mut ViewMut<'_, T>,
     ) -> Result<()> {
-        let routine = TriangularProduct(triangle, diagonal);
-        self.triangular_product(Precision::of::<T>(), routine, a.region(), x.region())
+        let x = x.region().expect_vectors("vector", a.shape().count, a.shape().n()?)?;
+        // SAFETY: the shapes are checked, and `x` comes from an exclusive view.
+        unsafe { self.run_one::<T, _>(TriangularProduct(triangle, diagonal), [a.region(), x]) }
     }
 
     /// x = t⁻¹ x, where t is a triangle of the view `a`.
@@ -29,8 +30,7 @@ impl Blas {
         a: &View<'_, T, A>,
         x: &mut ViewMut<'_, T>,
     ) -> Result<()> {
-        let (routine, x) = (TriangularSolve(triangle, diagonal), x.region().vectors("vector")?);
-        self.triangular_solve(Precision::of::<T>(), routine, a.region(), x)
+        self.trsm(triangle, diagonal, a, &mut View::of(x.region().vectors("vector")?))
     }
 
     /// b = t⁻¹ b, where t is a triangle of the view `a`. For b t⁻¹, transpose both views.
@@ -43,8 +43,10 @@ impl Blas {
         a: &View<'_, T, A>,
         b: &mut ViewMut<'_, T>,
     ) -> Result<()> {
-        let routine = TriangularSolve(triangle, diagonal);
-        self.triangular_solve(Precision::of::<T>(), routine, a.region(), b.region())
+        let shape = Shape { count: a.shape().count, rows: a.shape().n()?, ..b.shape() };
+        let b = b.region().expect("right-hand side", shape)?;
+        // SAFETY: the shapes are checked, and `b` comes from an exclusive view.
+        unsafe { self.run_one::<T, _>(TriangularSolve(triangle, diagonal), [a.region(), b]) }
     }
 
     /// Replaces a triangle of `a` by its inverse.
@@ -58,48 +60,12 @@ impl Blas {
         a: &mut ViewMut<'_, T>,
         info: &mut ViewMut<'_, u32>,
     ) -> Result<()> {
-        self.triangular_inverse(Precision::of::<T>(), triangle, diagonal, a.region(), info.region())
-    }
-
-    fn triangular_product(
-        &self,
-        precision: Precision,
-        routine: TriangularProduct,
-        a: Region,
-        x: Region,
-    ) -> Result<()> {
-        let x = x.expect_vectors("vector", a.geometry.count, a.shape().n()?)?;
-        // SAFETY: the shapes are checked, and `x` comes from an exclusive view.
-        self.run(precision, [a, x], &|queue, operands| unsafe { queue.run(routine, operands) })
-    }
-
-    fn triangular_solve(
-        &self,
-        precision: Precision,
-        routine: TriangularSolve,
-        a: Region,
-        b: Region,
-    ) -> Result<()> {
-        let shape = Shape { count: a.geometry.count, rows: a.shape().n()?, ..b.shape() };
-        let b = b.expect("right-hand side", shape)?;
-        // SAFETY: the shapes are checked, and `b` comes from an exclusive view.
-        self.run(precision, [a, b], &|queue, operands| unsafe { queue.run(routine, operands) })
-    }
-
-    fn triangular_inverse(
-        &self,
-        precision: Precision,
-        triangle: Triangle,
-        diagonal: Diagonal,
-        a: Region,
-        info: Region,
-    ) -> Result<()> {
-        let n = a.shape().n()?;
+        let (n, a) = (a.shape().n()?, a.region());
         let searched = if diagonal == Diagonal::Unit { 0 } else { n };
-        let info = info.expect("info", Shape::square(a.geometry.count, 1))?;
+        let info = info.region().expect("info", Shape::square(a.geometry.count, 1))?;
         let upper = if triangle == Triangle::Upper { a } else { a.transposed() };
         // SAFETY: the shapes are checked, and both regions come from exclusive views.
-        self.run(precision, [upper, info], &|queue, [upper, info]| unsafe {
+        self.run(Precision::of::<T>(), [upper, info], &|queue, [upper, info]| unsafe {
             queue.find_zero(upper.diagonal().rows(0..searched), info)?;
             Queue { skip: info, ..queue }.trtri(diagonal, upper)
         })

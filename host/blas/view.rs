@@ -61,25 +61,17 @@ pub(crate) trait Extent<T> {
     fn for_writing(&mut self) -> (Place<'_>, usize);
 }
 
-macro_rules! in_host_memory {
-    ($([$($generics:tt)*] $owner:ty;)*) => {$(
-        impl<T, $($generics)*> Extent<T> for $owner {
-            fn for_reading(&self) -> (Place<'_>, usize) {
-                (Place::reading::<T>(self), self.len())
-            }
+impl<T: Pod, S: AsRef<[T]> + AsMut<[T]> + ?Sized> Extent<T> for S {
+    fn for_reading(&self) -> (Place<'_>, usize) {
+        let values = self.as_ref();
+        (Place::reading(values), values.len())
+    }
 
-            fn for_writing(&mut self) -> (Place<'_>, usize) {
-                let len = self.len();
-                (Place::writing::<T>(self), len)
-            }
-        }
-    )*};
-}
-
-in_host_memory! {
-    [] [T];
-    [] Vec<T>;
-    [const N: usize] [T; N];
+    fn for_writing(&mut self) -> (Place<'_>, usize) {
+        let values = self.as_mut();
+        let len = values.len();
+        (Place::writing(values), len)
+    }
 }
 
 impl<'a, T: Pod> View<'a, T> {
@@ -103,7 +95,7 @@ impl<'a, T: Pod> ViewMut<'a, T> {
 }
 
 impl<'a, T: Pod, A> View<'a, T, A> {
-    fn of(region: Region<'a>) -> Self {
+    pub(super) fn of(region: Region<'a>) -> Self {
         Self { region, borrow: PhantomData }
     }
 

@@ -11,7 +11,9 @@ use crate::precision::Precision;
 use crate::simd::SimdLevel;
 use crate::simd::float_mode::DefaultFloatMode;
 use crate::{Real, Result};
-use batchmat_math::blas::{Array, Routine, Selection};
+use batchmat_math::blas::fourier::{Direct, Pass, Reversal};
+use batchmat_math::blas::pipeline::{Begin, Finish, Growth};
+use batchmat_math::blas::*;
 use batchmat_math::group::Solo;
 use rayon::prelude::*;
 
@@ -61,28 +63,37 @@ fn selection(queue: Queue<'_>) -> Selection {
     Selection { skip, skip_stride: queue.skip.geometry.batch_stride }
 }
 
-/// Does every item of `routine` on the calling thread.
-///
-/// # Safety
-/// See [`Queue`]. This CPU supports `level`.
-pub unsafe fn run<const N: usize>(
-    level: SimdLevel,
-    queue: Queue<'_>,
-    routine: impl Routine<N>,
-    operands: [Region<'_>; N],
-) {
-    let (operands, selection) = (operands.map(Region::on_host), selection(queue));
-    // SAFETY: the caller vouches for the operands.
-    unsafe {
-        with_fused_arithmetic(
-            level,
-            #[inline(always)]
-            move || match queue.precision {
-                Precision::Single => each_item::<f32, N>(routine, operands, selection),
-                Precision::Double => each_item::<f64, N>(routine, operands, selection),
-            },
-        );
-    }
+/// A routine whose loops are compiled here, and not again in each crate that makes a generic call.
+pub trait Compiled<const N: usize>: Routine<N> {
+    /// Does every item on the calling thread.
+    ///
+    /// # Safety
+    /// See [`Queue`]. This CPU supports `level`.
+    unsafe fn run(self, level: SimdLevel, queue: Queue<'_>, operands: [Region<'_>; N]);
+}
+
+macro_rules! compiled {
+    ($($n:literal: $($routine:ty),*;)*) => {$($(
+        impl Compiled<$n> for $routine {
+            unsafe fn run(self, level: SimdLevel, queue: Queue<'_>, operands: [Region<'_>; $n]) {
+                let (operands, selection) = (operands.map(Region::on_host), selection(queue));
+                // SAFETY: the caller vouches for the level and the operands.
+                unsafe {
+                    with_fused_arithmetic(level, #[inline(always)] move || match queue.precision {
+                        Precision::Single => each_item::<f32, $n>(self, operands, selection),
+                        Precision::Double => each_item::<f64, $n>(self, operands, selection),
+                    });
+                }
+            }
+        }
+    )*)*};
+}
+
+compiled! {
+    1: Pass;
+    2: Direct, Growth, Interchange, Reversal, Search, TriangularProduct, TriangularSolve;
+    3: Begin, Entrywise, Product, RankOne;
+    6: Finish;
 }
 
 /// Calls `work`, which must be inlined, where a fused multiply-add is one instruction.
