@@ -8,11 +8,6 @@ use batchmat_math::operand::{INPUTS, List, OUTPUT, Operand, Order};
 use batchmat_math::rules::Outcome;
 use bytemuck::{cast_slice, cast_slice_mut};
 
-/// An input that a task does not have, aligned for either type.
-pub(crate) fn no_input() -> Option<&'static [u8]> {
-    Some(cast_slice::<u64, u8>(&[]))
-}
-
 /// A task on a run of matrices. Each array has one record per status.
 pub(crate) struct Job<'a> {
     pub task: Task,

@@ -20,25 +20,14 @@ pub(crate) struct Task {
     pub is_soa: bool,
 }
 
-/// The error from which a result is not ok.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Limit(f32);
-
-impl Default for Limit {
-    fn default() -> Self {
-        Self(LIMIT as f32)
+/// The limit of a [`Problem`] whose results must have errors under `tolerance`.
+pub(crate) fn limit(tolerance: f64) -> Result<f32> {
+    if !(tolerance > 0.0 && tolerance <= LIMIT) {
+        return Err(Error::Tolerance(tolerance));
     }
-}
-
-impl Limit {
-    pub fn new(tolerance: f64) -> Result<Self> {
-        if !(tolerance > 0.0 && tolerance <= LIMIT) {
-            return Err(Error::Tolerance(tolerance));
-        }
-        // Two steps down, so that no estimate under it rounds up to the tolerance in a report.
-        let lowered = (tolerance as f32).next_down().next_down().max(0.0);
-        Ok(if tolerance == LIMIT { Self::default() } else { Self(lowered) })
-    }
+    // Two steps down, so that no estimate under it rounds up to the tolerance in a report.
+    let lowered = (tolerance as f32).next_down().next_down().max(0.0);
+    Ok(if tolerance == LIMIT { LIMIT as f32 } else { lowered })
 }
 
 /// A size as an [`Op`] holds it. One that does not fit is refused with the operand that has it.
@@ -53,7 +42,7 @@ impl Task {
         if !(1..=largest).contains(&n) {
             return Err(Error::Size { operation, n, largest });
         }
-        let problem = Problem { op, n: n as u32, limit: Limit::default().0 };
+        let problem = Problem { op, n: n as u32, limit: LIMIT as f32 };
         for Operand { rows, columns, .. } in problem.operands() {
             match rows * columns {
                 _ if rows == columns && (rows == 0 || rows == n) => {}
@@ -62,12 +51,8 @@ impl Task {
                 _ => return Err(Error::HugeMatrix { rows, columns, largest: LARGEST_RECORD }),
             }
         }
-        Ok(Self {
-            problem,
-            precision: Precision::of::<T>(),
-            strategy: Strategy::Auto,
-            is_soa: false,
-        })
+        let precision = Precision::of::<T>();
+        Ok(Self { problem, precision, strategy: Strategy::Auto, is_soa: false })
     }
 
     #[inline]
@@ -77,11 +62,6 @@ impl Task {
 
     pub fn invert_soa<T: Real>(n: usize) -> Result<Self> {
         Ok(Self { is_soa: true, ..Self::invert::<T>(n, Strategy::Thread)? })
-    }
-
-    #[inline]
-    pub fn set_limit(&mut self, limit: Limit) {
-        self.problem.limit = limit.0;
     }
 
     #[inline(always)]

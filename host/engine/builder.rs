@@ -2,7 +2,7 @@
 
 use super::{Engine, Gpu};
 use crate::cpu::Cpu;
-use crate::task::Limit;
+use crate::task;
 use crate::{Backend, Result, SimdLevel, Strategy};
 
 /// The settings of an [`Engine`]. Only the strategy and the tolerance can change the bits of a result.
@@ -60,7 +60,7 @@ impl EngineBuilder {
 
     /// Starts the threads, and opens the GPUs if they were asked for.
     pub fn build(self) -> Result<Engine> {
-        let limit = self.tolerance.map(Limit::new).transpose()?.unwrap_or_default();
+        let limit = self.tolerance.map(task::limit).transpose()?;
         let gpu = match (self.backend, &self.devices[..]) {
             (Backend::Cpu, _) | (Backend::Auto, []) => None,
             (Backend::Cuda, []) => Some(Gpu::open(&[0])?),

@@ -1,10 +1,9 @@
 //! Inverts matrices of mixed sizes, by passing those of each size to the back end together.
 
 use super::Engine;
-use crate::job::{Job, no_input};
+use crate::batch::Output;
 use crate::task::Task;
-use crate::{Error, MixedSizes, Real, Report, Result, Status, memory, report};
-use bytemuck::cast_slice_mut;
+use crate::{Batch, Error, MixedSizes, Real, Report, Result, memory, report};
 
 /// The most bytes that are gathered at a time, unless one matrix has more.
 const PIECE_BYTES: usize = 16 << 20;
@@ -67,22 +66,13 @@ impl Engine {
                 for (matrix, &index) in piece.chunks_exact_mut(len).zip(indices) {
                     matrix.copy_from_slice(&a.unwrap_or(x)[sizes.range(index)]);
                 }
-                let mut statuses = vec![Status::Ok; indices.len()];
-                let mut errors = vec![0.0; if self.error_estimates { indices.len() } else { 0 }];
-                let job = Job {
-                    task,
-                    inputs: [None, no_input()],
-                    doubtful: Vec::new(),
-                    output: cast_slice_mut(piece),
-                    by_columns: [false; 3],
-                    statuses: &mut statuses,
-                    errors: &mut errors,
-                };
-                self.dispatch(job)?;
+                let mut output = Output::of(Batch::new(piece, task.n())?, false);
+                let part = self.run(task, [None, None], &mut output)?;
+                let errors = part.error_estimates();
                 for (place, &index) in indices.iter().enumerate() {
-                    x[sizes.range(index)].copy_from_slice(&piece[place * len..][..len]);
-                    report.statuses[index] = statuses[place];
-                    if let Some(estimates) = &mut report.error_estimates {
+                    x[sizes.range(index)].copy_from_slice(&output.data[place * len..][..len]);
+                    report.statuses[index] = part.statuses[place];
+                    if let Some((estimates, errors)) = report.error_estimates.as_mut().zip(errors) {
                         estimates[index] = errors[place];
                     }
                 }

@@ -12,8 +12,8 @@ pub use gpu::devices;
 
 use crate::batch::{Input, Output};
 use crate::cpu::Cpu;
-use crate::job::{Job, no_input};
-use crate::task::{Limit, Task};
+use crate::job::Job;
+use crate::task::Task;
 use crate::{Backend, Real, Report, Result, SimdLevel, Strategy, report};
 use batchmat_math::operand::INPUTS;
 use bytemuck::{cast_slice, cast_slice_mut};
@@ -36,7 +36,7 @@ use gpu::Gpu;
 #[derive(Debug, Default)]
 pub struct Engine {
     strategy: Strategy,
-    limit: Limit,
+    limit: Option<f32>,
     error_estimates: bool,
     cpu: Cpu,
     /// If there is one, it does all the work.
@@ -80,10 +80,11 @@ impl Engine {
     #[inline(always)]
     fn run<T: Real>(
         &self,
-        task: Task,
+        mut task: Task,
         inputs: [Option<&Input<'_, T>>; INPUTS],
         output: &mut Output<'_, T>,
     ) -> Result<Report> {
+        task.problem.limit = self.limit.unwrap_or(task.problem.limit);
         let mut statuses = report::all_ok(output.shape.count);
         let mut error_estimates = self.error_estimates.then(|| vec![0.0; output.shape.count]);
         let by_columns = std::array::from_fn(|o| match inputs.get(o) {
@@ -92,26 +93,21 @@ impl Engine {
             _ => output.by_columns,
         });
         let bytes = |o: usize| inputs[o].map(|input| cast_slice(&input.data));
+        // An input that the task does not have is empty, and aligned for either type.
+        let absent = |o: usize| (o > 0).then(|| cast_slice::<u64, u8>(&[]));
         let job = Job {
             task,
-            inputs: std::array::from_fn(|o| bytes(o).or(no_input().filter(|_| o > 0))),
+            inputs: std::array::from_fn(|o| bytes(o).or(absent(o))),
             output: cast_slice_mut(&mut output.data),
             by_columns,
             doubtful: Vec::new(),
             statuses: &mut statuses,
             errors: error_estimates.as_deref_mut().unwrap_or_default(),
         };
-        self.dispatch(job)?;
-        Ok(Report { statuses, error_estimates, backend: self.backend() })
-    }
-
-    /// Runs all or part of a call.
-    #[inline]
-    fn dispatch(&self, mut job: Job<'_>) -> Result<()> {
-        job.task.set_limit(self.limit);
         match &self.gpu {
-            Some(gpu) => gpu.run(job),
-            None => self.cpu.run(job),
+            Some(gpu) => gpu.run(job)?,
+            None => self.cpu.run(job)?,
         }
+        Ok(Report { statuses, error_estimates, backend: self.backend() })
     }
 }

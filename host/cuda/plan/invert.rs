@@ -2,14 +2,13 @@
 
 use super::{Destination, Outcomes, Plan};
 use crate::cuda::{Device, DeviceBatch, Stream};
-use crate::task::{Limit, Task};
+use crate::task::Task;
 use crate::{Real, Result, Storage, Strategy};
 use batchmat_math::op::Op;
-use std::marker::PhantomData;
 
 /// Inverts batches of one size and count in device memory. A call neither waits nor allocates.
 #[derive(Debug)]
-pub struct InvertPlan<T>(Plan, PhantomData<T>);
+pub struct InvertPlan<T>(Plan<T>);
 
 impl<T: Real> InvertPlan<T> {
     /// Prepares for `count` n x n matrices.
@@ -24,7 +23,7 @@ impl<T: Real> InvertPlan<T> {
         count: usize,
         strategy: Strategy,
     ) -> Result<Self> {
-        Ok(Self(Plan::new(device, Task::invert::<T>(n, strategy)?, count)?, PhantomData))
+        Plan::new(device, Task::invert::<T>(n, strategy)?, count).map(Self)
     }
 
     /// Prepares for `count` n x n matrices, up to 8x8, in the order of a [`SoaBatch`].
@@ -34,24 +33,19 @@ impl<T: Real> InvertPlan<T> {
     ///
     /// [`SoaBatch`]: crate::SoaBatch
     pub fn soa(device: &Device, n: usize, count: usize) -> Result<Self> {
-        Ok(Self(Plan::new(device, Task::invert_soa::<T>(n)?, count)?, PhantomData))
+        Plan::new(device, Task::invert_soa::<T>(n)?, count).map(Self)
     }
 
     /// Prepares for `count` symmetric n x n matrices, definite or not.
     ///
     /// On the device, a packed matrix is a column of n (n + 1) / 2 rows.
     pub fn symmetric(device: &Device, n: usize, count: usize, storage: Storage) -> Result<Self> {
-        Ok(Self(
-            Plan::new(device, Task::new::<T>(Op::InvertSymmetric { storage }, n)?, count)?,
-            PhantomData,
-        ))
+        Plan::of(device, Op::InvertSymmetric { storage }, n, count).map(Self)
     }
 
     /// As [`EngineBuilder::tolerance`](crate::EngineBuilder::tolerance).
-    pub fn tolerance(mut self, tolerance: f64) -> Result<Self> {
-        let limit = Limit::new(tolerance)?;
-        self.0.launcher.task.set_limit(limit);
-        Ok(self)
+    pub fn tolerance(self, tolerance: f64) -> Result<Self> {
+        self.0.tolerance(tolerance).map(Self)
     }
 
     /// Queues the inversion of `a` into `x`.
@@ -62,7 +56,7 @@ impl<T: Real> InvertPlan<T> {
         x: &mut DeviceBatch<T>,
         outcomes: impl Into<Outcomes<'a>>,
     ) -> Result<()> {
-        self.0.queue(stream, (Some(a), None), Destination::Batch(x), outcomes.into())
+        self.0.queue(stream, &[a], Destination::Batch(x), outcomes.into())
     }
 
     /// Queues the replacement of each matrix by its inverse.
@@ -72,6 +66,6 @@ impl<T: Real> InvertPlan<T> {
         matrices: &mut DeviceBatch<T>,
         outcomes: impl Into<Outcomes<'a>>,
     ) -> Result<()> {
-        self.0.queue(stream, (None, None), Destination::Batch(matrices), outcomes.into())
+        self.0.queue(stream, &[], Destination::Batch(matrices), outcomes.into())
     }
 }

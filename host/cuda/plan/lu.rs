@@ -1,20 +1,18 @@
 //! The plans that factor: solves, stored factors and determinants.
 
 use super::{Destination, Outcomes, Plan, stored_shape};
-use crate::cuda::{Device, DeviceBatch, DeviceBuffer, Stream};
-use crate::task::{Limit, Task, dimension};
+use crate::cuda::{Argument, Device, DeviceBatch, DeviceBuffer, Stream};
+use crate::task::{Task, dimension};
 use crate::{Real, Result};
 use batchmat_math::op::Op;
 use batchmat_math::operand::OUTPUT;
-use std::marker::PhantomData;
 
 /// Solves batches of one size and count in device memory. A call neither waits nor allocates.
 #[derive(Debug)]
 pub struct SolvePlan<T> {
-    solve: Plan,
-    factor: Plan,
-    solve_factored: Plan,
-    value: PhantomData<T>,
+    solve: Plan<T>,
+    factor: Plan<T>,
+    solve_factored: Plan<T>,
 }
 
 /// LU factors in device memory. Until [`SolvePlan::factor`] fills them, every solve is flagged.
@@ -32,23 +30,19 @@ impl<T: Real> DeviceLuFactors<T> {
 impl<T: Real> SolvePlan<T> {
     /// Prepares for `count` n x n matrices, each with `columns` right-hand sides.
     pub fn new(device: &Device, n: usize, columns: usize, count: usize) -> Result<Self> {
-        let (plan, columns) =
-            (|op| Plan::new(device, Task::new::<T>(op, n)?, count), dimension(columns));
+        let (plan, columns) = (|op| Plan::of(device, op, n, count), dimension(columns));
         Ok(Self {
             solve: plan(Op::Solve { columns })?,
             factor: plan(Op::Factor)?,
             solve_factored: plan(Op::SolveFactored { columns })?,
-            value: PhantomData,
         })
     }
 
     /// As [`EngineBuilder::tolerance`](crate::EngineBuilder::tolerance).
-    pub fn tolerance(mut self, tolerance: f64) -> Result<Self> {
-        let limit = Limit::new(tolerance)?;
-        for plan in [&mut self.solve, &mut self.factor, &mut self.solve_factored] {
-            plan.launcher.task.set_limit(limit);
-        }
-        Ok(self)
+    pub fn tolerance(self, tolerance: f64) -> Result<Self> {
+        let [solve, factor, solve_factored] =
+            [self.solve, self.factor, self.solve_factored].map(|plan| plan.tolerance(tolerance));
+        Ok(Self { solve: solve?, factor: factor?, solve_factored: solve_factored? })
     }
 
     /// Queues the solution of A X = B.
@@ -60,7 +54,7 @@ impl<T: Real> SolvePlan<T> {
         x: &mut DeviceBatch<T>,
         outcomes: impl Into<Outcomes<'a>>,
     ) -> Result<()> {
-        self.solve.queue(stream, (Some(a), Some(b)), Destination::Batch(x), outcomes.into())
+        self.solve.queue(stream, &[a, b], Destination::Batch(x), outcomes.into())
     }
 
     /// Queues the factorisation of `a`.
@@ -71,12 +65,7 @@ impl<T: Real> SolvePlan<T> {
         factors: &mut DeviceLuFactors<T>,
         outcomes: impl Into<Outcomes<'a>>,
     ) -> Result<()> {
-        self.factor.queue(
-            stream,
-            (Some(a), None),
-            Destination::Batch(&mut factors.0),
-            outcomes.into(),
-        )
+        self.factor.queue(stream, &[a], Destination::Batch(&mut factors.0), outcomes.into())
     }
 
     /// As [`SolvePlan::solve`], with the same bits and statuses, from stored factors.
@@ -88,38 +77,28 @@ impl<T: Real> SolvePlan<T> {
         x: &mut DeviceBatch<T>,
         outcomes: impl Into<Outcomes<'a>>,
     ) -> Result<()> {
-        self.solve_factored.queue(
-            stream,
-            (Some(&factors.0), Some(b)),
-            Destination::Batch(x),
-            outcomes.into(),
-        )
+        self.solve_factored.queue(stream, &[&factors.0, b], Destination::Batch(x), outcomes.into())
     }
 }
 
 /// Takes determinants of batches of one size and count. A call neither waits nor allocates.
 #[derive(Debug)]
 pub struct DeterminantPlan<T> {
-    plain: Plan,
-    logarithm: Plan,
-    value: PhantomData<T>,
+    plain: Plan<T>,
+    logarithm: Plan<T>,
 }
 
 impl<T: Real> DeterminantPlan<T> {
     /// Prepares for `count` n x n matrices.
     pub fn new(device: &Device, n: usize, count: usize) -> Result<Self> {
-        let plan = |op| Plan::new(device, Task::new::<T>(op, n)?, count);
-        let (plain, logarithm) = (plan(Op::Determinant)?, plan(Op::LogDeterminant)?);
-        Ok(Self { plain, logarithm, value: PhantomData })
+        let plan = |op| Plan::of(device, op, n, count);
+        Ok(Self { plain: plan(Op::Determinant)?, logarithm: plan(Op::LogDeterminant)? })
     }
 
     /// As [`EngineBuilder::tolerance`](crate::EngineBuilder::tolerance).
-    pub fn tolerance(mut self, tolerance: f64) -> Result<Self> {
-        let limit = Limit::new(tolerance)?;
-        for plan in [&mut self.plain, &mut self.logarithm] {
-            plan.launcher.task.set_limit(limit);
-        }
-        Ok(self)
+    pub fn tolerance(self, tolerance: f64) -> Result<Self> {
+        let plain = self.plain.tolerance(tolerance)?;
+        Ok(Self { plain, logarithm: self.logarithm.tolerance(tolerance)? })
     }
 
     /// Queues the determinants of `a`.
@@ -130,12 +109,8 @@ impl<T: Real> DeterminantPlan<T> {
         determinants: &mut DeviceBuffer<T>,
         outcomes: impl Into<Outcomes<'a>>,
     ) -> Result<()> {
-        self.plain.queue(
-            stream,
-            (Some(a), None),
-            Destination::columns(determinants, 1),
-            outcomes.into(),
-        )
+        let output = Destination::Columns(determinants.len(), Argument::write(determinants));
+        self.plain.queue(stream, &[a], output, outcomes.into())
     }
 
     /// Queues the sign of each determinant and the natural logarithm of its magnitude.
@@ -146,11 +121,7 @@ impl<T: Real> DeterminantPlan<T> {
         signs_and_logs: &mut DeviceBuffer<[T; 2]>,
         outcomes: impl Into<Outcomes<'a>>,
     ) -> Result<()> {
-        self.logarithm.queue(
-            stream,
-            (Some(a), None),
-            Destination::columns(signs_and_logs, 2),
-            outcomes.into(),
-        )
+        let output = Destination::Columns(signs_and_logs.len(), Argument::write(signs_and_logs));
+        self.logarithm.queue(stream, &[a], output, outcomes.into())
     }
 }

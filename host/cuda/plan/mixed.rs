@@ -3,7 +3,7 @@
 use super::Outcomes;
 use crate::cuda::launcher::{self, Arrays, Launcher};
 use crate::cuda::{Argument, Device, DeviceBuffer, Kernel, Launch, Stream};
-use crate::task::{Limit, Task};
+use crate::task::{self, Task};
 use crate::{Error, MixedSizes, Real, Result, Status, Strategy};
 use batchmat_kernels::geometry::{CHUNK_BYTES, regroup};
 use std::sync::{Mutex, PoisonError};
@@ -71,9 +71,9 @@ impl<T: Real> MixedInvertPlan<T> {
 
     /// As [`EngineBuilder::tolerance`](crate::EngineBuilder::tolerance).
     pub fn tolerance(mut self, tolerance: f64) -> Result<Self> {
-        let limit = Limit::new(tolerance)?;
+        let limit = task::limit(tolerance)?;
         for run in &mut self.runs {
-            run.launcher.task.set_limit(limit);
+            run.launcher.task.problem.limit = limit;
         }
         Ok(self)
     }

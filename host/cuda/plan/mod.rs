@@ -12,9 +12,11 @@ pub use product::{MultiplyPlan, SimilarityPlan};
 
 use super::launcher::{self, Arrays, Launcher};
 use super::{Argument, Device, DeviceBatch, DeviceBuffer, Stream};
-use crate::task::Task;
+use crate::task::{self, Task};
 use crate::{Error, Real, Result, Shape, Status};
+use batchmat_math::op::Op;
 use batchmat_math::operand::{Operand, Order};
+use std::marker::PhantomData;
 use std::sync::{Mutex, PoisonError};
 
 /// Where a plan writes what happened to each matrix.
@@ -54,26 +56,8 @@ impl<'a> Outcomes<'a> {
 /// Device memory that a plan writes.
 enum Destination<'a, T> {
     Batch(&'a mut DeviceBatch<T>),
-    Columns(Argument<'a>, Shape),
-}
-
-impl<'a, T: Real> Destination<'a, T> {
-    /// Values that are each a column of `rows` elements.
-    fn columns<V>(buffer: &'a mut DeviceBuffer<V>, rows: usize) -> Self {
-        let shape = Shape { count: buffer.len(), rows, columns: 1 };
-        Self::Columns(Argument::write(buffer), shape)
-    }
-
-    /// The memory for a kernel to write, if it has this shape and order.
-    fn checked(self, shape: Shape, soa: bool) -> Result<Argument<'a>> {
-        match self {
-            Self::Batch(batch) => {
-                batch.expect("output", shape, soa)?;
-                Ok(Argument::write(batch.buffer_mut()))
-            }
-            Self::Columns(argument, found) => found.expect("output", shape).map(|()| argument),
-        }
-    }
+    /// This many values, each the column that the task gives for a matrix.
+    Columns(usize, Argument<'a>),
 }
 
 /// The shape of the device batch that holds `count` records. One that is not a full matrix is a column.
@@ -84,31 +68,41 @@ fn stored_shape(Operand { rows, columns, stride, order }: Operand, count: usize)
 
 /// What every plan has: a task and its batch count.
 #[derive(Debug)]
-struct Plan {
+struct Plan<T> {
     launcher: Launcher,
     count: usize,
     /// Calls take turns with it: on the host while they queue work, and then on their streams.
     scratch: Option<Mutex<DeviceBuffer<u8>>>,
+    element: PhantomData<T>,
 }
 
-impl Plan {
+impl<T: Real> Plan<T> {
     fn new(device: &Device, task: Task, count: usize) -> Result<Self> {
         let scratch = match launcher::scratch_bytes(task, count) {
             0 => None,
             bytes => Some(DeviceBuffer::zeroed(device, bytes)?.into()),
         };
-        Ok(Self { launcher: Launcher::new(device, task)?, count, scratch })
+        Ok(Self { launcher: Launcher::new(device, task)?, count, scratch, element: PhantomData })
     }
 
-    /// Checks the shapes and orders, and queues the task. Without `first`, the output starts as that.
-    fn queue<T: Real>(
+    fn of(device: &Device, op: Op, n: usize, count: usize) -> Result<Self> {
+        Self::new(device, Task::new::<T>(op, n)?, count)
+    }
+
+    fn tolerance(mut self, tolerance: f64) -> Result<Self> {
+        self.launcher.task.problem.limit = task::limit(tolerance)?;
+        Ok(self)
+    }
+
+    /// Checks the shapes and orders, and queues the task. Without inputs, it works in place.
+    fn queue(
         &self,
         stream: &Stream,
-        (first, second): (Option<&DeviceBatch<T>>, Option<&DeviceBatch<T>>),
+        inputs: &[&DeviceBatch<T>],
         output: Destination<'_, T>,
         outcomes: Outcomes<'_>,
     ) -> Result<()> {
-        let task = self.launcher.task;
+        let (task, first, second) = (self.launcher.task, inputs.first(), inputs.get(1));
         let [first_shape, second_shape, output_shape] =
             task.operands().map(|operand| stored_shape(operand, self.count));
         let soa = task.is_soa;
@@ -122,7 +116,16 @@ impl Plan {
             Some(second) => second.expect("second input", second_shape, soa)?,
             None => assert_eq!(second_shape.rows, 0, "the task has a second operand"),
         }
-        let output = output.checked(output_shape, soa)?;
+        let output = match output {
+            Destination::Batch(batch) => {
+                batch.expect("output", output_shape, soa)?;
+                Argument::write(batch.buffer_mut())
+            }
+            Destination::Columns(count, values) => {
+                Shape { count, ..output_shape }.expect("output", output_shape)?;
+                values
+            }
+        };
         let [statuses, errors] = outcomes.arguments(count)?;
 
         let scratch = self.scratch.as_ref().map(Mutex::lock);

@@ -2,23 +2,19 @@
 
 use super::{Destination, Outcomes, Plan};
 use crate::cuda::{Device, DeviceBatch, Stream};
-use crate::task::{Task, dimension};
+use crate::task::dimension;
 use crate::{Real, Result, Shape, Storage};
 use batchmat_math::op::Op;
-use std::marker::PhantomData;
 
 /// Multiplies batches of fixed shapes in device memory. A call neither waits nor allocates.
 #[derive(Debug)]
-pub struct MultiplyPlan<T>(Plan, PhantomData<T>);
+pub struct MultiplyPlan<T>(Plan<T>);
 
 impl<T: Real> MultiplyPlan<T> {
     /// Prepares for a left operand of the shape `a`, and a right one with `columns`.
     pub fn new(device: &Device, a: Shape, columns: usize) -> Result<Self> {
-        let task = Task::new::<T>(
-            Op::Multiply { rows: dimension(a.rows), columns: dimension(columns) },
-            a.columns,
-        )?;
-        Ok(Self(Plan::new(device, task, a.count)?, PhantomData))
+        let op = Op::Multiply { rows: dimension(a.rows), columns: dimension(columns) };
+        Plan::of(device, op, a.columns, a.count).map(Self)
     }
 
     /// Queues the products A B.
@@ -30,7 +26,7 @@ impl<T: Real> MultiplyPlan<T> {
         product: &mut DeviceBatch<T>,
         outcomes: impl Into<Outcomes<'a>>,
     ) -> Result<()> {
-        self.0.queue(stream, (Some(a), Some(b)), Destination::Batch(product), outcomes.into())
+        self.0.queue(stream, &[a, b], Destination::Batch(product), outcomes.into())
     }
 }
 
@@ -38,13 +34,13 @@ impl<T: Real> MultiplyPlan<T> {
 ///
 /// On the device, a packed symmetric matrix is a column of n (n + 1) / 2 rows.
 #[derive(Debug)]
-pub struct SimilarityPlan<T>(Plan, PhantomData<T>);
+pub struct SimilarityPlan<T>(Plan<T>);
 
 impl<T: Real> SimilarityPlan<T> {
     /// Prepares for A of the shape `a`, with S and the result in `storage`.
     pub fn new(device: &Device, a: Shape, storage: Storage) -> Result<Self> {
-        let task = Task::new::<T>(Op::Similarity { rows: dimension(a.rows), storage }, a.columns)?;
-        Ok(Self(Plan::new(device, task, a.count)?, PhantomData))
+        let op = Op::Similarity { rows: dimension(a.rows), storage };
+        Plan::of(device, op, a.columns, a.count).map(Self)
     }
 
     /// Queues the similarities A S Aᵀ.
@@ -56,6 +52,6 @@ impl<T: Real> SimilarityPlan<T> {
         result: &mut DeviceBatch<T>,
         outcomes: impl Into<Outcomes<'a>>,
     ) -> Result<()> {
-        self.0.queue(stream, (Some(a), Some(s)), Destination::Batch(result), outcomes.into())
+        self.0.queue(stream, &[a, s], Destination::Batch(result), outcomes.into())
     }
 }
