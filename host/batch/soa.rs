@@ -2,8 +2,8 @@
 
 use super::{AsBatch, AsBatchMut, Shape};
 use crate::{Real, Result};
+use batchmat_math::impl_index;
 use batchmat_math::operand::SOA_TILE;
-use std::ops::{Index, IndexMut};
 
 /// Square matrices in tiles of 32, interleaved entry by entry, as SIMD lanes and warps want them.
 ///
@@ -89,18 +89,11 @@ impl<T: Real> SoaBatch<T> {
     }
 }
 
-/// Indexes by matrix, row and column.
-impl<T: Real> Index<(usize, usize, usize)> for SoaBatch<T> {
-    type Output = T;
-
-    fn index(&self, at: (usize, usize, usize)) -> &T {
-        &self.as_slice()[self.position(at)]
+impl_index!(
+    /// Indexes by matrix, row and column.
+    [T: Real] SoaBatch<T>, (usize, usize, usize) => T,
+    |batch, at| &batch.as_slice()[batch.position(at)], {
+        let position = batch.position(at);
+        &mut batch.as_mut_slice()[position]
     }
-}
-
-impl<T: Real> IndexMut<(usize, usize, usize)> for SoaBatch<T> {
-    fn index_mut(&mut self, at: (usize, usize, usize)) -> &mut T {
-        let position = self.position(at);
-        &mut self.as_mut_slice()[position]
-    }
-}
+);

@@ -3,7 +3,7 @@
 use crate::job::Job;
 use crate::precision::Precision;
 use crate::simd::strided::starts;
-use crate::simd::vector::{MAX_LEN, Vector, transpose};
+use crate::simd::vector::{MAX_LEN, Vector, transpose, with_features};
 use crate::{Real, Result, memory};
 use batchmat_math::careful::{InPlace, Question, Records, decide, room_len};
 use batchmat_math::group::Solo;
@@ -46,17 +46,15 @@ unsafe fn decide_with<V: Vector<Scalar = f64>, W: Vector<Scalar = f64>>(
         (job.task.n(), job.task.problem.limit(), job.task.precision == Precision::Single);
     // SAFETY: the caller's promise.
     unsafe {
-        V::with_features(
-            #[inline(always)]
-            || {
-                decide::<W, V>(
-                    (Solo, n),
-                    (question, limit),
-                    is_single,
-                    records,
-                    room.as_mut_ptr().cast(),
-                )
-            },
+        with_features!(
+            V,
+            decide::<W, V>(
+                (Solo, n),
+                (question, limit),
+                is_single,
+                records,
+                room.as_mut_ptr().cast(),
+            )
         )
     }
 }
@@ -98,33 +96,30 @@ unsafe fn in_lanes<V: Vector<Scalar = f64>, T: Real>(
     let step = if job.task.is_soa { SOA_TILE } else { 1 };
     // SAFETY: the caller has checked the CPU.
     unsafe {
-        V::with_features(
-            #[inline(always)]
-            || {
-                for indices in doubtful.chunks(V::LEN) {
-                    // Spare lanes repeat the last matrix.
-                    let starts = |o: usize| {
-                        std::array::from_fn(|lane| {
-                            operands[o].start(indices[lane.min(indices.len() - 1)])
-                        })
-                    };
-                    for o in 0..INPUTS {
-                        gather(job.input::<T>(o), (starts(o), step), &mut gathered.entries[o]);
-                    }
-                    let outcome = decide_with::<V, V>(job, question, &mut gathered, &mut room);
-                    scatter(&gathered.entries[OUTPUT], (starts(OUTPUT), step), job.output::<T>());
-                    for (lane, &index) in indices.iter().enumerate() {
-                        job.report(
-                            index,
-                            Outcome {
-                                code: outcome.code.lanes()[lane],
-                                error: outcome.error.lanes()[lane],
-                            },
-                        );
-                    }
+        with_features!(V, {
+            for indices in doubtful.chunks(V::LEN) {
+                // Spare lanes repeat the last matrix.
+                let starts = |o: usize| {
+                    std::array::from_fn(|lane| {
+                        operands[o].start(indices[lane.min(indices.len() - 1)])
+                    })
+                };
+                for o in 0..INPUTS {
+                    gather(job.input::<T>(o), (starts(o), step), &mut gathered.entries[o]);
                 }
-            },
-        );
+                let outcome = decide_with::<V, V>(job, question, &mut gathered, &mut room);
+                scatter(&gathered.entries[OUTPUT], (starts(OUTPUT), step), job.output::<T>());
+                for (lane, &index) in indices.iter().enumerate() {
+                    job.report(
+                        index,
+                        Outcome {
+                            code: outcome.code.lanes()[lane],
+                            error: outcome.error.lanes()[lane],
+                        },
+                    );
+                }
+            }
+        });
     }
     Ok(())
 }

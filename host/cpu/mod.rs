@@ -8,7 +8,7 @@ macro_rules! kernel {
             fn body<V: Vector $(, const $size: usize)*>($job: &mut Job<'_>) $body
 
             // SAFETY: the caller has checked the CPU.
-            unsafe { V::with_features(#[inline(always)] || body::<V $(, $size)*>(job)) };
+            unsafe { crate::simd::vector::with_features!(V, body::<V $(, $size)*>(job)) };
             Ok(())
         }
     )*};

@@ -6,23 +6,20 @@ use std::fmt;
 macro_rules! for_vector {
     ($function:ident, $level:expr, $precision:expr) => {{
         use $crate::precision::Precision::{Double, Single};
+        use $crate::simd::{SimdLevel, vector};
         match ($level, $precision) {
             #[cfg(target_arch = "aarch64")]
-            ($crate::SimdLevel::Neon, Single) => $function::<$crate::simd::vector::arm::NeonF32>,
+            (SimdLevel::Neon, Single) => $function::<vector::arm::NeonF32>,
             #[cfg(target_arch = "aarch64")]
-            ($crate::SimdLevel::Neon, Double) => $function::<$crate::simd::vector::arm::NeonF64>,
+            (SimdLevel::Neon, Double) => $function::<vector::arm::NeonF64>,
             #[cfg(target_arch = "x86_64")]
-            ($crate::SimdLevel::Avx2, Single) => $function::<$crate::simd::vector::x86::Avx2F32>,
+            (SimdLevel::Avx2, Single) => $function::<vector::x86::Avx2F32>,
             #[cfg(target_arch = "x86_64")]
-            ($crate::SimdLevel::Avx2, Double) => $function::<$crate::simd::vector::x86::Avx2F64>,
+            (SimdLevel::Avx2, Double) => $function::<vector::x86::Avx2F64>,
             #[cfg(target_arch = "x86_64")]
-            ($crate::SimdLevel::Avx512, Single) => {
-                $function::<$crate::simd::vector::x86::Avx512F32>
-            }
+            (SimdLevel::Avx512, Single) => $function::<vector::x86::Avx512F32>,
             #[cfg(target_arch = "x86_64")]
-            ($crate::SimdLevel::Avx512, Double) => {
-                $function::<$crate::simd::vector::x86::Avx512F64>
-            }
+            (SimdLevel::Avx512, Double) => $function::<vector::x86::Avx512F64>,
             (_, Single) => $function::<f32>,
             (_, Double) => $function::<f64>,
         }

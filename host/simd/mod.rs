@@ -7,3 +7,12 @@ pub mod strided;
 pub mod vector;
 
 pub use level::SimdLevel;
+
+/// Writes out a loop with `$index` as a constant. A turn is compiled only if `$condition` holds.
+macro_rules! unroll {
+    ($index:ident in [$($value:literal)*] if $condition:expr, $body:block) => {{$({
+        const $index: usize = $value;
+        if const { $condition } $body
+    })*}};
+}
+pub(crate) use unroll;

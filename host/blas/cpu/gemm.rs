@@ -4,7 +4,7 @@ use super::selection;
 use crate::blas::{Queue, Region};
 use crate::simd::SimdLevel;
 use crate::simd::level::for_vector;
-use crate::simd::vector::{Vector, scalars, scalars_mut};
+use crate::simd::vector::{Vector, scalars, scalars_mut, with_features};
 use batchmat_math::blas::{Array, Entries, Geometry, Product, Selection};
 use std::ops::Range;
 
@@ -38,29 +38,25 @@ unsafe fn multiply<V: Vector>(product: Product, [a, b, c]: [Array; 3], selection
     let mut panel = [[V::zeroed(); 2]; DEPTH];
     // SAFETY: the caller vouches for the vectors, and the pieces stay within the matrices.
     unsafe {
-        V::with_features(
-            #[inline(always)]
-            || {
-                for m in (0..count).filter(|&m| selection.includes(m)) {
-                    for inner in pieces(depth, DEPTH) {
-                        let beta = if inner.start == 0 { product.beta } else { 1.0 };
-                        let (panel, product) =
-                            (&mut panel[..inner.len()], Product { beta, ..product });
-                        for band in pieces(rows, BAND) {
-                            for columns in pieces(columns, 2 * V::LEN) {
-                                pack(panel, b, m, inner.start, columns.clone());
-                                let (a, c) = (a.matrix(m), c.matrix(m));
-                                for first in band.clone().step_by(ROWS) {
-                                    let rows = first..band.end.min(first + ROWS);
-                                    let sums = tile(a, rows.clone(), inner.start, panel);
-                                    store(product, c, rows, columns.clone(), &sums);
-                                }
+        with_features!(V, {
+            for m in (0..count).filter(|&m| selection.includes(m)) {
+                for inner in pieces(depth, DEPTH) {
+                    let beta = if inner.start == 0 { product.beta } else { 1.0 };
+                    let (panel, product) = (&mut panel[..inner.len()], Product { beta, ..product });
+                    for band in pieces(rows, BAND) {
+                        for columns in pieces(columns, 2 * V::LEN) {
+                            pack(panel, b, m, inner.start, columns.clone());
+                            let (a, c) = (a.matrix(m), c.matrix(m));
+                            for first in band.clone().step_by(ROWS) {
+                                let rows = first..band.end.min(first + ROWS);
+                                let sums = tile(a, rows.clone(), inner.start, panel);
+                                store(product, c, rows, columns.clone(), &sums);
                             }
                         }
                     }
                 }
-            },
-        );
+            }
+        });
     }
 }
 

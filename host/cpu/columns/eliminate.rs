@@ -28,14 +28,11 @@ const fn band<const W: usize>() -> usize {
 /// Writes out a loop over the steps of a pass, so that their values stay in registers.
 macro_rules! each_step {
     (|$s:ident| $body:expr) => {
-        each_step!($s, $body, 0 1 2 3)
-    };
-    ($s:ident, $body:expr, $($step:literal)*) => {{
-        $(if const { $step < steps::<V, W>() } {
-            let $s: usize = $step;
+        crate::simd::unroll!(STEP in [0 1 2 3] if STEP < steps::<V, W>(), {
+            let $s = STEP;
             $body;
-        })*
-    }};
+        })
+    };
 }
 
 #[inline(always)]

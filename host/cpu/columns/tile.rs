@@ -4,7 +4,7 @@
 
 use super::{Matrix, Rows};
 use crate::simd::strided::{Strided, starts};
-use crate::simd::vector::{MAX_LEN, Vector, scalars, scalars_mut, transpose};
+use crate::simd::vector::{MAX_LEN, Vector, scalars, scalars_mut, transpose, with_features};
 use batchmat_math::group::Solo;
 use batchmat_math::linalg::{Probe, times_scaled_inverse};
 use batchmat_math::rules::{Sizes, line_scale};
@@ -80,23 +80,15 @@ unsafe fn probe<V: Vector>(
         let mut scratch = scratch.each_mut().map(|all| Line::new(all.as_mut_ptr()));
         let (factors, scratch, input) =
             (factors.each_ref(), scratch.each_mut(), |i, j| input[i * n + j]);
-        V::with_features(
-            #[inline(always)]
-            || {
-                Probe { group: Solo, n, input, factors, scratch }.error(
-                    largest,
-                    #[inline(always)]
-                    |from, to| {
-                        times_scaled_inverse(
-                            (Solo, n),
-                            |i, j| inverse[i * n + j],
-                            factors,
-                            from,
-                            to,
-                        )
-                    },
-                )
-            },
+        with_features!(
+            V,
+            Probe { group: Solo, n, input, factors, scratch }.error(
+                largest,
+                #[inline(always)]
+                |from, to| {
+                    times_scaled_inverse((Solo, n), |i, j| inverse[i * n + j], factors, from, to)
+                },
+            )
         )
     }
 }

@@ -9,6 +9,7 @@ pub use pack::Pack;
 
 use super::{Kernel, sweep};
 use crate::job::Job;
+use crate::simd::unroll;
 use crate::simd::vector::Vector;
 use batchmat_math::operand::SOA_TILE;
 use batchmat_math::rules::{Outcome, SMALL};
@@ -21,17 +22,12 @@ const TINY: usize = 4;
 
 /// The kernel that inverts n x n matrices, if n is small enough for this tile to be the faster.
 pub fn invert_kernel<V: Vector>(n: usize) -> Option<Kernel> {
-    macro_rules! exact {
-        ($($n:literal)*) => {$(
-            // The narrower the vectors, the sooner it pays to use them within one matrix.
-            if const { $n <= SMALL || V::LEN >= 8 && !sweep::takes::<V>($n) } {
-                if n == $n {
-                    return Some(invert::<V, $n>);
-                }
-            }
-        )*};
-    }
-    exact!(1 2 3 4 5 6 7 8 9 10 11 12);
+    // The narrower the vectors, the sooner it pays to use them within one matrix.
+    unroll!(N in [1 2 3 4 5 6 7 8 9 10 11 12] if N <= SMALL || V::LEN >= 8 && !sweep::takes::<V>(N), {
+        if n == N {
+            return Some(invert::<V, N>);
+        }
+    });
     None
 }
 

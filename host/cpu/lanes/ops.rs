@@ -5,6 +5,7 @@ use super::tile::Prefetching;
 use crate::cpu::Kernel;
 use crate::job::Job;
 use crate::simd::prefetch::Ahead;
+use crate::simd::unroll;
 use crate::simd::vector::Vector;
 use batchmat_math::op::{Algorithm, Problem, run_product};
 use batchmat_math::operand::{INPUTS, List, OUTPUT};
@@ -29,23 +30,17 @@ macro_rules! kernels {
 
         pub fn op_kernel<V: Vector>(problem: Problem) -> Kernel {
             match problem.op.algorithm() {
-                $(Algorithm::$algorithm => sized!($name, problem.n, 1 2 3 4 5 6 7 8),)*
+                $(Algorithm::$algorithm => {
+                    // Without vectors, exact sizes are not worth their build time.
+                    unroll!(N in [1 2 3 4 5 6 7 8] if V::LEN > 1, {
+                        if problem.n as usize == N {
+                            return $name::<V, N>;
+                        }
+                    });
+                    $name::<V, CLASS>
+                })*
                 Algorithm::Product => product::<V>,
                 Algorithm::GaussJordan => unreachable!("an inverse has kernels of its own"),
-            }
-        }
-    };
-}
-
-macro_rules! sized {
-    ($kernel:ident, $n:expr, $($size:literal)*) => {
-        if const { V::LEN == 1 } {
-            // Without vectors, exact sizes are not worth their build time.
-            $kernel::<V, CLASS>
-        } else {
-            match $n {
-                $($size => $kernel::<V, $size>,)*
-                _ => $kernel::<V, CLASS>,
             }
         }
     };

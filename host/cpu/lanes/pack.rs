@@ -3,7 +3,7 @@
 use crate::job::Job;
 use crate::simd::prefetch::Ahead;
 use crate::simd::strided::{Strided, starts};
-use crate::simd::vector::{MAX_LEN, Vector, transpose};
+use crate::simd::vector::{MAX_LEN, Vector, transpose, with_features};
 use batchmat_math::operand::SOA_TILE;
 use batchmat_math::rules::Outcome;
 use batchmat_math::{Mask, Real, Status};
@@ -13,7 +13,8 @@ use std::marker::PhantomData;
 #[derive(Clone, Copy)]
 pub struct Pack<V> {
     first: usize,
-    live: usize,
+    /// The number of matrices.
+    pub live: usize,
     vector: PhantomData<V>,
 }
 
@@ -44,19 +45,16 @@ impl<V: Vector> Pack<V> {
         array: &[V::Scalar],
         matrix: &mut [[V; C]; R],
     ) {
-        if self.live == V::LEN {
-            let (records, lanes) = (&array[self.first * R * C..], matrix.as_flattened_mut());
-            let is_short = const { divides_a_vector::<V>(R * C) };
-            return if is_short {
-                load_short(records, lanes)
-            } else {
-                load(records, V::LEN, lanes)
-            };
+        if self.live != V::LEN {
+            // A copy, so that `matrix` can live in registers.
+            let mut partial = [[V::zeroed(); C]; R];
+            self.load_any(array, partial.as_flattened_mut());
+            *matrix = partial;
+        } else if const { divides_a_vector::<V>(R * C) } {
+            load_short(&array[self.first * R * C..], matrix.as_flattened_mut());
+        } else {
+            load(&array[self.first * R * C..], V::LEN, matrix.as_flattened_mut());
         }
-        // A copy, so that `matrix` can live in registers.
-        let mut partial = [[V::zeroed(); C]; R];
-        self.load_any(array, partial.as_flattened_mut());
-        *matrix = partial;
     }
 
     /// Writes the pack's records of a constant size.
@@ -66,17 +64,14 @@ impl<V: Vector> Pack<V> {
         array: &mut [V::Scalar],
         matrix: &[[V; C]; R],
     ) {
-        if self.live == V::LEN {
-            let (records, lanes) = (&mut array[self.first * R * C..], matrix.as_flattened());
-            let is_short = const { divides_a_vector::<V>(R * C) };
-            return if is_short {
-                store_short(records, lanes)
-            } else {
-                store(records, V::LEN, lanes)
-            };
+        if self.live != V::LEN {
+            let partial = *matrix;
+            self.store_any(array, partial.as_flattened());
+        } else if const { divides_a_vector::<V>(R * C) } {
+            store_short(&mut array[self.first * R * C..], matrix.as_flattened());
+        } else {
+            store(&mut array[self.first * R * C..], V::LEN, matrix.as_flattened());
         }
-        let partial = *matrix;
-        self.store_any(array, partial.as_flattened());
     }
 
     /// Reads the pack's records, with element e going to `record[places[e]]`. It is compiled once.
@@ -87,18 +82,15 @@ impl<V: Vector> Pack<V> {
         let rows = Strided::new(&array[self.first * len..], self.live, len, len);
         // SAFETY: see `Vector`.
         unsafe {
-            V::with_features(
-                #[inline(always)]
-                || {
-                    for start in starts::<V>(len) {
-                        let (places, tile) =
-                            (&places[start..][..V::LEN], rows.load_transposed(0, start));
-                        for column in 0..V::LEN {
-                            record[usize::from(places[column]).min(len - 1)] = tile[column];
-                        }
+            with_features!(V, {
+                for start in starts::<V>(len) {
+                    let (places, tile) =
+                        (&places[start..][..V::LEN], rows.load_transposed(0, start));
+                    for column in 0..V::LEN {
+                        record[usize::from(places[column]).min(len - 1)] = tile[column];
                     }
-                },
-            )
+                }
+            })
         }
     }
 
@@ -136,12 +128,7 @@ impl<V: Vector> Pack<V> {
     pub fn load_any(self, array: &[V::Scalar], record: &mut [V]) {
         let records = &array[self.first * record.len()..];
         // SAFETY: see `Vector`.
-        unsafe {
-            V::with_features(
-                #[inline(always)]
-                || load(records, self.live, record),
-            )
-        }
+        unsafe { with_features!(V, load(records, self.live, record)) }
     }
 
     /// Writes the pack's records, of `record.len()` elements each. It is compiled once.
@@ -149,12 +136,7 @@ impl<V: Vector> Pack<V> {
     pub fn store_any(self, array: &mut [V::Scalar], record: &[V]) {
         let records = &mut array[self.first * record.len()..];
         // SAFETY: see `Vector`.
-        unsafe {
-            V::with_features(
-                #[inline(always)]
-                || store(records, self.live, record),
-            )
-        }
+        unsafe { with_features!(V, store(records, self.live, record)) }
     }
 
     /// Records the outcomes. The job's statuses start as ok.
@@ -171,12 +153,6 @@ impl<V: Vector> Pack<V> {
                 job.note_doubtful(self.first..self.first + self.live);
             }
         }
-    }
-
-    /// The number of matrices.
-    #[inline(always)]
-    pub fn live(self) -> usize {
-        self.live
     }
 
     /// Reports on n x n inverses, and leaves in `output` those that are ok, and NaN for those that

@@ -4,11 +4,10 @@
 //! rest of the matrix then takes them all in one pass. Each entry still gets one fused update per
 //! step, in order, so the bits depend neither on the panel's width nor on the vector's.
 
-use super::scale::{size_of_lanes, trimmed};
-use super::storage::{HeapVector, add_multiple, position, positions};
+use super::storage::{HeapVector, add_multiple, position, positions, size_of_lanes, trimmed};
 use super::tile::ByColumns;
 use super::update::{PATCH_LINES, update};
-use crate::simd::vector::{MAX_LEN, Vector, scalars, scalars_mut, transpose};
+use crate::simd::vector::{MAX_LEN, Vector, scalars, scalars_mut, transpose, with_features};
 use batchmat_math::linalg::Goal;
 use batchmat_math::tile::WorkspaceOf;
 use batchmat_math::{Lanes, Real};
@@ -68,12 +67,7 @@ pub unsafe fn run<V: Vector>(
         growth: V::of(0.0),
     };
     // SAFETY: the caller has checked the CPU.
-    unsafe {
-        V::with_features(
-            #[inline(always)]
-            || elimination.run(),
-        )
-    }
+    unsafe { with_features!(V, elimination.run()) }
 }
 
 impl<V: Vector> Elimination<'_, V> {

@@ -1,7 +1,6 @@
 //! Matrices of any size, one at a time: the algorithms of `math` around a blocked elimination.
 
 mod eliminate;
-mod scale;
 mod storage;
 mod substitute;
 mod tile;
@@ -9,7 +8,7 @@ mod update;
 
 use crate::Result;
 use crate::job::Job;
-use crate::simd::vector::Vector;
+use crate::simd::vector::{Vector, with_features};
 use batchmat_math::checked;
 use batchmat_math::op::Algorithm;
 use batchmat_math::tile::Line;
@@ -29,14 +28,14 @@ pub unsafe fn run<V: Vector>(job: &mut Job<'_>) -> Result<()> {
         let outcome = unsafe {
             let records =
                 std::array::from_fn(|o| Line::new(arrays[o]).from(operands[o].start(index)));
-            V::with_features(
-                #[inline(always)]
-                || match problem.op.algorithm() {
+            with_features!(
+                V,
+                match problem.op.algorithm() {
                     Algorithm::GaussJordan => {
                         checked::invert_record(tile, &mut work, problem.limit(), records)
                     }
                     algorithm => problem.run(algorithm, tile, &mut work, records),
-                },
+                }
             )
         };
         job.report_fast(index, outcome);

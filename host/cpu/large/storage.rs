@@ -4,8 +4,8 @@
 
 use crate::simd::vector::{MAX_LEN, Vector, scalars, scalars_mut};
 use crate::{Real, Result, memory};
+use batchmat_math::impl_index;
 use batchmat_math::tile::Workspace;
-use std::ops::{Index, IndexMut};
 
 /// A vector, as long as a line of the matrix.
 pub struct HeapVector<V>(pub Vec<V>);
@@ -50,6 +50,21 @@ pub fn position<V: Vector>(index: usize) -> V {
     V::of(f64::from(index as i32))
 }
 
+/// Vector `w` of a column, with zeros from row n on.
+#[inline(always)]
+pub fn trimmed<V: Vector>(entries: V, w: usize, n: usize) -> V {
+    if w < n / V::LEN {
+        return entries;
+    }
+    V::select(positions::<V>(w).less(position(n)), entries, V::of(0.0))
+}
+
+/// The largest of the sizes in the lanes.
+#[inline(always)]
+pub fn size_of_lanes<V: Vector>(sizes: V) -> V::Scalar {
+    Real::from_high_word(sizes.largest_word())
+}
+
 /// Adds `factor` times `source` to the start of `target`.
 #[inline(always)]
 pub fn add_multiple<V: Vector>(target: &mut [V], source: &[V], factor: V::Scalar) {
@@ -81,35 +96,11 @@ impl<V: Vector> HeapMatrix<V> {
     }
 }
 
-impl<V: Vector> Index<(usize, usize)> for HeapMatrix<V> {
-    type Output = V::Scalar;
-
-    #[inline(always)]
-    fn index(&self, entry: (usize, usize)) -> &V::Scalar {
-        &scalars(&self.lines)[self.place(entry)]
+impl_index!([V: Vector] HeapMatrix<V>, (usize, usize) => V::Scalar,
+    |a, entry| &scalars(&a.lines)[a.place(entry)], {
+        let place = a.place(entry);
+        &mut scalars_mut(&mut a.lines)[place]
     }
-}
-
-impl<V: Vector> IndexMut<(usize, usize)> for HeapMatrix<V> {
-    #[inline(always)]
-    fn index_mut(&mut self, entry: (usize, usize)) -> &mut V::Scalar {
-        let place = self.place(entry);
-        &mut scalars_mut(&mut self.lines)[place]
-    }
-}
-
-impl<V: Vector> Index<usize> for HeapVector<V> {
-    type Output = V::Scalar;
-
-    #[inline(always)]
-    fn index(&self, index: usize) -> &V::Scalar {
-        &scalars(&self.0)[index]
-    }
-}
-
-impl<V: Vector> IndexMut<usize> for HeapVector<V> {
-    #[inline(always)]
-    fn index_mut(&mut self, index: usize) -> &mut V::Scalar {
-        &mut scalars_mut(&mut self.0)[index]
-    }
-}
+);
+impl_index!([V: Vector] HeapVector<V>, usize => V::Scalar,
+    |v, i| &scalars(&v.0)[i], &mut scalars_mut(&mut v.0)[i]);

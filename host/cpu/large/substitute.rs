@@ -1,60 +1,97 @@
-//! Substitution with LU factors, down the columns.
+//! The tile's substitutions and probes, down the columns.
 
-use super::storage::{HeapMatrix, HeapVector, add_multiple, position, positions};
+use super::eliminate;
+use super::storage::{HeapVector, add_multiple, position, positions};
 use super::tile::ByColumns;
 use crate::simd::vector::{MAX_LEN, Vector, scalars};
 use batchmat_math::Real;
-use batchmat_math::tile::{Indexed, Pick};
+use batchmat_math::group::Solo;
+use batchmat_math::linalg::{Eliminate, Goal, Probe};
+use batchmat_math::rules::reciprocal_factor;
+use batchmat_math::tile::{Indexed, Pick, Workspace, WorkspaceOf};
 use std::ops::Range;
 
-#[inline(always)]
-pub fn solve<V: Vector>(
-    tile: ByColumns<V>,
-    lu: &HeapMatrix<V>,
-    swaps: &HeapVector<V>,
-    z: &mut HeapVector<V>,
-) {
-    let (n, end) = (tile.n(), tile.n().div_ceil(V::LEN));
-    for k in 0..n {
-        tile.pick(k, swaps[k]).swap(z, |i| i);
-        let (w, column, top) = (k / V::LEN, lu.line(k), z[k]);
-        let below = position::<V>(k).less(positions(w));
-        z.0[w] = V::select(below, column[w].mul_add(V::splat(top), z.0[w]), z.0[w]);
-        add_multiple(&mut z.0[w + 1..end], &column[w + 1..], top);
-    }
-    for k in (0..n).rev() {
-        let (w, column, known) = (k / V::LEN, lu.line(k), z[k] * lu[(k, k)]);
-        let (rows, here) = (positions::<V>(w), position(k));
-        let rest = V::select(rows.equals(here), V::splat(known), z.0[w]);
-        z.0[w] = V::select(rows.less(here), column[w].mul_add(V::splat(-known), rest), rest);
-        add_multiple(&mut z.0[..w], column, -known);
-    }
-    // The next solve would be slow if these had shrunk to subnormals.
-    z.0[end - 1] = V::select(positions::<V>(end - 1).less(position(n)), z.0[end - 1], V::of(0.0));
-}
+impl<V: Vector> Eliminate for ByColumns<V> {
+    const IS_BLOCKED: bool = true;
 
-#[inline(always)]
-pub fn solve_transposed<V: Vector>(
-    tile: ByColumns<V>,
-    lu: &HeapMatrix<V>,
-    swaps: &HeapVector<V>,
-    z: &mut HeapVector<V>,
-    entry: impl Fn(usize, V::Scalar) -> V::Scalar,
-) {
-    let n = tile.n();
-    for k in 0..n {
-        let sum = -dot(lu.line(k), &z.0, 0..k);
-        z[k] = (sum + entry(k, sum)) * lu[(k, k)];
+    #[inline(always)]
+    fn eliminate(self, work: &mut WorkspaceOf<Self>, goal: Goal) -> V::Scalar {
+        // SAFETY: see `Vector`.
+        unsafe { eliminate::run(goal, self.n(), work) }
     }
-    for k in (0..n).rev() {
-        z[k] = z[k] + dot(lu.line(k), &z.0, k + 1..n);
-        tile.pick(k, swaps[k]).swap(z, |i| i);
+
+    #[inline(always)]
+    fn substitute(self, lu: &Self::Matrix, swaps: &HeapVector<V>, z: &mut HeapVector<V>) {
+        let (n, end) = (self.n(), self.n().div_ceil(V::LEN));
+        for k in 0..n {
+            self.pick(k, swaps[k]).swap(z, |i| i);
+            let (w, column, top) = (k / V::LEN, lu.line(k), z[k]);
+            let below = position::<V>(k).less(positions(w));
+            z.0[w] = V::select(below, column[w].mul_add(V::splat(top), z.0[w]), z.0[w]);
+            add_multiple(&mut z.0[w + 1..end], &column[w + 1..], top);
+        }
+        for k in (0..n).rev() {
+            let (w, column, known) = (k / V::LEN, lu.line(k), z[k] * lu[(k, k)]);
+            let (rows, here) = (positions::<V>(w), position(k));
+            let rest = V::select(rows.equals(here), V::splat(known), z.0[w]);
+            z.0[w] = V::select(rows.less(here), column[w].mul_add(V::splat(-known), rest), rest);
+            add_multiple(&mut z.0[..w], column, -known);
+        }
+        // The next solve would be slow if these had shrunk to subnormals.
+        z.0[end - 1] =
+            V::select(positions::<V>(end - 1).less(position(n)), z.0[end - 1], V::of(0.0));
+    }
+
+    #[inline(always)]
+    fn substitute_transposed(
+        self,
+        lu: &Self::Matrix,
+        swaps: &HeapVector<V>,
+        z: &mut HeapVector<V>,
+        entry: impl Fn(usize, V::Scalar) -> V::Scalar,
+    ) {
+        let n = self.n();
+        for k in 0..n {
+            let sum = -dot(lu.line(k), &z.0, 0..k);
+            z[k] = (sum + entry(k, sum)) * lu[(k, k)];
+        }
+        for k in (0..n).rev() {
+            z[k] = z[k] + dot(lu.line(k), &z.0, k + 1..n);
+            self.pick(k, swaps[k]).swap(z, |i| i);
+        }
+    }
+
+    #[inline(always)]
+    fn probe(
+        self,
+        work: &mut WorkspaceOf<Self>,
+        goal: Goal,
+        input: impl Fn(usize, usize) -> V::Scalar,
+        largest: V::Scalar,
+    ) -> V::Scalar {
+        let (n, Workspace { matrix, rows, columns, swaps, scratch: [first, second, weighted] }) =
+            (self.n(), work);
+        Probe { group: Solo, n, input, factors: [rows, columns], scratch: [first, second] }.error(
+            largest,
+            #[inline(always)]
+            |from, to| {
+                if goal == Goal::Factors {
+                    return self.substitute_transposed(matrix, swaps, to, |k, _| from[k]);
+                }
+                for i in 0..n {
+                    weighted[i] = from[i] * reciprocal_factor(columns[i]);
+                }
+                for j in 0..n {
+                    to[j] = dot(matrix.line(j), &weighted.0, 0..n) * reciprocal_factor(rows[j]);
+                }
+            },
+        )
     }
 }
 
 /// The sum of the products in `rows`, in an order that does not depend on the vector's width.
 #[inline(always)]
-pub fn dot<V: Vector>(x: &[V], y: &[V], rows: Range<usize>) -> V::Scalar {
+fn dot<V: Vector>(x: &[V], y: &[V], rows: Range<usize>) -> V::Scalar {
     let (start, end) = (position::<V>(rows.start), position(rows.end));
     let (mut sums, width) = ([V::of(0.0); MAX_LEN], MAX_LEN / V::LEN);
     for group in rows.start / MAX_LEN..rows.end.div_ceil(MAX_LEN) {

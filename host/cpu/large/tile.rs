@@ -1,14 +1,13 @@
 //! The tile of one worker and one matrix on the heap.
 
-use super::storage::{self, HeapMatrix, HeapVector};
-use super::{eliminate, scale, substitute};
+use super::storage::{self, HeapMatrix, HeapVector, size_of_lanes, trimmed};
+use super::{eliminate, substitute};
 use crate::Result;
 use crate::simd::strided::{Strided, starts};
 use crate::simd::vector::{MAX_LEN, Vector, scalars, scalars_mut};
 use batchmat_math::group::Solo;
-use batchmat_math::linalg::{Eliminate, Goal, Probe};
-use batchmat_math::rules::{Sizes, reciprocal_factor};
-use batchmat_math::tile::{Indexed, Line, Position, Workspace, WorkspaceOf};
+use batchmat_math::rules::{Sizes, line_scale};
+use batchmat_math::tile::{Indexed, Line, Position, WorkspaceOf};
 use batchmat_math::{Lanes, Real};
 use std::marker::PhantomData;
 use std::slice;
@@ -67,17 +66,60 @@ impl<V: Vector> Indexed for ByColumns<V> {
         weights: Option<&HeapVector<V>>,
         sizes: &mut HeapVector<V>,
     ) {
-        scale::row_sizes(self.0, a, weights, sizes);
+        let sizes = &mut sizes.0[..self.0.div_ceil(V::LEN)];
+        sizes.fill(V::of(0.0));
+        for j in 0..self.0 {
+            let weight = V::splat(weights.map_or(V::Scalar::ONE, |weights| weights[j]));
+            for (size, &entries) in sizes.iter_mut().zip(a.line(j)) {
+                *size = if weights.is_some() {
+                    size.larger(entries.binade() * weight)
+                } else {
+                    size.or_magnitude_of(entries)
+                };
+            }
+        }
     }
 
     #[inline(always)]
     fn apply_factors(self, work: &mut WorkspaceOf<Self>, choose_columns: bool) {
-        scale::apply(self.0, work, choose_columns);
+        let n = self.0;
+        for j in 0..n {
+            let column = &mut work.matrix.line_mut(j)[..n.div_ceil(V::LEN)];
+            let mut size = V::of(0.0);
+            for (w, (entries, &factors)) in column.iter_mut().zip(&work.rows.0).enumerate() {
+                *entries = trimmed(*entries * factors, w, n);
+                size = size.larger_words(entries.binade());
+            }
+            if choose_columns {
+                work.columns[j] = line_scale(V::Scalar::from_high_word(size.largest_word()));
+            }
+            let factor = V::splat(work.columns[j]);
+            for entries in column {
+                *entries = *entries * factor;
+            }
+        }
     }
 
     #[inline(always)]
     fn remove_factors(self, work: &mut WorkspaceOf<Self>) -> Sizes<V::Scalar> {
-        scale::unscale(self.0, work)
+        let (n, mut sizes) = (self.0, Sizes::<V>::none());
+        for j in 0..n {
+            let (factor, mut scaled, mut unscaled) =
+                (V::splat(work.rows[j]), V::of(0.0), V::of(0.0));
+            let column = &mut work.matrix.line_mut(j)[..n.div_ceil(V::LEN)];
+            for (w, (entries, &factors)) in column.iter_mut().zip(&work.columns.0).enumerate() {
+                scaled = scaled.or_size_of(trimmed(*entries, w, n));
+                *entries = trimmed(*entries * factors * factor, w, n);
+                unscaled = unscaled.or_size_of(*entries);
+            }
+            sizes.add_line(scaled, unscaled, factor);
+        }
+        let Sizes { scaled, half_scaled: [one, other], unscaled } = sizes;
+        Sizes {
+            scaled: size_of_lanes(scaled),
+            half_scaled: [size_of_lanes(one), size_of_lanes(other)],
+            unscaled: size_of_lanes(unscaled),
+        }
     }
 
     /// The sums have one order, whatever the vector's width.
@@ -100,60 +142,6 @@ impl<V: Vector> Indexed for ByColumns<V> {
             (sum, size) = (entry.mul_add(x, sum), entry.abs().mul_add(x.abs(), size));
         }
         [sum, size]
-    }
-}
-
-impl<V: Vector> Eliminate for ByColumns<V> {
-    const IS_BLOCKED: bool = true;
-
-    #[inline(always)]
-    fn eliminate(self, work: &mut WorkspaceOf<Self>, goal: Goal) -> V::Scalar {
-        // SAFETY: see `Vector`.
-        unsafe { eliminate::run(goal, self.0, work) }
-    }
-
-    #[inline(always)]
-    fn substitute(self, lu: &Self::Matrix, swaps: &HeapVector<V>, z: &mut HeapVector<V>) {
-        substitute::solve(self, lu, swaps, z);
-    }
-
-    #[inline(always)]
-    fn substitute_transposed(
-        self,
-        lu: &Self::Matrix,
-        swaps: &HeapVector<V>,
-        z: &mut HeapVector<V>,
-        entry: impl Fn(usize, V::Scalar) -> V::Scalar,
-    ) {
-        substitute::solve_transposed(self, lu, swaps, z, entry);
-    }
-
-    #[inline(always)]
-    fn probe(
-        self,
-        work: &mut WorkspaceOf<Self>,
-        goal: Goal,
-        input: impl Fn(usize, usize) -> V::Scalar,
-        largest: V::Scalar,
-    ) -> V::Scalar {
-        let (n, Workspace { matrix, rows, columns, swaps, scratch: [first, second, weighted] }) =
-            (self.0, work);
-        Probe { group: Solo, n, input, factors: [rows, columns], scratch: [first, second] }.error(
-            largest,
-            #[inline(always)]
-            |from, to| {
-                if goal == Goal::Factors {
-                    return self.substitute_transposed(matrix, swaps, to, |k, _| from[k]);
-                }
-                for i in 0..n {
-                    weighted[i] = from[i] * reciprocal_factor(columns[i]);
-                }
-                for j in 0..n {
-                    to[j] = substitute::dot(matrix.line(j), &weighted.0, 0..n)
-                        * reciprocal_factor(rows[j]);
-                }
-            },
-        )
     }
 }
 

@@ -1,6 +1,6 @@
 //! Applies several steps of an elimination at once, a patch in registers at a time.
 
-use crate::simd::vector::Vector;
+use crate::simd::vector::{Vector, with_features};
 use std::ops::Range;
 
 /// The lines of a patch.
@@ -35,38 +35,33 @@ pub unsafe fn update<V: Vector>(
     let band = (BAND_BYTES / size_of::<V>() / depth).next_multiple_of(PATCH_VECTORS);
     // SAFETY: the caller has checked the CPU. Each patch ends within its lines, as asserted.
     unsafe {
-        V::with_features(
-            #[inline(always)]
-            || {
-                let mut start = span.start;
-                while start < span.end {
-                    let end = span.end.min(start + band);
-                    for j in (0..lines).step_by(PATCH_LINES) {
-                        let mut w = start;
-                        while w < end {
-                            let patch = Patch {
-                                targets: targets.as_mut_ptr().add(j * pitch + w),
-                                sources: sources.as_ptr().add(w),
-                                factors: factors.as_ptr().add(j),
-                                pitch,
-                                depth,
-                            };
-                            w += match end - w {
-                                6 | 9.. if const { has_32_registers::<V>() } => patch.update::<6>(),
-                                4 | 7 | 8 if const { has_32_registers::<V>() } => {
-                                    patch.update::<4>()
-                                }
-                                1 => patch.update::<1>(),
-                                // A patch of one vector would wait for its own results.
-                                2 | 4 => patch.update::<2>(),
-                                _ => patch.update::<3>(),
-                            };
-                        }
+        with_features!(V, {
+            let mut start = span.start;
+            while start < span.end {
+                let end = span.end.min(start + band);
+                for j in (0..lines).step_by(PATCH_LINES) {
+                    let mut w = start;
+                    while w < end {
+                        let patch = Patch {
+                            targets: targets.as_mut_ptr().add(j * pitch + w),
+                            sources: sources.as_ptr().add(w),
+                            factors: factors.as_ptr().add(j),
+                            pitch,
+                            depth,
+                        };
+                        w += match end - w {
+                            6 | 9.. if const { has_32_registers::<V>() } => patch.update::<6>(),
+                            4 | 7 | 8 if const { has_32_registers::<V>() } => patch.update::<4>(),
+                            1 => patch.update::<1>(),
+                            // A patch of one vector would wait for its own results.
+                            2 | 4 => patch.update::<2>(),
+                            _ => patch.update::<3>(),
+                        };
                     }
-                    start = end;
                 }
-            },
-        )
+                start = end;
+            }
+        })
     }
 }
 

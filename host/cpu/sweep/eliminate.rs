@@ -6,45 +6,31 @@
 use super::MOST_ROWS;
 use super::row::Row;
 use crate::simd::prefetch::Ahead;
+use crate::simd::unroll;
 use crate::simd::vector::Vector;
 use batchmat_math::group::Solo;
+use batchmat_math::impl_index;
 use batchmat_math::linalg::{Eliminate, Goal};
 use batchmat_math::rules::{PivotKey, Sizes, line_scale};
 use batchmat_math::tile::{Indexed, Lanewise, WorkspaceOf};
-use std::ops::{Index, IndexMut, Range};
+use std::ops::Range;
 
 /// Writes out a loop over the `N` rows, so that a column stays in registers.
 macro_rules! each_row {
-    (|$i:ident| $body:expr) => {
-        each_row!($i, $body, 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26)
-    };
-    ($i:ident, $body:expr, $($row:literal)*) => {{
+    (|$i:ident| $body:expr) => {{
         const { assert!(N <= MOST_ROWS) };
-        $(if const { $row < N } {
-            let $i: usize = $row;
+        unroll!(ROW in [0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26] if ROW < N, {
+            let $i = ROW;
             $body;
-        })*
+        })
     }};
 }
 
 /// A matrix, column by column.
 pub struct Columns<V, const N: usize>(pub [[V; N]; N]);
 
-impl<V, const N: usize> Index<(usize, usize)> for Columns<V, N> {
-    type Output = V;
-
-    #[inline(always)]
-    fn index(&self, (row, column): (usize, usize)) -> &V {
-        &self.0[column][row]
-    }
-}
-
-impl<V, const N: usize> IndexMut<(usize, usize)> for Columns<V, N> {
-    #[inline(always)]
-    fn index_mut(&mut self, (row, column): (usize, usize)) -> &mut V {
-        &mut self.0[column][row]
-    }
-}
+impl_index!([V, const N: usize] Columns<V, N>, (usize, usize) => V,
+    |a, (row, column)| &a.0[column][row], &mut a.0[column][row]);
 
 /// The tile. Entry (pivot row of step k, j) ends as the inverse's (k, pivot row of step j).
 ///

@@ -9,6 +9,7 @@ mod store;
 use super::Kernel;
 use super::lanes::Pack;
 use crate::job::Job;
+use crate::simd::unroll;
 use crate::simd::vector::Vector;
 use batchmat_math::checked;
 use batchmat_math::rules::SMALL;
@@ -26,16 +27,11 @@ pub const fn takes<V: Vector>(n: usize) -> bool {
 
 /// The kernel that inverts n x n matrices, if the tile [`takes`] them and has enough for its lanes.
 pub fn invert_kernel<V: Vector>(n: usize, count: usize) -> Option<Kernel> {
-    macro_rules! exact {
-        ($($n:literal)*) => {$(
-            if const { takes::<V>($n) } {
-                if n == $n && count > V::LEN / 2 {
-                    return Some(invert::<V, $n>);
-                }
-            }
-        )*};
-    }
-    exact!(9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27);
+    unroll!(N in [9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27] if takes::<V>(N), {
+        if n == N && count > V::LEN / 2 {
+            return Some(invert::<V, N>);
+        }
+    });
     None
 }
 
@@ -63,7 +59,7 @@ kernel! {
             let entries = work.matrix.0.as_flattened();
             let entry = |line: usize, e: usize| entries[line * across + e * along];
             pack.finish((job, outcome), (output, &mut spare), (N, false), #[inline(always)] |pack, output| {
-                store.run(&mut output[..pack.live() * N * N], words, entry);
+                store.run(&mut output[..pack.live * N * N], words, entry);
             });
         }
         job.output = bytes;

@@ -2,6 +2,7 @@
 
 use super::row::Row;
 use crate::simd::strided::{Strided, starts};
+use crate::simd::unroll;
 use crate::simd::vector::{MAX_LEN, Vector, transpose};
 use batchmat_math::Real;
 use batchmat_math::rules::PivotKey;
@@ -46,14 +47,9 @@ impl<V: Vector, const N: usize> Store<V, N> {
         let mut target = Strided::new(matrices, (last + 1) * N, N, N);
         for i in 0..N {
             // Written out, so that a short last tile drops the shuffles that carry nothing.
-            macro_rules! tiles {
-                ($($t:literal)*) => {$(
-                    if const { $t * V::LEN < N } {
-                        lines[$t] = tile::<V, N>($t * V::LEN, |j| entry(i, j));
-                    }
-                )*};
-            }
-            tiles!(0 1 2 3);
+            unroll!(T in [0 1 2 3] if T * V::LEN < N, {
+                lines[T] = tile::<V, N>(T * V::LEN, |j| entry(i, j));
+            });
             for lane in 0..V::LEN {
                 // Lanes past the end repeat the last matrix.
                 let row =

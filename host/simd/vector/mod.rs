@@ -7,7 +7,19 @@ mod wrap;
 #[cfg(target_arch = "x86_64")]
 pub mod x86;
 
+use super::unroll;
 use batchmat_math::{Lanes, Real};
+
+/// Evaluates `$work` inside the unsafe [`Vector::with_features`] of `$vector`.
+macro_rules! with_features {
+    ($vector:ty, $work:expr) => {
+        <$vector as $crate::simd::vector::Vector>::with_features(
+            #[inline(always)]
+            || $work,
+        )
+    };
+}
+pub(crate) use with_features;
 
 /// The most lanes that a vector has.
 pub const MAX_LEN: usize = 16;
@@ -111,17 +123,12 @@ pub fn scalars_mut<V: Vector>(vectors: &mut [V]) -> &mut [V::Scalar] {
 #[inline(always)]
 pub fn transpose<V: Vector>(mut tile: [V; MAX_LEN]) -> [V; MAX_LEN] {
     // Written out, so that the tile stays in registers.
-    macro_rules! rounds {
-        ($($round:literal)*) => {$(
-            if const { 1 << $round < V::LEN } {
-                let old = tile;
-                for i in 0..V::LEN / 2 {
-                    [tile[2 * i], tile[2 * i + 1]] = old[i].zip(old[i + V::LEN / 2], $round);
-                }
-            }
-        )*};
-    }
-    rounds!(0 1 2 3);
+    unroll!(ROUND in [0 1 2 3] if 1 << ROUND < V::LEN, {
+        let old = tile;
+        for i in 0..V::LEN / 2 {
+            [tile[2 * i], tile[2 * i + 1]] = old[i].zip(old[i + V::LEN / 2], ROUND as u32);
+        }
+    });
     tile
 }
 

@@ -4,7 +4,7 @@
 macro_rules! wrap {
     (
         $name:ident, $mask_name:ident: $float:ty, $vector:ty, $words:ty, $token:ty;
-        lanes { $($lanes:item)* }
+        $(lanes { $($lanes:item)* })?
         vector { $($methods:item)* }
     ) => {
         #[derive(Clone, Copy)]
@@ -18,7 +18,7 @@ macro_rules! wrap {
             use batchmat_math::{Lanes, Mask};
             use fearless_simd::prelude::*;
             use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
-            use $crate::simd::vector::wrap::operators;
+            use $crate::simd::vector::wrap::{forward, operators};
 
             // SAFETY: it is an array of floats, and a token of no size.
             unsafe impl bytemuck::Zeroable for $name {}
@@ -31,8 +31,8 @@ macro_rules! wrap {
                 unsafe { <$token>::assume_supported() }
             }
 
-            operators!($name: Add::add, Sub::sub, Mul::mul, Div::div; Neg::neg);
-            operators!($mask_name: BitAnd::bitand, BitOr::bitor; Not::not);
+            operators!($name: Add::add(b), Sub::sub(b), Mul::mul(b), Div::div(b), Neg::neg());
+            operators!($mask_name: BitAnd::bitand(b), BitOr::bitor(b), Not::not());
 
             impl Mask for $mask_name {
                 #[inline(always)]
@@ -49,40 +49,15 @@ macro_rules! wrap {
                 fn splat(value: $float) -> Self {
                     Self(<$vector>::splat(token(), value))
                 }
-                #[inline(always)]
-                fn mul_add(self, factor: Self, addend: Self) -> Self {
-                    Self(self.0.mul_add_precise(factor.0, addend.0))
-                }
-                #[inline(always)]
-                fn abs(self) -> Self {
-                    Self(self.0.abs())
-                }
-                #[inline(always)]
-                fn sqrt(self) -> Self {
-                    Self(self.0.sqrt())
-                }
+                forward!(Self: abs() = abs, sqrt() = sqrt, mul_add(factor, addend) = mul_add_precise);
+                forward!(Self: larger(other) = max, smaller(other) = min);
+                forward!($mask_name: less(other) = simd_lt, equals(other) = simd_eq);
                 #[inline(always)]
                 fn ln(mut self) -> Self {
                     for lane in self.0.as_mut_slice() {
                         *lane = Lanes::ln(*lane);
                     }
                     self
-                }
-                #[inline(always)]
-                fn larger(self, other: Self) -> Self {
-                    Self(self.0.max(other.0))
-                }
-                #[inline(always)]
-                fn smaller(self, other: Self) -> Self {
-                    Self(self.0.min(other.0))
-                }
-                #[inline(always)]
-                fn less(self, other: Self) -> $mask_name {
-                    $mask_name(self.0.simd_lt(other.0))
-                }
-                #[inline(always)]
-                fn equals(self, other: Self) -> $mask_name {
-                    $mask_name(self.0.simd_eq(other.0))
                 }
                 #[inline(always)]
                 fn less_words(self, other: Self) -> $mask_name {
@@ -116,7 +91,7 @@ macro_rules! wrap {
                 fn larger_words(self, other: Self) -> Self {
                     Self(self.0.bitcast::<$words>().max(other.0.bitcast::<$words>()).bitcast())
                 }
-                $($lanes)*
+                $($($lanes)*)?
             }
 
             impl $crate::simd::vector::Vector for $name {
@@ -148,23 +123,23 @@ macro_rules! wrap {
     };
 }
 
-macro_rules! operators {
-    ($name:ident: $($binary:ident::$method:ident),*; $unary:ident::$unary_method:ident) => {
-        $(impl $binary for $name {
-            type Output = Self;
-            #[inline(always)]
-            fn $method(self, other: Self) -> Self {
-                Self(self.0.$method(other.0))
-            }
-        })*
-        impl $unary for $name {
-            type Output = Self;
-            #[inline(always)]
-            fn $unary_method(self) -> Self {
-                Self(self.0.$unary_method())
-            }
+/// Defines methods that call one of the wrapped type, and wrap its result in `$output`.
+macro_rules! forward {
+    ($output:ident: $($method:ident($($argument:ident),*) = $inner:ident),*) => {$(
+        #[inline(always)]
+        fn $method(self $(, $argument: Self)*) -> $output {
+            $output(self.0.$inner($($argument.0),*))
         }
-    };
+    )*};
 }
 
-pub(super) use {operators, wrap};
+macro_rules! operators {
+    ($name:ident: $($operator:ident::$method:ident $arguments:tt),*) => {$(
+        impl $operator for $name {
+            type Output = Self;
+            forward!(Self: $method $arguments = $method);
+        }
+    )*};
+}
+
+pub(super) use {forward, operators, wrap};

@@ -9,13 +9,11 @@ use std::arch::x86_64::*;
 
 wrap! {
     NarrowF32, NarrowMask32: f32, f32x4<Avx2>, u32x4<Avx2>, Avx2;
-    lanes {}
     vector { type Narrow = Self; type Double = NarrowF64; }
 }
 
 wrap! {
     NarrowF64, NarrowMask64: f64, f64x2<Avx2>, u32x4<Avx2>, Avx2;
-    lanes {}
     vector { type Narrow = Self; type Double = NarrowF64; }
 }
 
@@ -62,7 +60,6 @@ macro_rules! avx512 {
     ($name:ident, $mask:ident: $float:ty, $vector:ty, $narrow:ty; $load:ident, $store:ident) => {
         wrap! {
             $name, $mask: $float, $vector, u32x16<Avx512>, Avx512;
-            lanes {}
             vector {
                 type Narrow = $narrow;
                 type Double = Avx512F64;
