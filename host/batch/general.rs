@@ -183,4 +183,7 @@ impl<T: Real, M: Matrix<T>> AsBatchMut<T> for [M] {
     }
 }
 
-forward!((AsBatch: as_batch -> Batch, batch_input), (AsBatchMut: as_batch_mut -> Batch, batch_output));
+forward!(
+    (AsBatch: as_batch(&Self) -> Batch<T, &[T]>, batch_input(&Self) -> Input<'_, T>),
+    (AsBatchMut: as_batch_mut(&mut Self) -> Batch<T, &mut [T]>, batch_output(&mut Self) -> Output<'_, T>)
+);

@@ -3,7 +3,6 @@
 use super::{Batch, Shape};
 use crate::{Error, Real, Result, Storage, memory};
 use std::borrow::Cow;
-use std::ops::{Deref, DerefMut};
 
 /// An argument's elements, and how they are arranged.
 pub struct Matrices<D> {
@@ -74,14 +73,23 @@ impl<'a, T: Real> Output<'a, T> {
         }
     }
 
+    /// The elements, in the argument's own order.
+    pub(crate) fn elements(&mut self) -> &mut [T] {
+        match &mut self.data {
+            Target::Direct(elements) => elements,
+            Target::Copied(copy) => &mut copy.elements,
+        }
+    }
+
     /// Has `write` give every element, by rows.
     pub(crate) fn fill_rows(mut self, write: impl FnOnce(&mut [T]) -> Result<()>) -> Result<()> {
         if !self.by_columns {
-            return write(&mut self.data);
+            return write(self.elements());
         }
-        let mut rows = memory::zeroed(self.data.len())?;
+        let size = (self.shape.rows, self.shape.columns);
+        let mut rows = memory::zeroed(self.elements().len())?;
         write(&mut rows)?;
-        transpose_each(&rows, &mut self.data, (self.shape.rows, self.shape.columns));
+        transpose_each(&rows, self.elements(), size);
         Ok(())
     }
 }
@@ -103,26 +111,6 @@ pub struct WrittenBack<'a, T> {
 impl<T> Drop for WrittenBack<'_, T> {
     fn drop(&mut self) {
         (self.write_back)(&self.elements);
-    }
-}
-
-impl<T> Deref for Target<'_, T> {
-    type Target = [T];
-
-    fn deref(&self) -> &[T] {
-        match self {
-            Self::Direct(elements) => elements,
-            Self::Copied(copy) => &copy.elements,
-        }
-    }
-}
-
-impl<T> DerefMut for Target<'_, T> {
-    fn deref_mut(&mut self) -> &mut [T] {
-        match self {
-            Self::Direct(elements) => elements,
-            Self::Copied(copy) => &mut copy.elements,
-        }
     }
 }
 

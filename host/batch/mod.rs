@@ -18,49 +18,30 @@ pub use symmetric::{AsSymmetric, AsSymmetricMut, SymmetricBatch};
 #[cfg(any(feature = "glam", feature = "nalgebra", feature = "ndarray"))]
 pub(crate) use {matrices::WrittenBack, symmetric::in_full_storage};
 
-/// Implements a pair of view traits for whatever owns or borrows something that has them.
+/// Implements a trait of batches for whatever owns or borrows something that has it.
 macro_rules! forward {
     ($read:tt, $write:tt) => {
-        forward!(@both $read, $write, [M] Vec<M> => [M]);
-        forward!(@both $read, $write, [M] Box<[M]> => [M]);
-        forward!(@both $read, $write, [M, const K: usize] [M; K] => [M]);
-        forward!(@both $read, $write, [B: ?Sized] &mut B => B);
-        forward!(@read $read, [B: ?Sized] &B => B);
+        forward!($read for [B: ?Sized] &B => B);
+        forward!($read);
+        forward!($write);
+    };
+    ($trait:tt) => {
+        forward!($trait for [B: ?Sized] &mut B => B);
+        forward!($trait for [M] Vec<M> => [M]);
+        forward!($trait for [M] Box<[M]> => [M]);
+        forward!($trait for [M, const K: usize] [M; K] => [M]);
     };
     (
-        @read ($read:ident: $view:ident -> $batch:ident, $input:ident),
-        [$($generics:tt)*] $owner:ty => $inner:ty
+        ($trait:ident: $($method:ident($receiver:ty) -> $result:ty),*)
+        for [$($generics:tt)*] $owner:ty => $inner:ty
     ) => {
-        impl<T: Real, $($generics)*> $read<T> for $owner
+        impl<T: Real, $($generics)*> $trait<T> for $owner
         where
-            $inner: $read<T>,
+            $inner: $trait<T>,
         {
-            fn $view(&self) -> Result<$batch<T, &[T]>> {
-                <$inner>::$view(self)
-            }
-
-            fn $input(&self) -> Result<Input<'_, T>> {
-                <$inner>::$input(self)
-            }
-        }
-    };
-    (
-        @both $read:tt, ($write:ident: $view:ident -> $batch:ident, $output:ident),
-        [$($generics:tt)*] $owner:ty => $inner:ty
-    ) => {
-        forward!(@read $read, [$($generics)*] $owner => $inner);
-
-        impl<T: Real, $($generics)*> $write<T> for $owner
-        where
-            $inner: $write<T>,
-        {
-            fn $view(&mut self) -> Result<$batch<T, &mut [T]>> {
-                <$inner>::$view(self)
-            }
-
-            fn $output(&mut self) -> Result<Output<'_, T>> {
-                <$inner>::$output(self)
-            }
+            $(fn $method(self: $receiver) -> Result<$result> {
+                <$inner>::$method(self)
+            })*
         }
     };
 }

@@ -147,6 +147,8 @@ in_full_storage!(T, [T: Real, const N: usize] [[[T; N]; N]]);
 in_full_storage!(T, [T: Real, const N: usize] [SMatrix<T, N, N>]);
 
 forward!(
-    (AsSymmetric: as_symmetric -> SymmetricBatch, symmetric_input),
-    (AsSymmetricMut: as_symmetric_mut -> SymmetricBatch, symmetric_output)
+    (AsSymmetric: as_symmetric(&Self) -> SymmetricBatch<T, &[T]>, symmetric_input(&Self) -> Input<'_, T>),
+    (AsSymmetricMut:
+        as_symmetric_mut(&mut Self) -> SymmetricBatch<T, &mut [T]>,
+        symmetric_output(&mut Self) -> Output<'_, T>)
 );

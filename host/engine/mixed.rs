@@ -70,7 +70,7 @@ impl Engine {
                 let part = self.run(task, [None, None], &mut output)?;
                 let errors = part.error_estimates();
                 for (place, &index) in indices.iter().enumerate() {
-                    x[sizes.range(index)].copy_from_slice(&output.data[place * len..][..len]);
+                    x[sizes.range(index)].copy_from_slice(&output.elements()[place * len..][..len]);
                     report.statuses[index] = part.statuses[place];
                     if let Some((estimates, errors)) = report.error_estimates.as_mut().zip(errors) {
                         estimates[index] = errors[place];

@@ -98,7 +98,7 @@ impl Engine {
         let job = Job {
             task,
             inputs: std::array::from_fn(|o| bytes(o).or(absent(o))),
-            output: cast_slice_mut(&mut output.data),
+            output: cast_slice_mut(output.elements()),
             by_columns,
             doubtful: Vec::new(),
             statuses: &mut statuses,
