@@ -19,9 +19,6 @@ pub enum Command {
     /// Invert each matrix of a .npy file
     #[command(after_help = EXIT_CODES)]
     Invert {
-        /// Matrices of shape (..., n, n); `-` is standard input
-        #[arg(value_name = "A.npy")]
-        a: PathBuf,
         /// The matrices are symmetric, and their inverses will be, bit for bit
         #[arg(long)]
         symmetric: bool,
@@ -34,11 +31,8 @@ pub enum Command {
     /// Solve A X = B for each pair of matrices
     #[command(after_help = EXIT_CODES)]
     Solve {
-        /// Matrices of shape (..., n, n); `-` is standard input
-        #[arg(value_name = "A.npy")]
-        a: PathBuf,
         /// Right-hand sides of shape (..., n, k)
-        #[arg(value_name = "B.npy")]
+        #[arg(value_name = "B.npy", index = 2)]
         b: PathBuf,
         #[command(flatten)]
         options: Options,
@@ -46,9 +40,6 @@ pub enum Command {
     /// Take the determinant of each matrix
     #[command(after_help = EXIT_CODES)]
     Det {
-        /// Matrices of shape (..., n, n); `-` is standard input
-        #[arg(value_name = "A.npy")]
-        a: PathBuf,
         /// Write (..., 2): the sign and log|det|, which does not overflow
         #[arg(long)]
         log: bool,
@@ -64,6 +55,9 @@ pub enum Command {
 /// What every operation on files takes.
 #[derive(Debug, Args)]
 pub struct Options {
+    /// Matrices of shape (..., n, n); `-` is standard input
+    #[arg(value_name = "A.npy", index = 1)]
+    pub a: PathBuf,
     /// The results; it may be an input, and `-` is standard output
     #[arg(short, long, value_name = "X.npy")]
     pub output: PathBuf,

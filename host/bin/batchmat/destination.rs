@@ -77,27 +77,3 @@ impl Destination {
         })
     }
 }
-
-impl Sink {
-    pub fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
-        match self {
-            Self::Direct(writer) => writer.write_all(bytes),
-            Self::Draft(file) => file.write_all(bytes),
-        }
-    }
-
-    /// Brings out any late failure, such as a full disk.
-    pub fn sync(&mut self) -> io::Result<()> {
-        match self {
-            Self::Direct(writer) => writer.flush(),
-            Self::Draft(file) => file.sync_all(),
-        }
-    }
-
-    pub fn commit(self) -> io::Result<()> {
-        match self {
-            Self::Direct(_) => Ok(()),
-            Self::Draft(file) => file.commit(),
-        }
-    }
-}

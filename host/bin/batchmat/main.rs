@@ -37,20 +37,20 @@ fn main() -> ExitCode {
 
 fn run(command: Command) -> Result<Outcome> {
     match command {
-        Command::Invert { a, symmetric, strategy, options } => {
+        Command::Invert { symmetric, strategy, options } => {
             ensure!(
                 !symmetric || strategy == Strategy::Auto,
                 "--strategy {strategy} is for general inverses, and cannot go with --symmetric"
             );
             let operation = if symmetric { Operation::InvertSymmetric } else { Operation::Invert };
-            compute::run(operation, strategy, &a, None, &options)
+            compute::run(operation, strategy, None, &options)
         }
-        Command::Solve { a, b, options } => {
-            compute::run(Operation::Solve, Strategy::Auto, &a, Some(&b), &options)
+        Command::Solve { b, options } => {
+            compute::run(Operation::Solve, Strategy::Auto, Some(&b), &options)
         }
-        Command::Det { a, log, options } => {
+        Command::Det { log, options } => {
             let operation = if log { Operation::LogDeterminant } else { Operation::Determinant };
-            compute::run(operation, Strategy::Auto, &a, None, &options)
+            compute::run(operation, Strategy::Auto, None, &options)
         }
         Command::Bench(options) => bench::run(&options),
         Command::Info => info::run(),

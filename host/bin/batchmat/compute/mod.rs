@@ -30,11 +30,10 @@ const LARGEST_CHUNK_BYTES: usize = 512 << 20;
 pub fn run(
     operation: Operation,
     strategy: Strategy,
-    a: &Path,
     b: Option<&Path>,
     options: &Options,
 ) -> Result<Outcome> {
-    let stdin = Path::new("-");
+    let (a, stdin) = (options.a.as_path(), Path::new("-"));
     ensure!(a != stdin || b != Some(stdin), "only one of A and B can be standard input");
     let destinations = Destinations::of(options, [a].into_iter().chain(b))?;
     let problem = Problem::new(operation, Reader::open(a)?, b.map(Reader::open).transpose()?)?;
@@ -66,7 +65,7 @@ fn run_as<T: Real + AutoSerialize>(
         problem
             .apply::<T>(&engine, &mut [], &[], &mut [])
             .map(drop)
-            .with_context(|| format!("cannot work on {}", problem.a.name()))?;
+            .with_context(|| format!("cannot work on {}", problem.a.name))?;
     }
 
     let mut outputs = destinations.create::<T>(&problem.output_shape(), &problem.batch_shape)?;
@@ -77,11 +76,7 @@ fn run_as<T: Real + AutoSerialize>(
             statuses.repeat(&[Status::Ok], problem.count)?;
         }
     } else {
-        let chunk_bytes = match engine.backend() {
-            Backend::Cuda => CHUNK_BYTES,
-            _ => CHUNK_BYTES.min(CHUNK_BYTES_PER_THREAD * engine.threads()),
-        };
-        stream::<T>(&mut problem, &engine, chunk_bytes, &mut outputs, &mut summary)?;
+        stream::<T>(&mut problem, &engine, &mut outputs, &mut summary)?;
     }
     outputs.commit()?;
     Ok(summary)
@@ -90,10 +85,13 @@ fn run_as<T: Real + AutoSerialize>(
 fn stream<T: Real>(
     problem: &mut Problem,
     engine: &Engine,
-    chunk_bytes: usize,
     outputs: &mut Outputs,
     summary: &mut Summary,
 ) -> Result<()> {
+    let chunk_bytes = match engine.backend() {
+        Backend::Cuda => CHUNK_BYTES,
+        _ => CHUNK_BYTES.min(CHUNK_BYTES_PER_THREAD * engine.threads()),
+    };
     let records = problem.record_lengths();
     let record_bytes = records.iter().sum::<usize>().saturating_mul(size_of::<T>());
     let fewest = engine.threads().min(LARGEST_CHUNK_BYTES / record_bytes).max(1);

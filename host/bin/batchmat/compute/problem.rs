@@ -20,8 +20,8 @@ pub struct Problem {
 
 impl Problem {
     pub fn new(operation: Operation, a: Reader, b: Option<Reader>) -> Result<Self> {
-        let (name, shape) = (a.name(), tuple(a.shape()));
-        let (batch_shape, n) = match *a.shape() {
+        let (name, shape) = (&a.name, tuple(&a.header.shape));
+        let (batch_shape, n) = match a.header.shape[..] {
             [ref batch @ .., rows, columns] if rows == columns => (batch.to_vec(), rows),
             [.., rows, columns] => bail!(
                 "{name} has the shape {shape}: its matrices are {rows}x{columns}, which is not \
@@ -35,7 +35,7 @@ impl Problem {
 
     /// Whether it is computed in f32 and not in f64.
     pub fn is_single(&self) -> bool {
-        self.a.is_single() && self.b.as_ref().is_none_or(Reader::is_single)
+        [&self.a].into_iter().chain(&self.b).all(|input| input.header.element.is_single())
     }
 
     pub fn output_shape(&self) -> Vec<usize> {
@@ -93,17 +93,17 @@ impl Problem {
 }
 
 fn right_hand_sides(a: &Reader, b: &Reader) -> Result<usize> {
-    let leading = &a.shape()[..a.shape().len() - 1];
-    if let Some(&[k]) = b.shape().strip_prefix(leading) {
+    let leading = &a.header.shape[..a.header.shape.len() - 1];
+    if let Some(&[k]) = b.header.shape.strip_prefix(leading) {
         return Ok(k);
     }
     let expected: String = leading.iter().map(|length| format!("{length}, ")).collect();
-    let hint = if b.shape() == leading { "; for vectors, save `b[..., None]`" } else { "" };
+    let hint = if b.header.shape == leading { "; for vectors, save `b[..., None]`" } else { "" };
     bail!(
         "{} has the shape {}, but must have ({expected}k) to match the shape {} of {}{hint}",
-        b.name(),
-        tuple(b.shape()),
-        tuple(a.shape()),
-        a.name()
+        b.name,
+        tuple(&b.header.shape),
+        tuple(&a.header.shape),
+        a.name
     )
 }

@@ -15,8 +15,8 @@ const PIECE: usize = 16 << 10;
 
 /// An open .npy file. Its errors name it.
 pub struct Reader {
-    name: String,
-    header: Header,
+    pub name: String,
+    pub header: Header,
     source: Box<dyn Read>,
     /// Loaded by the first read.
     fortran: Option<FortranData>,
@@ -43,19 +43,6 @@ impl Reader {
             Ok(reader)
         };
         open().with_context(|| format!("cannot read {name}"))
-    }
-
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    pub fn shape(&self) -> &[usize] {
-        &self.header.shape
-    }
-
-    /// Whether it is computed in f32 and not in f64.
-    pub fn is_single(&self) -> bool {
-        self.header.element.is_single()
     }
 
     /// Fills `values` with the next ones.
@@ -103,7 +90,7 @@ impl Reader {
         })?;
         self.source.by_ref().take(bytes as u64).read_to_end(&mut data)?;
         ensure!(data.len() == bytes, self.truncated("it ends early"));
-        Ok(FortranData::new(data, self.header.element.bytes, self.shape()))
+        Ok(FortranData::new(data, self.header.element.bytes, &self.header.shape))
     }
 
     fn check_length(&self, file_bytes: u64) -> Result<()> {
@@ -120,7 +107,7 @@ impl Reader {
     }
 
     fn truncated(&self, found: &str) -> anyhow::Error {
-        let (shape, bytes) = (tuple(self.shape()), self.header.data_bytes);
+        let (shape, bytes) = (tuple(&self.header.shape), self.header.data_bytes);
         anyhow!("it is truncated: its shape {shape} needs {bytes} bytes of data, but {found}")
     }
 }

@@ -4,6 +4,7 @@ use crate::destination::{Destination, Sink};
 use anyhow::{Context, Result};
 use bytemuck::NoUninit;
 use npyz::{AutoSerialize, WriteOptions, WriterBuilder};
+use std::io::Write;
 use std::path::Path;
 
 /// A .npy file that is being written. Its errors name it.
@@ -29,7 +30,11 @@ impl Writer {
     }
 
     pub fn write(&mut self, values: &[impl NoUninit]) -> Result<()> {
-        self.sink.write_all(bytemuck::cast_slice(values)).with_context(|| self.failure.clone())
+        let sink: &mut dyn Write = match &mut self.sink {
+            Sink::Direct(writer) => writer,
+            Sink::Draft(file) => file,
+        };
+        sink.write_all(bytemuck::cast_slice(values)).with_context(|| self.failure.clone())
     }
 
     /// Writes `count` copies of `record`.
@@ -47,8 +52,16 @@ impl Writer {
 
 /// Puts the files in place, but none until all are safely on the disk.
 pub fn commit(mut writers: Vec<Writer>) -> Result<()> {
-    for writer in &mut writers {
-        writer.sink.sync().with_context(|| writer.failure.clone())?;
+    for Writer { sink, failure } in &mut writers {
+        // This brings out any late failure, such as a full disk.
+        let synced = match sink {
+            Sink::Direct(writer) => writer.flush(),
+            Sink::Draft(file) => file.sync_all(),
+        };
+        synced.with_context(|| failure.clone())?;
     }
-    writers.into_iter().try_for_each(|writer| writer.sink.commit().context(writer.failure))
+    writers.into_iter().try_for_each(|writer| match writer.sink {
+        Sink::Direct(_) => Ok(()),
+        Sink::Draft(file) => file.commit().context(writer.failure),
+    })
 }
