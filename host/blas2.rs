@@ -33,38 +33,27 @@ pub struct Arrays<'a> {
     pub scratch: Place<'a>,
 }
 
-/// The arrays in the scratch memory.
-struct Scratch<'a> {
-    copies: Region<'a>,
-    vectors: Region<'a>,
-    work: Region<'a>,
-    pivots: Region<'a>,
-    bytes: usize,
-}
-
-impl<'a> Scratch<'a> {
-    fn at(start: Place<'a>, task: Task, count: usize) -> Self {
-        let (n, number, word, mut end) =
-            (task.n(), task.precision.bytes(), size_of::<u32>(), 0usize);
-        let mut next = |entry_bytes: usize, layout: Layout| {
-            let region = Region::new(start.offset(end), entry_bytes, layout);
-            let sectors = layout.required_len().saturating_mul(entry_bytes).div_ceil(32);
-            end = end.saturating_add(sectors.saturating_mul(32));
-            region
-        };
-        Self {
-            copies: next(number, Layout::column_major(count, n, n)),
-            vectors: next(number, Layout::vectors(count, vectors_len(n))),
-            work: next(number, Layout::vectors(count, n)),
-            pivots: next(word, Layout::vectors(count, n)),
-            bytes: end,
-        }
-    }
+/// The copies, vectors, work and pivots in the scratch memory, and the bytes that they take.
+fn scratch(start: Place<'_>, task: Task, count: usize) -> ([Region<'_>; 4], usize) {
+    let (n, number, mut end) = (task.n(), task.precision.bytes(), 0usize);
+    let arrays = [
+        (number, Layout::column_major(count, n, n)),
+        (number, Layout::vectors(count, vectors_len(n))),
+        (number, Layout::vectors(count, n)),
+        (size_of::<u32>(), Layout::vectors(count, n)),
+    ];
+    let regions = arrays.map(|(entry_bytes, layout)| {
+        let region = Region::new(start.offset(end), entry_bytes, layout);
+        let sectors = layout.required_len().saturating_mul(entry_bytes).div_ceil(32);
+        end = end.saturating_add(sectors.saturating_mul(32));
+        region
+    });
+    (regions, end)
 }
 
 /// The scratch memory for `count` matrices.
 pub fn scratch_bytes(task: Task, count: usize) -> usize {
-    Scratch::at(Place::Nowhere, task, count).bytes
+    scratch(Place::Nowhere, task, count).1
 }
 
 /// Runs the fast path on `count` matrices, without waiting for any result.
@@ -79,7 +68,7 @@ pub unsafe fn invert(
     count: usize,
     arrays: Arrays,
 ) -> Result<()> {
-    let Scratch { copies, vectors, work, pivots, .. } = Scratch::at(arrays.scratch, task, count);
+    let ([copies, vectors, work, pivots], _) = scratch(arrays.scratch, task, count);
     let matrices = Layout::row_major(count, task.n(), task.n());
     let [input, output] =
         [arrays.input, arrays.output].map(|at| Region::new(at, task.precision.bytes(), matrices));

@@ -2,11 +2,11 @@
 
 use batchmat_math::Real;
 
-/// The element type. Erasing it here compiles the kernels once, in this crate.
+/// The element type, by its bytes. Erasing it here compiles the kernels once, in this crate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Precision {
-    Single,
-    Double,
+    Single = 4,
+    Double = 8,
 }
 
 impl Precision {
@@ -15,9 +15,6 @@ impl Precision {
     }
 
     pub fn bytes(self) -> usize {
-        match self {
-            Self::Single => size_of::<f32>(),
-            Self::Double => size_of::<f64>(),
-        }
+        self as usize
     }
 }

@@ -143,7 +143,7 @@ impl PtxBuilder {
         if env::var_os("OUT_DIR").is_some() {
             self.watch_sources(&library.with_extension("d"))?;
         }
-        Ok(Ptx::new(source))
+        Ok(Ptx { source })
     }
 
     /// Lints the crate as device code, with warnings denied.

@@ -9,7 +9,7 @@ use crate::{Error, at};
 /// The PTX of a whole kernel crate.
 #[derive(Clone, Debug)]
 pub struct Ptx {
-    source: String,
+    pub(crate) source: String,
 }
 
 /// One kernel, with only the functions and data that it uses.
@@ -28,10 +28,6 @@ struct Item {
 }
 
 impl Ptx {
-    pub(crate) fn new(source: String) -> Self {
-        Self { source }
-    }
-
     /// The PTX as one module.
     pub fn source(&self) -> &str {
         &self.source
@@ -156,7 +152,7 @@ mod tests {
 
     #[test]
     fn each_module_holds_one_kernel_and_what_it_reaches() {
-        let modules = Ptx::new(SOURCE.into()).modules();
+        let modules = Ptx { source: SOURCE.into() }.modules();
         let [first, second] = &modules[..] else { panic!("{modules:?}") };
         assert_eq!(
             first.source,

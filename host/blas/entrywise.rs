@@ -170,11 +170,12 @@ impl Blas {
 
     /// Copies entries as pieces of the size of `piece`.
     pub(crate) fn copy_pieces(&self, piece: Precision, from: Region, to: Region) -> Result<()> {
+        let assign = Entrywise { operator: Operator::Assign, constant: 0.0 };
         self.run(piece, [from, to.expect("output", from.shape())?], &|queue, [from, to]| {
             (0..from.entry_bytes / piece.bytes()).try_for_each(|index| {
                 let [from, to] = [from, to].map(|region| region.piece(index, piece.bytes()));
                 // SAFETY: the shapes are checked, and the entries are aligned for such pieces.
-                unsafe { queue.copy(from, to) }
+                unsafe { queue.run(assign, [Region::none(), from, to]) }
             })
         })
     }
@@ -186,14 +187,6 @@ fn piece_of<T>() -> Precision {
 }
 
 impl Queue<'_> {
-    /// # Safety
-    /// See [`Queue`].
-    pub unsafe fn copy(self, from: Region, to: Region) -> Result<()> {
-        let routine = Entrywise { operator: Operator::Assign, constant: 0.0 };
-        // SAFETY: the caller vouches for the regions.
-        unsafe { self.run(routine, [Region::none(), from, to]) }
-    }
-
     /// x = x `operator` scalar, where `scalars` has one entry per matrix.
     ///
     /// # Safety

@@ -21,14 +21,6 @@ impl Along {
     }
 }
 
-/// How a GPU transforms a line. The CPU leaves that to `rustfft`.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Method {
-    Fastest,
-    Direct,
-    Radix2,
-}
-
 impl Blas {
     /// Writes the transform of each line of `x` to `y`. Neither direction divides by the length.
     ///
@@ -40,7 +32,7 @@ impl Blas {
         x: &View<'_, Complex<T>, A>,
         y: &mut ViewMut<'_, Complex<T>>,
     ) -> Result<()> {
-        self.transform::<T>(Method::Fastest, direction, along, [x.region(), y.region()])
+        self.transform::<T>(direction, along, false, [x.region(), y.region()])
     }
 
     /// [`Blas::fft`] for which a GPU always uses the direct sum, of n² terms per line.
@@ -51,7 +43,7 @@ impl Blas {
         x: &View<'_, Complex<T>, A>,
         y: &mut ViewMut<'_, Complex<T>>,
     ) -> Result<()> {
-        self.transform::<T>(Method::Direct, direction, along, [x.region(), y.region()])
+        self.transform::<T>(direction, along, true, [x.region(), y.region()])
     }
 
     /// [`Blas::fft`] in place, for a length that is a power of two.
@@ -61,7 +53,8 @@ impl Blas {
         along: Along,
         x: &mut ViewMut<'_, Complex<T>>,
     ) -> Result<()> {
-        self.transform::<T>(Method::Radix2, direction, along, [x.region(); 2])
+        bits_of(along.as_rows(x.region()).geometry.columns)?;
+        self.transform::<T>(direction, along, false, [x.region(); 2])
     }
 
     /// Moves each entry of a line to the index that has its own bits in reverse order.
@@ -78,19 +71,16 @@ impl Blas {
         unsafe { self.run_one::<T, _>(reversal, [x, x]) }
     }
 
-    /// `y` comes from an exclusive view, and is `x` only for radix 2.
+    /// `y` comes from an exclusive view, and is `x` only if the length is a power of two.
+    /// A GPU then uses radix 2, unless `is_direct`. The CPU leaves the method to `rustfft`.
     fn transform<T: Real>(
         &self,
-        method: Method,
         direction: Direction,
         along: Along,
+        #[cfg_attr(not(feature = "cuda"), expect(unused_variables))] is_direct: bool,
         [x, y]: [Region; 2],
     ) -> Result<()> {
         let [x, y] = [x, y.expect("output", x.shape())?].map(|region| along.as_rows(region));
-        let n = x.geometry.columns;
-        if method == Method::Radix2 {
-            bits_of(n)?;
-        }
         // SAFETY: the shapes and the length are checked.
         self.run(Precision::of::<T>(), [x, y], &|queue, [x, y]| unsafe {
             match queue.processor {
@@ -99,8 +89,8 @@ impl Blas {
                 #[cfg(feature = "cuda")]
                 Processor::Gpu(stream, kernels) => {
                     use batchmat_math::blas::fourier::{Direct, Roots};
-                    let roots = Roots::new(n, direction);
-                    if method != Method::Direct && n.is_power_of_two() {
+                    let roots = Roots::new(x.geometry.columns, direction);
+                    if !is_direct && x.geometry.columns.is_power_of_two() {
                         kernels.radix2(stream, queue, roots, [x, y])?;
                     } else {
                         queue.run(Direct(roots), [x, y])?;

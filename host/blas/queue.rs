@@ -2,21 +2,15 @@
 
 use super::Region;
 use super::cpu::Compiled;
-#[cfg(feature = "cuda")]
-use super::cuda::Kernels;
-#[cfg(feature = "cuda")]
-use crate::cuda::driver::Stream;
 use crate::precision::Precision;
 use crate::{Result, SimdLevel};
-#[cfg(feature = "cuda")]
-use std::sync::Arc;
 
 #[derive(Debug)]
 pub(crate) enum Processor {
     /// This CPU supports the level.
     Cpu(SimdLevel),
     #[cfg(feature = "cuda")]
-    Gpu(Stream, Arc<Kernels>),
+    Gpu(crate::cuda::driver::Stream, std::sync::Arc<super::cuda::Kernels>),
 }
 
 /// Runs routines in order, on the matrices that it selects.
@@ -54,7 +48,7 @@ impl<'a> Queue<'a> {
             #[cfg(feature = "cuda")]
             // SAFETY: as above.
             Processor::Gpu(stream, kernels) => unsafe {
-                kernels.run(stream, self, routine, operands)?;
+                kernels.run(stream, self, routine, operands)?
             },
         }
         Ok(())

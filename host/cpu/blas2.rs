@@ -10,19 +10,15 @@ use crate::{Result, memory};
 
 /// Runs the pipeline on one cache-sized part of the job after another.
 pub fn invert<V: Vector>(job: &mut Job<'_>) -> Result<()> {
-    invert_at(if V::LEN == 1 { SimdLevel::Scalar } else { SimdLevel::default() }, job.reborrow())?;
-    job.note_doubtful(0..job.count());
-    Ok(())
-}
-
-fn invert_at(level: SimdLevel, mut job: Job<'_>) -> Result<()> {
+    let level = if V::LEN == 1 { SimdLevel::Scalar } else { SimdLevel::default() };
     let task = job.task;
     let size = (PART_BYTES / job.bytes_per_matrix()).max(1).min(job.count());
     let mut scratch =
         memory::zeroed::<u64>(blas2::scratch_bytes(task, size).div_ceil(size_of::<u64>()))?;
-    while job.count() > 0 {
-        let (count, whole) = (size.min(job.count()), job);
-        let (part, rest) = whole.split_at(count);
+    let mut rest = job.reborrow();
+    while rest.count() > 0 {
+        let (count, part) = (size.min(rest.count()), rest);
+        let (part, later) = part.split_at(count);
         let output = Place::writing(part.output);
         let arrays = Arrays {
             input: part.inputs[0].map_or(output, Place::reading),
@@ -37,7 +33,8 @@ fn invert_at(level: SimdLevel, mut job: Job<'_>) -> Result<()> {
         };
         // SAFETY: a job's arrays have one record per status.
         unsafe { blas2::invert(&Processor::Cpu(level), task, count, arrays)? };
-        job = rest;
+        rest = later;
     }
+    job.note_doubtful(0..job.count());
     Ok(())
 }

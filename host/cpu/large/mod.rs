@@ -12,6 +12,7 @@ use crate::simd::vector::{Vector, with_features};
 use batchmat_math::checked;
 use batchmat_math::op::Algorithm;
 use batchmat_math::tile::Line;
+use std::marker::PhantomData;
 use tile::ByColumns;
 
 /// # Safety
@@ -21,7 +22,8 @@ pub unsafe fn run<V: Vector>(job: &mut Job<'_>) -> Result<()> {
         return Ok(());
     }
     let (problem, operands) = (job.task.problem, job.task.operands());
-    let (tile, mut work) = ByColumns::<V>::with_workspace(job.task.n())?;
+    let (n, tile) = (job.task.n(), ByColumns::<V>(job.task.n(), PhantomData));
+    let mut work = storage::workspace(n, eliminate::spare_lines(n))?;
     for index in 0..job.count() {
         let arrays = job.arrays::<V::Scalar>();
         // SAFETY: the matrix is within the job, and the caller has checked the CPU.

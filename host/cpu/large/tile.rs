@@ -1,8 +1,7 @@
 //! The tile of one worker and one matrix on the heap.
 
-use super::storage::{self, HeapMatrix, HeapVector, size_of_lanes, trimmed};
-use super::{eliminate, substitute};
-use crate::Result;
+use super::storage::{HeapMatrix, HeapVector, size_of_lanes, trimmed};
+use super::substitute;
 use crate::simd::strided::{Strided, starts};
 use crate::simd::vector::{MAX_LEN, Vector, scalars, scalars_mut};
 use batchmat_math::group::Solo;
@@ -14,13 +13,7 @@ use std::slice;
 
 /// Every pass over the matrix runs down its columns, a vector at a time.
 #[derive(Clone, Copy)]
-pub struct ByColumns<V>(usize, PhantomData<V>);
-
-impl<V: Vector> ByColumns<V> {
-    pub fn with_workspace(n: usize) -> Result<(Self, WorkspaceOf<Self>)> {
-        Ok((Self(n, PhantomData), storage::workspace(n, eliminate::spare_lines(n))?))
-    }
-}
+pub struct ByColumns<V>(pub usize, pub PhantomData<V>);
 
 impl<V: Vector> Indexed for ByColumns<V> {
     type Value = V::Scalar;

@@ -43,36 +43,29 @@ pub struct Sweeps<V, const N: usize> {
     pub lanewise: Lanewise<V, N>,
 }
 
-/// What is needed to apply each step, beside its multipliers.
-struct Steps<'a, V: Vector, const N: usize> {
-    rows: &'a [Row<V>; N],
-    /// The previous step's multiplier for the pivot row.
-    links: &'a [V; N],
-}
-
 impl<V: Vector, const N: usize> Sweeps<V, N> {
     /// Applies the steps in `range`, whose multipliers are still in `a`, to column `j`. Returns the size
-    /// of the column's entries in their pivot rows.
+    /// of the column's entries in their pivot `rows`. A link is the previous step's multiplier there.
     #[inline(always)]
     fn apply(
         self,
         column: &mut [V; N],
         j: usize,
         a: &[[V; N]; N],
-        steps: Steps<V, N>,
+        (rows, links): (&[Row<V>; N], &[V; N]),
         range: Range<usize>,
     ) -> V {
         if range.is_empty() {
             return V::of(0.0);
         }
-        let mut top = steps.rows[range.start].entry(column);
+        let mut top = rows[range.start].entry(column);
         let mut size = top.size();
         for k in range.start + 1..range.end {
             self.fetch(j, k);
             // Picked before the previous step, it need not wait for that.
-            let next = steps.rows[k].entry(column);
+            let next = rows[k].entry(column);
             each_row!(|i| column[i] = a[k - 1][i].mul_add(top, column[i]));
-            top = steps.links[k].mul_add(top, next);
+            top = links[k].mul_add(top, next);
             size = size.or_size_of(top);
         }
         self.fetch(j, range.start);
@@ -133,7 +126,7 @@ impl<V: Vector, const N: usize> Indexed for Sweeps<V, N> {
         for j in 0..N {
             let index = rows[j].index();
             each_row!(|i| column[i] = V::select(index.equals(V::of(i as f64)), V::of(1.0), a[j][i]));
-            self.apply(&mut column, j, a, Steps { rows: &rows, links }, j + 1..N);
+            self.apply(&mut column, j, a, (&rows, links), j + 1..N);
 
             let factor = rows[j].entry(&work.rows);
             let (mut scaled, mut unscaled) = (zero, zero);
@@ -165,7 +158,7 @@ impl<V: Vector, const N: usize> Eliminate for Sweeps<V, N> {
             each_row!(|i| column[i] = column[i] * factor);
             work.columns[j] = factor;
 
-            let above = self.apply(&mut column, j, a, Steps { rows: &rows, links }, 0..j);
+            let above = self.apply(&mut column, j, a, (&rows, links), 0..j);
             self.fetch(j, j);
 
             let mut word = zero;
