@@ -1,11 +1,10 @@
 //! The tiled product: a packed panel of `b` stays in the cache, and a tile of sums in registers.
 
-use super::selection;
 use crate::blas::{Queue, Region};
 use crate::simd::SimdLevel;
 use crate::simd::level::for_vector;
 use crate::simd::vector::{Vector, scalars, scalars_mut, with_features};
-use batchmat_math::blas::{Array, Entries, Geometry, Product, Selection};
+use batchmat_math::blas::{Array, Entries, Geometry, Product};
 use std::ops::Range;
 
 /// A tile has this many rows of two vectors: 12 of the 16 registers of AVX2.
@@ -22,7 +21,7 @@ const BAND: usize = 32 * ROWS;
 pub unsafe fn gemm(level: SimdLevel, queue: Queue<'_>, product: Product, operands: [Region; 3]) {
     let kernel = for_vector!(multiply, level, queue.precision);
     // SAFETY: the caller vouches for the level and the operands.
-    unsafe { kernel(product, operands.map(Region::on_host), selection(queue)) }
+    unsafe { kernel(product, operands.map(Region::on_host), queue.skip.on_host()) }
 }
 
 /// `0..len` in pieces of `size`.
@@ -33,13 +32,13 @@ fn pieces(len: usize, size: usize) -> impl Iterator<Item = Range<usize>> {
 
 /// # Safety
 /// The CPU has the vectors, and the operands suit [`Product`].
-unsafe fn multiply<V: Vector>(product: Product, [a, b, c]: [Array; 3], selection: Selection) {
+unsafe fn multiply<V: Vector>(product: Product, [a, b, c]: [Array; 3], skip: Array) {
     let (Geometry { count, rows, columns, .. }, depth) = (c.geometry, a.geometry.columns);
     let mut panel = [[V::zeroed(); 2]; DEPTH];
     // SAFETY: the caller vouches for the vectors, and the pieces stay within the matrices.
     unsafe {
         with_features!(V, {
-            for m in (0..count).filter(|&m| selection.includes(m)) {
+            for m in (0..count).filter(|&m| !skip.skips(m)) {
                 for inner in pieces(depth, DEPTH) {
                     let beta = if inner.start == 0 { product.beta } else { 1.0 };
                     let (panel, product) = (&mut panel[..inner.len()], Product { beta, ..product });

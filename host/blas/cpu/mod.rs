@@ -58,11 +58,6 @@ pub fn in_parts(
         .try_for_each(|part| work(&divided.part(part * size..count.min((part + 1) * size))))
 }
 
-fn selection(queue: Queue<'_>) -> Selection {
-    let skip = queue.skip.on_host().start.cast_const().cast();
-    Selection { skip, skip_stride: queue.skip.geometry.batch_stride }
-}
-
 /// A routine whose loops are compiled here, and not again in each crate that makes a generic call.
 pub trait Compiled<const N: usize>: Routine<N> {
     /// Does every item on the calling thread.
@@ -76,12 +71,12 @@ macro_rules! compiled {
     ($($n:literal: $($routine:ty),*;)*) => {$($(
         impl Compiled<$n> for $routine {
             unsafe fn run(self, level: SimdLevel, queue: Queue<'_>, operands: [Region<'_>; $n]) {
-                let (operands, selection) = (operands.map(Region::on_host), selection(queue));
+                let (operands, skip) = (operands.map(Region::on_host), queue.skip.on_host());
                 // SAFETY: the caller vouches for the level and the operands.
                 unsafe {
                     with_fused_arithmetic(level, #[inline(always)] move || match queue.precision {
-                        Precision::Single => each_item::<f32, $n>(self, operands, selection),
-                        Precision::Double => each_item::<f64, $n>(self, operands, selection),
+                        Precision::Single => each_item::<f32, $n>(self, operands, skip),
+                        Precision::Double => each_item::<f64, $n>(self, operands, skip),
                     });
                 }
             }
@@ -118,14 +113,14 @@ unsafe fn with_fused_arithmetic(level: SimdLevel, work: impl FnOnce()) {
 unsafe fn each_item<T: Real, const N: usize>(
     routine: impl Routine<N>,
     operands: [Array; N],
-    selection: Selection,
+    skip: Array,
 ) {
     let items = routine.items(operands.map(|operand| operand.geometry));
     let [count, rows, columns] = items.extents;
     for m in 0..count {
         // SAFETY: the matrix exists, and each of its items comes up once.
         unsafe {
-            if !selection.includes(m) {
+            if skip.skips(m) {
                 continue;
             }
             if items.by_columns {

@@ -6,7 +6,7 @@ use crate::prelude::*;
 use batchmat_math::blas::fourier::{Direct, Pass, Reversal, Roots};
 use batchmat_math::blas::pipeline::{Begin, Finish, Growth};
 use batchmat_math::blas::{
-    Array, Call, Entrywise, Interchange, Product, RankOne, Search, Selection, TriangularProduct,
+    Array, Call, Entrywise, Geometry, Interchange, Product, RankOne, Search, TriangularProduct,
     TriangularSolve,
 };
 
@@ -22,16 +22,16 @@ macro_rules! entries {
         #[kernel]
         pub unsafe fn $entry(
             call: Call<$routine, { [$(stringify!($operand)),*].len() }>,
-            skip: *const u32,
+            skip: *mut u8,
             $($operand: *mut u8),*
         ) {
             type T = $type;
-            let selection = Selection { skip, skip_stride: call.skip_stride };
+            let geometry = Geometry { batch_stride: call.skip_stride, ..Geometry::default() };
             let starts = [$($operand),*];
             let operands =
                 core::array::from_fn(|i| Array { start: starts[i], geometry: call.geometries[i] });
             // SAFETY: the host keeps the contract above.
-            unsafe { $body(call.routine, operands, selection) }
+            unsafe { $body(call.routine, operands, Array { start: skip, geometry }) }
         }
     };
 }

@@ -5,7 +5,7 @@ use crate::geometry::fourier::{THREADS, TILE_BITS, padded};
 use crate::intrinsics::{hint, thread};
 use batchmat_math::Real;
 use batchmat_math::blas::fourier::{Pass, Roots, reversed};
-use batchmat_math::blas::{Array, Geometry, Selection};
+use batchmat_math::blas::{Array, Geometry};
 
 /// Transforms rows that fit a tile. Longer ones must be bit-reversed, and get their first passes.
 ///
@@ -13,7 +13,7 @@ use batchmat_math::blas::{Array, Geometry, Selection};
 /// `x` and `y` are the same or apart, and have one shape, with rows whose length is that of the
 /// roots and a power of two. The launch is as `geometry::fourier` says.
 #[inline(always)]
-pub unsafe fn transform<T: Real>(roots: Roots, [x, y]: [Array; 2], _: Selection) {
+pub unsafe fn transform<T: Real>(roots: Roots, [x, y]: [Array; 2], _skip: Array) {
     let Geometry { count, rows, columns, .. } = y.geometry;
     let bits = columns.trailing_zeros().min(TILE_BITS);
     let (pieces_per_row, pieces_per_tile) = (columns >> bits, 1 << (TILE_BITS - bits));

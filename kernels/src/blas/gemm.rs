@@ -9,7 +9,7 @@ use crate::geometry::gemm::{DEPTH, PITCH, THREADS, TILE};
 use crate::intrinsics::thread::fresh_rank;
 use crate::intrinsics::{hint, thread};
 use batchmat_math::Real;
-use batchmat_math::blas::{Array, Entries, Geometry, Product, Selection};
+use batchmat_math::blas::{Array, Entries, Geometry, Product};
 
 const ACROSS: usize = 16;
 const ROWS: usize = TILE * ACROSS / THREADS;
@@ -63,7 +63,7 @@ impl<T: Real> Panel<T> {
 /// # Safety
 /// The operands suit [`Product`], and the launch is as `geometry::gemm` says.
 #[inline(always)]
-pub unsafe fn multiply<T: Real>(product: Product, [a, b, c]: [Array; 3], selection: Selection) {
+pub unsafe fn multiply<T: Real>(product: Product, [a, b, c]: [Array; 3], skip: Array) {
     let Geometry { count, rows, columns, .. } = c.geometry;
     let (down, across) = (rows.div_ceil(TILE), columns.div_ceil(TILE));
     let (block, blocks) = (thread::block_idx_x() as usize, thread::grid_dim_x() as usize);
@@ -71,7 +71,7 @@ pub unsafe fn multiply<T: Real>(product: Product, [a, b, c]: [Array; 3], selecti
     for tile in thread::strided(block..count * down * across, blocks) {
         let [m, tile_row, tile_column] = locate(tile, down, across);
         // SAFETY: the matrix exists.
-        if !unsafe { selection.includes(m) } {
+        if unsafe { skip.skips(m) } {
             continue;
         }
         // SAFETY: the caller vouches for the operands, and the tile is this block's.

@@ -3,7 +3,7 @@
 use crate::group::Subwarp;
 use crate::intrinsics::thread;
 use batchmat_math::Real;
-use batchmat_math::blas::{Array, Routine, Selection};
+use batchmat_math::blas::{Array, Routine};
 
 /// The quotient and the remainder. A divisor of zero, which no launch has, counts as one.
 #[inline(always)]
@@ -26,7 +26,7 @@ pub fn locate(index: usize, lines: usize, len: usize) -> [usize; 3] {
 pub unsafe fn spread<T: Real, const N: usize>(
     routine: impl Routine<N>,
     operands: [Array; N],
-    selection: Selection,
+    skip: Array,
 ) {
     let items = routine.items(operands.map(|operand| operand.geometry));
     // SAFETY: a group's lanes have the same items.
@@ -41,7 +41,7 @@ pub unsafe fn spread<T: Real, const N: usize>(
         let item = if items.by_columns { [matrix, place, line] } else { [matrix, line, place] };
         // SAFETY: each item comes to one group.
         unsafe {
-            if selection.includes(matrix) {
+            if !skip.skips(matrix) {
                 routine.work::<T>(group, operands, item);
             }
         }

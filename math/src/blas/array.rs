@@ -60,6 +60,16 @@ impl Array {
         let start = self.start.cast::<T>().wrapping_add(index.wrapping_mul(batch_stride));
         Entries { start, row_stride, column_stride }
     }
+
+    /// Whether the array is given, and its `u32` for `matrix` is not zero.
+    ///
+    /// # Safety
+    /// The array is left out, or has that word.
+    #[inline(always)]
+    pub unsafe fn skips(self, matrix: usize) -> bool {
+        // SAFETY: the caller vouches for it.
+        !self.start.is_null() && unsafe { self.matrix::<u32>(matrix).get(0, 0) } != 0
+    }
 }
 
 /// One matrix of an [`Array`]. Its strides wrap, so they may stand for negative ones.

@@ -82,24 +82,3 @@ pub struct Call<R, const N: usize> {
     /// The options.
     pub routine: R,
 }
-
-/// The matrices that a call works on. A null pointer leaves none out.
-#[derive(Clone, Copy, Debug)]
-pub struct Selection {
-    /// A word per matrix, which is skipped unless that is zero.
-    pub skip: *const u32,
-    /// The distance between those words.
-    pub skip_stride: usize,
-}
-
-impl Selection {
-    /// Whether the call works on `matrix`.
-    ///
-    /// # Safety
-    /// `skip` is null or has a word for it.
-    #[inline(always)]
-    pub unsafe fn includes(self, matrix: usize) -> bool {
-        // SAFETY: the caller vouches for it.
-        self.skip.is_null() || unsafe { self.skip.add(matrix * self.skip_stride).read() } == 0
-    }
-}

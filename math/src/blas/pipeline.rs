@@ -65,12 +65,8 @@ impl Routine<3> for Begin {
     }
 
     #[inline(always)]
-    unsafe fn work<T: Real>(
-        self,
-        group: impl Group,
-        [copies, vectors, input]: [Array; 3],
-        [m, ..]: [usize; 3],
-    ) {
+    unsafe fn work<T: Real>(self, group: impl Group, arrays: [Array; 3], [m, ..]: [usize; 3]) {
+        let [copies, vectors, input] = arrays;
         // SAFETY: each record is this group's.
         let ((tile, mut work, mut notes), input) =
             unsafe { (open::<T, _>(group, [copies, vectors], m), record(input, m)) };
