@@ -1,11 +1,10 @@
 //! The operations on files: everything is checked first, and then the batch streams through.
 
-mod operation;
 mod outputs;
 mod problem;
 mod summary;
 
-pub use operation::Operation;
+pub use problem::Operation;
 
 use crate::Outcome;
 use crate::args::Options;
@@ -71,7 +70,7 @@ fn run_as<T: Real + AutoSerialize>(
     let mut outputs = destinations.create::<T>(&problem.output_shape(), &problem.batch_shape)?;
     let mut summary = Summary::new::<T>(&problem, &engine);
     if problem.n == 0 {
-        outputs.results.repeat(&problem.operation.result_without_entries::<T>(), problem.count)?;
+        outputs.results.repeat(&problem.result_without_entries::<T>(), problem.count)?;
         if let Some(statuses) = &mut outputs.statuses {
             statuses.repeat(&[Status::Ok], problem.count)?;
         }

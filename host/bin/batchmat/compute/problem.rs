@@ -1,10 +1,19 @@
 //! An operation and its inputs, with shapes that fit.
 
-use super::Operation;
 use crate::console::tuple;
 use crate::npy::Reader;
 use anyhow::{Result, bail};
 use batchmat::{Batch, Engine, Real, Report};
+
+/// What is computed for each matrix.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operation {
+    Invert,
+    InvertSymmetric,
+    Solve,
+    Determinant,
+    LogDeterminant,
+}
 
 pub struct Problem {
     pub operation: Operation,
@@ -39,7 +48,22 @@ impl Problem {
     }
 
     pub fn output_shape(&self) -> Vec<usize> {
-        [self.batch_shape.clone(), self.operation.result_shape(self.n, self.k)].concat()
+        let result: &[usize] = match self.operation {
+            Operation::Invert | Operation::InvertSymmetric => &[self.n, self.n],
+            Operation::Solve => &[self.n, self.k],
+            Operation::Determinant => &[],
+            Operation::LogDeterminant => &[2],
+        };
+        [&self.batch_shape, result].concat()
+    }
+
+    /// The result for a 0 x 0 matrix, as in NumPy.
+    pub fn result_without_entries<T: Real>(&self) -> Vec<T> {
+        match self.operation {
+            Operation::Invert | Operation::InvertSymmetric | Operation::Solve => vec![],
+            Operation::Determinant => vec![T::ONE],
+            Operation::LogDeterminant => vec![T::ONE, T::ZERO],
+        }
     }
 
     /// The values that one matrix takes in each of the buffers of [`Self::apply`].

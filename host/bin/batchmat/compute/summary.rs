@@ -1,6 +1,6 @@
 //! What the user is told at the end: the back end, the rate and each status.
 
-use super::problem::Problem;
+use super::problem::{Operation, Problem};
 use crate::Outcome;
 use crate::console::{counted, describe_cpu, duration, rounded, tuple};
 use batchmat::{Backend, Engine, Real, Report, Status};
@@ -14,15 +14,9 @@ pub struct Summary {
     headline: String,
     batch_shape: Vec<usize>,
     count: usize,
-    /// By status code. Those that are ok are not listed.
-    flagged: [Flagged; Status::ALL.len()],
+    /// By status code: how many matrices have it and, unless it is ok, the first indices.
+    tallies: [(usize, Vec<usize>); Status::ALL.len()],
     computing: Duration,
-}
-
-#[derive(Default)]
-struct Flagged {
-    count: usize,
-    first: Vec<usize>,
 }
 
 impl Summary {
@@ -32,9 +26,14 @@ impl Summary {
             Backend::Cuda => batchmat::devices().into_iter().flatten().next().map(|gpu| gpu.name),
             _ => Some(describe_cpu(engine)),
         };
+        let done = match problem.operation {
+            Operation::Invert | Operation::InvertSymmetric => "Inverted",
+            Operation::Solve => "Solved with",
+            Operation::Determinant => "Took determinants of",
+            Operation::LogDeterminant => "Took log-determinants of",
+        };
         let headline = format!(
-            "{} {} ({n}x{n}, {}) on {backend} ({})",
-            problem.operation.past_tense(),
+            "{done} {} ({n}x{n}, {}) on {backend} ({})",
             counted(problem.count, "matrix", "matrices"),
             T::NAME,
             hardware.unwrap_or_default(),
@@ -44,7 +43,8 @@ impl Summary {
             headline,
             batch_shape: problem.batch_shape.clone(),
             count: problem.count,
-            flagged: Default::default(),
+            tallies: Status::ALL
+                .map(|status| (if status.is_ok() { problem.count } else { 0 }, vec![])),
             computing: Duration::ZERO,
         }
     }
@@ -53,20 +53,21 @@ impl Summary {
     pub fn add(&mut self, start: usize, report: &Report, computing: Duration) {
         self.computing += computing;
         for (index, status) in report.flagged() {
-            let flagged = &mut self.flagged[status as usize];
-            flagged.count += 1;
-            if flagged.first.len() < SHOWN {
-                flagged.first.push(start + index);
+            self.tallies[Status::Ok as usize].0 -= 1;
+            let (count, first) = &mut self.tallies[status as usize];
+            *count += 1;
+            if first.len() < SHOWN {
+                first.push(start + index);
             }
         }
     }
 
     pub fn outcome(&self) -> Outcome {
-        if self.ok() == self.count { Outcome::AllOk } else { Outcome::Flagged }
-    }
-
-    fn ok(&self) -> usize {
-        self.count - self.flagged.iter().map(|flagged| flagged.count).sum::<usize>()
+        if self.tallies[Status::Ok as usize].0 == self.count {
+            Outcome::AllOk
+        } else {
+            Outcome::Flagged
+        }
     }
 
     /// The index that selects this matrix in NumPy.
@@ -86,15 +87,14 @@ impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.headline)?;
         let width = self.count.to_string().len();
-        for (status, flagged) in Status::ALL.into_iter().zip(&self.flagged) {
-            let count = if status.is_ok() { self.ok() } else { flagged.count };
+        for (status, &(count, ref first)) in Status::ALL.into_iter().zip(&self.tallies) {
             let name = match status {
                 Status::WrongKind => "not symmetric".into(),
                 _ => status.to_string(),
             };
             write!(f, "\n  {name:<15}  {count:>width$}")?;
-            if !flagged.first.is_empty() {
-                let indices: Vec<_> = flagged.first.iter().map(|&flat| self.index(flat)).collect();
+            if !first.is_empty() {
+                let indices: Vec<_> = first.iter().map(|&flat| self.index(flat)).collect();
                 let more = if count > SHOWN { ", ..." } else { "" };
                 write!(f, "  at index {}{more}", indices.join(", "))?;
             }
