@@ -30,6 +30,7 @@ use crate::simd::vector::Vector;
 use crate::task::Task;
 use crate::{Error, Result, Strategy};
 use batchmat_math::op::Algorithm;
+use rayon::iter::ParallelIterator;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 /// The memory traffic below which a job is not worth dividing among threads.
@@ -46,15 +47,9 @@ type Kernel = unsafe fn(&mut Job<'_>) -> Result<()>;
 pub(crate) struct Cpu {
     /// Always one that this CPU supports.
     level: SimdLevel,
-    threads: Threads,
-}
-
-#[derive(Debug, Default)]
-enum Threads {
-    #[default]
-    SharedPool,
-    Caller,
-    OwnPool(ThreadPool),
+    /// 0 shares rayon's pool, 1 stays on the calling thread, and more have their own `pool`.
+    threads: usize,
+    pool: Option<ThreadPool>,
 }
 
 impl Cpu {
@@ -62,15 +57,9 @@ impl Cpu {
         if !level.is_supported() {
             return Err(Error::Simd(level));
         }
-        let threads = match threads {
-            0 => Threads::SharedPool,
-            1 => Threads::Caller,
-            _ => Threads::OwnPool(
-                (ThreadPoolBuilder::new().num_threads(threads).build())
-                    .map_err(|error| Error::Threads(error.to_string()))?,
-            ),
-        };
-        Ok(Self { level, threads })
+        let pool = (threads > 1).then(|| ThreadPoolBuilder::new().num_threads(threads).build());
+        let pool = pool.transpose().map_err(|error| Error::Threads(error.to_string()))?;
+        Ok(Self { level, threads, pool })
     }
 
     pub fn level(&self) -> SimdLevel {
@@ -78,11 +67,7 @@ impl Cpu {
     }
 
     pub fn threads(&self) -> usize {
-        match &self.threads {
-            Threads::SharedPool => rayon::current_num_threads(),
-            Threads::Caller => 1,
-            Threads::OwnPool(pool) => pool.current_num_threads(),
-        }
+        if self.threads == 0 { rayon::current_num_threads() } else { self.threads }
     }
 
     #[inline]
@@ -102,14 +87,11 @@ impl Cpu {
         let kernel = kernel_at(level, job.task, job.count());
         // SAFETY: this CPU supports `self.level`.
         let work = |mut job: Job<'_>| unsafe { work(self.level, kernel, &mut job) };
-        let divided = |job| {
-            use rayon::iter::ParallelIterator;
-            rayon::iter::split(job, halve).try_for_each(work)
-        };
-        match &self.threads {
-            Threads::SharedPool if is_divisible(&job) => divided(job),
-            Threads::OwnPool(pool) if is_divisible(&job) => pool.install(|| divided(job)),
-            _ => work(job),
+        let divided = |job| rayon::iter::split(job, halve).try_for_each(work);
+        match &self.pool {
+            _ if self.threads == 1 || !is_divisible(&job) => work(job),
+            Some(pool) => pool.install(|| divided(job)),
+            None => divided(job),
         }
     }
 }

@@ -43,11 +43,8 @@ impl<T: Real> DeviceBatch<T> {
     /// A row-major copy of a batch in host memory.
     pub fn from_host(device: &Device, batch: &(impl AsBatch<T> + ?Sized)) -> Result<Self> {
         let batch = batch.batch_input()?;
-        Ok(Self {
-            shape: batch.shape,
-            buffer: DeviceBuffer::from_slice(device, &batch.into_rows()?)?,
-            is_soa: false,
-        })
+        let Shape { rows, columns, .. } = batch.shape;
+        Self::new(DeviceBuffer::from_slice(device, &batch.into_rows()?)?, rows, columns)
     }
 
     /// Copies a row-major batch to host memory, after waiting for the work that writes it.

@@ -19,12 +19,14 @@ impl Ahead {
         let start = group.cast::<u8>().wrapping_add(bytes.max(LEAST_DISTANCE_BYTES));
         Self { start, lines_per_part: bytes.div_ceil(LINE_BYTES * parts) }
     }
+}
 
-    /// Asks for the share of step `part`.
-    #[inline(always)]
-    pub fn fetch(self, part: usize) {
-        for line in 0..self.lines_per_part {
-            prefetch(self.start.wrapping_add((part * self.lines_per_part + line) * LINE_BYTES));
+/// Asks for the share of step `part` in both arrays.
+#[inline(always)]
+pub fn fetch(arrays: &[Ahead; 2], part: usize) {
+    for &Ahead { start, lines_per_part } in arrays {
+        for line in 0..lines_per_part {
+            prefetch(start.wrapping_add((part * lines_per_part + line) * LINE_BYTES));
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Gauss-Jordan elimination on columns, several steps to a pass over the matrix.
 
 use super::{Matrix, Rows};
-use crate::simd::prefetch::Ahead;
+use crate::simd::prefetch::{Ahead, fetch};
 use crate::simd::strided::{Strided, starts};
 use crate::simd::vector::{Vector, scalars, scalars_mut};
 use batchmat_math::Real;
@@ -44,9 +44,7 @@ pub(super) fn run<V: Vector, const W: usize, const N: usize>(
     let n = rows.n.min(N);
     for first in (0..n).step_by(steps::<V, W>()) {
         each_step!(|s| {
-            for ahead in &ahead {
-                ahead.fetch(first + s);
-            }
+            fetch(&ahead, first + s);
             for matrix in matrices.iter_mut() {
                 if first + s < n {
                     matrix.pivot(rows, first + s, s);

@@ -90,7 +90,7 @@ fn invert_packs<V: Vector, const N: usize>(job: &mut Job<'_>, soa: bool, by_colu
             pack.load(input, &mut work.matrix.0)
         }
         transpose_if(by_columns[0], &mut work.matrix.0);
-        let tile = Prefetching::<V, N>::new(N, ahead);
+        let tile = Prefetching::<V, N> { lanewise: Lanewise::new(N), ahead };
         let outcome = checked::invert_indexed(tile, &mut work, limit, |_, _| unreachable!());
         transpose_if(by_columns[2], &mut work.matrix.0);
         pack.finish(

@@ -82,7 +82,7 @@ fn for_each_pack<V: Vector, const N: usize>(
         }
         // SAFETY: the buffers are the records of the operation.
         let records = buffers.each_mut().map(|buffer| unsafe { Line::new(buffer.as_mut_ptr()) });
-        let outcome = run(Prefetching::new(n, ahead), records);
+        let outcome = run(Prefetching { lanewise: Lanewise::new(n), ahead }, records);
         match buffers[OUTPUT].as_chunks::<N>() {
             _ if buffers[OUTPUT].len() == 1 => pack.store(job.output(), &[[buffers[OUTPUT][0]]]),
             ([vector], []) if const { N <= SMALL } => pack.store(job.output(), from_ref(vector)),

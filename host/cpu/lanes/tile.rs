@@ -1,6 +1,6 @@
 //! The tile of the lane kernels.
 
-use crate::simd::prefetch::Ahead;
+use crate::simd::prefetch::{Ahead, fetch};
 use crate::simd::vector::Vector;
 use batchmat_math::group::Solo;
 use batchmat_math::linalg::Eliminate;
@@ -9,15 +9,8 @@ use batchmat_math::tile::{Indexed, Lanewise};
 /// [`Lanewise`], with each step fetching a share of the next pack.
 #[derive(Clone, Copy)]
 pub struct Prefetching<V, const N: usize> {
-    lanewise: Lanewise<V, N>,
-    ahead: [Ahead; 2],
-}
-
-impl<V: Vector, const N: usize> Prefetching<V, N> {
-    #[inline(always)]
-    pub fn new(n: usize, ahead: [Ahead; 2]) -> Self {
-        Self { lanewise: Lanewise::new(n), ahead }
-    }
+    pub lanewise: Lanewise<V, N>,
+    pub ahead: [Ahead; 2],
 }
 
 impl<V: Vector, const N: usize> Indexed for Prefetching<V, N> {
@@ -51,9 +44,7 @@ impl<V: Vector, const N: usize> Indexed for Prefetching<V, N> {
 
     #[inline(always)]
     fn progress(self, step: usize) {
-        for ahead in &self.ahead {
-            ahead.fetch(step);
-        }
+        fetch(&self.ahead, step);
     }
 }
 

@@ -89,18 +89,10 @@ impl<V: Vector> HeapMatrix<V> {
     pub fn line_mut(&mut self, index: usize) -> &mut [V] {
         &mut self.lines[index * self.pitch..][..self.pitch]
     }
-
-    #[inline(always)]
-    fn place(&self, (row, column): (usize, usize)) -> usize {
-        column * self.stride() + row
-    }
 }
 
 impl_index!([V: Vector] HeapMatrix<V>, (usize, usize) => V::Scalar,
-    |a, entry| &scalars(&a.lines)[a.place(entry)], {
-        let place = a.place(entry);
-        &mut scalars_mut(&mut a.lines)[place]
-    }
-);
+    |a, (i, j)| &scalars(&a.lines)[j * a.stride() + i],
+    &mut scalars_mut(&mut a.lines)[j * a.pitch * V::LEN + i]);
 impl_index!([V: Vector] HeapVector<V>, usize => V::Scalar,
     |v, i| &scalars(&v.0)[i], &mut scalars_mut(&mut v.0)[i]);

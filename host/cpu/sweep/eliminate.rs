@@ -5,7 +5,7 @@
 
 use super::MOST_ROWS;
 use super::row::Row;
-use crate::simd::prefetch::Ahead;
+use crate::simd::prefetch::{Ahead, fetch};
 use crate::simd::unroll;
 use crate::simd::vector::Vector;
 use batchmat_math::group::Solo;
@@ -61,23 +61,16 @@ impl<V: Vector, const N: usize> Sweeps<V, N> {
         let mut top = rows[range.start].entry(column);
         let mut size = top.size();
         for k in range.start + 1..range.end {
-            self.fetch(j, k);
+            fetch(&self.ahead, j * N + k);
             // Picked before the previous step, it need not wait for that.
             let next = rows[k].entry(column);
             each_row!(|i| column[i] = a[k - 1][i].mul_add(top, column[i]));
             top = links[k].mul_add(top, next);
             size = size.or_size_of(top);
         }
-        self.fetch(j, range.start);
+        fetch(&self.ahead, j * N + range.start);
         each_row!(|i| column[i] = a[range.end - 1][i].mul_add(top, column[i]));
         size
-    }
-
-    #[inline(always)]
-    fn fetch(self, j: usize, k: usize) {
-        for ahead in &self.ahead {
-            ahead.fetch(j * N + k);
-        }
     }
 }
 
@@ -159,7 +152,7 @@ impl<V: Vector, const N: usize> Eliminate for Sweeps<V, N> {
             work.columns[j] = factor;
 
             let above = self.apply(&mut column, j, a, (&rows, links), 0..j);
-            self.fetch(j, j);
+            fetch(&self.ahead, j * N + j);
 
             let mut word = zero;
             each_row!(|i| word = word.larger_words(PivotKey::new(keys[i]).candidate(column[i])));
