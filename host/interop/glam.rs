@@ -1,8 +1,8 @@
 //! glam's matrices, which are column-major, and its vectors.
 
 use super::{copied, written_back};
-use crate::batch::{Input, in_full_storage};
-use crate::{Matrix, Result};
+use crate::Matrix;
+use crate::batch::in_full_storage;
 use glam::{
     DMat2, DMat3, DMat4, DVec2, DVec3, DVec4, Mat2, Mat3, Mat3A, Mat4, Vec2, Vec3, Vec3A, Vec4,
 };
@@ -36,21 +36,15 @@ packed! {
 /// These pad each column to four entries, so they are copied.
 macro_rules! padded {
     ($($type:ty, $columns:literal: $to_array:path, $from_slice:path;)*) => {$(
-        const _: () = {
-            fn copy(all: &[$type]) -> Result<Input<'static, f32>> {
-                copied(all.iter().flat_map($to_array).collect(), (3, $columns), true)
-            }
-
-            batches! {
-                impl[] for [$type], of f32;
-                read |all| copy(all);
-                write |all| Ok(written_back(copy(all)?, |elements| {
-                    for (one, entries) in all.iter_mut().zip(elements.chunks(3 * $columns)) {
-                        *one = $from_slice(entries);
-                    }
-                }));
-            }
-        };
+        batches! {
+            impl[] for [$type], of f32;
+            read |all| copied(all.iter().flat_map($to_array).collect(), (3, $columns), true);
+            write |all| written_back(all, |all, elements| {
+                for (one, entries) in all.iter_mut().zip(elements.chunks(3 * $columns)) {
+                    *one = $from_slice(entries);
+                }
+            });
+        }
     )*};
 }
 

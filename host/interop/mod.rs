@@ -44,7 +44,7 @@ mod nalgebra;
 mod ndarray;
 
 use crate::batch::{Input, Matrices, Output, Target, WrittenBack};
-use crate::{Real, Result, Shape};
+use crate::{AsBatch, Real, Result, Shape};
 
 /// A copy of an argument whose matrices do not lie end to end.
 fn copied<'a, T: Real>(
@@ -56,12 +56,13 @@ fn copied<'a, T: Real>(
     Ok(Input::new(elements.into(), shape, by_columns))
 }
 
-/// Lends the `copy` of an argument for writing. `write_back` gets the elements afterwards.
-fn written_back<'a, T: Real>(
-    copy: Input<'static, T>,
-    write_back: impl FnMut(&[T]) + 'a,
-) -> Output<'a, T> {
-    let Matrices { data, shape, by_columns, .. } = copy;
-    let copy = WrittenBack { elements: data.into_owned(), write_back: Box::new(write_back) };
-    Output::new(Target::Copied(copy), shape, by_columns)
+/// Lends a copy of `batch` for writing. `write_back` gets the batch and the elements afterwards.
+fn written_back<'a, T: Real, B: AsBatch<T> + ?Sized>(
+    batch: &'a mut B,
+    write_back: fn(&mut B, &[T]),
+) -> Result<Output<'a, T>> {
+    let Matrices { data, shape, by_columns, .. } = batch.batch_input()?;
+    let elements = data.into_owned();
+    let copy = WrittenBack { elements, write_back: Box::new(move |all| write_back(batch, all)) };
+    Ok(Output::new(Target::Copied(copy), shape, by_columns))
 }

@@ -36,9 +36,9 @@ macro_rules! on_heap {
         batches! {
             impl[] for [OnHeap<$element, $columns>], of $element;
             read |all| copy(all);
-            write |all| Ok(written_back(copy(all)?, |elements| {
+            write |all| written_back(all, |all, elements| {
                 all.iter_mut().flatten().zip(elements).for_each(|(to, &from)| *to = from);
-            }));
+            });
         }
     )*};
 }

@@ -24,36 +24,27 @@ fn arrangement<T, D: Dimension>(array: &ArrayRef<T, D>) -> Result<((usize, usize
     };
     let mut transposed = array.view();
     transposed.swap_axes(array.ndim() - 2, array.ndim() - 1);
-    let orders = [(false, array.is_standard_layout()), (true, transposed.is_standard_layout())];
-    Ok((
-        (rows, columns),
-        orders.into_iter().find_map(|(by_columns, fits)| fits.then_some(by_columns)),
-    ))
-}
-
-fn copy<T: Real, D: Dimension>(
-    array: &ArrayRef<T, D>,
-    size: (usize, usize),
-) -> Result<Input<'static, T>> {
-    // A broadcast array can be far larger than its memory.
-    let mut elements = crate::memory::zeroed(array.len())?;
-    array.iter().zip(&mut elements).for_each(|(&from, to)| *to = from);
-    copied(elements, size, false)
+    let by_rows = array.is_standard_layout();
+    Ok(((rows, columns), (by_rows || transposed.is_standard_layout()).then_some(!by_rows)))
 }
 
 fn input<T: Real, D: Dimension>(array: &ArrayRef<T, D>) -> Result<Input<'_, T>> {
     let (size @ (rows, columns), order) = arrangement(array)?;
-    let Some(by_columns) = order else { return copy(array, size) };
+    let Some(by_columns) = order else {
+        // A broadcast array can be far larger than its memory.
+        let mut elements = crate::memory::zeroed(array.len())?;
+        array.iter().zip(&mut elements).for_each(|(&from, to)| *to = from);
+        return copied(elements, size, false);
+    };
     let elements = array.as_slice_memory_order().unwrap_or_default();
     Ok(Input::of(Batch::rectangular(elements, rows, columns)?, by_columns))
 }
 
 fn output<T: Real, D: Dimension>(array: &mut ArrayRef<T, D>) -> Result<Output<'_, T>> {
-    let (size @ (rows, columns), order) = arrangement(array)?;
-    let Some(by_columns) = order else {
-        return Ok(written_back(copy(array, size)?, |elements| {
+    let ((rows, columns), Some(by_columns)) = arrangement(array)? else {
+        return written_back(array, |array, elements| {
             array.iter_mut().zip(elements).for_each(|(to, &from)| *to = from);
-        }));
+        });
     };
     let elements = array.as_slice_memory_order_mut().unwrap_or_default();
     Ok(Output::of(Batch::rectangular(elements, rows, columns)?, by_columns))
