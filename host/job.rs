@@ -118,28 +118,25 @@ impl<'a> Job<'a> {
         }
     }
 
-    /// The first `count` matrices, and the rest.
-    pub fn split_at(self, count: usize) -> (Self, Self) {
-        let bytes = self.task.record_bytes();
-        let inputs: [_; INPUTS] = std::array::from_fn(|o| {
-            self.inputs[o].map(|input| input.split_at(count * bytes[o])).unzip()
-        });
-        let output = self.output.split_at_mut(count * bytes[OUTPUT]);
-        let statuses = self.statuses.split_at_mut(count);
-        let errors = self.errors.split_at_mut(count.min(self.errors.len()));
-        macro_rules! part {
-            ($side:tt) => {
-                Self {
-                    inputs: inputs.map(|halves| halves.$side),
-                    output: output.$side,
-                    statuses: statuses.$side,
-                    errors: errors.$side,
-                    doubtful: Vec::new(),
-                    ..self
-                }
-            };
+    /// Takes off the first `count` matrices, or all that are left.
+    pub fn take(&mut self, count: usize) -> Self {
+        const FITS: &str = "each array has a record per status";
+        let (bytes, count) = (self.task.record_bytes(), count.min(self.count()));
+        let input =
+            |o: usize| Some(self.inputs[o].as_mut()?.split_off(..count * bytes[o]).expect(FITS));
+        Self {
+            inputs: std::array::from_fn(input),
+            output: self.output.split_off_mut(..count * bytes[OUTPUT]).expect(FITS),
+            statuses: self.statuses.split_off_mut(..count).expect(FITS),
+            errors: self.errors.split_off_mut(..count).unwrap_or_default(),
+            doubtful: Vec::new(),
+            ..*self
         }
-        (part!(0), part!(1))
+    }
+
+    /// The first `count` matrices, and the rest.
+    pub fn split_at(mut self, count: usize) -> (Self, Self) {
+        (self.take(count), self)
     }
 }
 

@@ -17,9 +17,8 @@ pub fn invert<V: Vector>(job: &mut Job<'_>) -> Result<()> {
         memory::zeroed::<u64>(blas2::scratch_bytes(task, size).div_ceil(size_of::<u64>()))?;
     let mut rest = job.reborrow();
     while rest.count() > 0 {
-        let (count, part) = (size.min(rest.count()), rest);
-        let (part, later) = part.split_at(count);
-        let output = Place::writing(part.output);
+        let part = rest.take(size);
+        let (count, output) = (part.count(), Place::writing(part.output));
         let arrays = Arrays {
             input: part.inputs[0].map_or(output, Place::reading),
             output,
@@ -33,7 +32,6 @@ pub fn invert<V: Vector>(job: &mut Job<'_>) -> Result<()> {
         };
         // SAFETY: a job's arrays have one record per status.
         unsafe { blas2::invert(&Processor::Cpu(level), task, count, arrays)? };
-        rest = later;
     }
     job.note_doubtful(0..job.count());
     Ok(())

@@ -20,8 +20,8 @@ pub fn by_rows(
     let buffers = bytes.iter().map(|each| memory::zeroed::<u64>((size * each).div_ceil(8)));
     let mut buffers = buffers.collect::<Result<Vec<_>>>()?;
     while job.count() > 0 {
-        let count = size.min(job.count());
-        let (mut part, rest) = job.split_at(count);
+        let mut part = job.take(size);
+        let count = part.count();
         // A part stays in place, so that a doubtful matrix goes back as it came.
         for o in 0..INPUTS {
             let buffer = &mut buffers[if part.inputs[o].is_some() { o } else { OUTPUT }];
@@ -34,7 +34,6 @@ pub fn by_rows(
         });
         kernel(&mut Job { inputs, output, by_columns: [false; _], ..part.reborrow() })?;
         part.write_output(output);
-        job = rest;
     }
     Ok(())
 }
