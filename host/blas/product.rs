@@ -90,12 +90,9 @@ impl Queue<'_> {
             // SAFETY: the caller vouches for `c`.
             return unsafe { self.run(scaling, operands) };
         }
+        let transposed = [b, a, c].map(Region::transposed);
         // Tiles are stored row by row.
-        let by_rows = if c.geometry.by_columns() {
-            [b.transposed(), a.transposed(), c.transposed()]
-        } else {
-            [a, b, c]
-        };
+        let by_rows = if c.geometry.by_columns() { transposed } else { [a, b, c] };
         let narrowest = c.geometry.rows.min(c.geometry.columns);
         // SAFETY: the caller vouches for the regions.
         unsafe {
@@ -108,9 +105,7 @@ impl Queue<'_> {
                 Processor::Gpu(stream, kernels) if narrowest > 16 => {
                     kernels.tiled_product(stream, self, product, by_rows)
                 }
-                _ if c.geometry.rows == 1 => {
-                    self.run(product, [b.transposed(), a.transposed(), c.transposed()])
-                }
+                _ if c.geometry.rows == 1 => self.run(product, transposed),
                 _ => self.run(product, [a, b, c]),
             }
         }

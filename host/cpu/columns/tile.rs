@@ -73,21 +73,19 @@ unsafe fn probe<V: Vector>(
     assert!(factors.iter().all(|line| line.len() >= n) && n <= super::MOST_COLUMNS);
     // SAFETY: the lengths are checked, only the scratch is written, and the caller has checked the CPU.
     unsafe {
-        let ([input, inverse], factors) = (
-            matrices.map(|all| Line::new(all.as_ptr())),
-            factors.map(|all| Line::new(all.as_ptr())),
-        );
+        let [input, inverse] = matrices.map(|all| {
+            let entries = Line::new(all.as_ptr());
+            move |i: usize, j: usize| entries[i * n + j]
+        });
+        let factors = factors.map(|all| Line::new(all.as_ptr()));
         let mut scratch = scratch.each_mut().map(|all| Line::new(all.as_mut_ptr()));
-        let (factors, scratch, input) =
-            (factors.each_ref(), scratch.each_mut(), |i, j| input[i * n + j]);
+        let (factors, scratch) = (factors.each_ref(), scratch.each_mut());
         with_features!(
             V,
             Probe { group: Solo, n, input, factors, scratch }.error(
                 largest,
                 #[inline(always)]
-                |from, to| {
-                    times_scaled_inverse((Solo, n), |i, j| inverse[i * n + j], factors, from, to)
-                },
+                |from, to| times_scaled_inverse((Solo, n), inverse, factors, from, to),
             )
         )
     }

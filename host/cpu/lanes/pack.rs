@@ -143,12 +143,8 @@ impl<V: Vector> Pack<V> {
     #[inline(always)]
     pub fn report(self, job: &mut Job<'_>, outcome: Outcome<V>) {
         if (!outcome.is_ok()).any() || !job.errors.is_empty() {
-            report_lanes(
-                job,
-                self.first,
-                &outcome.code.lanes()[..self.live],
-                outcome.error.lanes(),
-            );
+            let (codes, errors) = (&outcome.code.lanes()[..self.live], outcome.error.lanes());
+            report_lanes(job, self.first, codes, errors);
             if outcome.is_doubtful().any() {
                 job.note_doubtful(self.first..self.first + self.live);
             }

@@ -99,11 +99,8 @@ fn dot<V: Vector>(x: &[V], y: &[V], rows: Range<usize>) -> V::Scalar {
             let w = group * width + part;
             let mut next = x[w].mul_add(y[w], *sum);
             if w * V::LEN < rows.start || rows.end < (w + 1) * V::LEN {
-                next = V::select(
-                    !positions::<V>(w).less(start) & positions::<V>(w).less(end),
-                    next,
-                    *sum,
-                );
+                let here = positions::<V>(w);
+                next = V::select(!here.less(start) & here.less(end), next, *sum);
             }
             *sum = next;
         }
