@@ -1,9 +1,9 @@
 //! Batches of general matrices.
 
-use super::{Input, Output, Shape, forward};
+use super::{Input, Output, Shape, batches, forward};
 use crate::{Real, Result};
 use batchmat_math::{SMatrix, SVector};
-use bytemuck::Pod;
+use bytemuck::{Pod, must_cast_slice, must_cast_slice_mut};
 use std::marker::PhantomData;
 
 /// Flat data, seen as row-major matrices that lie end to end.
@@ -159,28 +159,17 @@ impl<T: Real, D: AsMut<[T]>> AsBatchMut<T> for Batch<T, D> {
     }
 }
 
-impl<T: Real, M: Matrix<T>> AsBatch<T> for [M] {
-    fn as_batch(&self) -> Result<Batch<T, &[T]>> {
-        self.batch_input()?.into_batch()
-    }
-
-    fn batch_input(&self) -> Result<Input<'_, T>> {
+batches! {
+    impl[T: Real, M: Matrix<T>] for [M], of T;
+    read |all| {
         const { expect_plain_entries::<T, M>() };
-        let data = bytemuck::must_cast_slice(self);
-        Ok(Input::of(Batch::rectangular(data, M::ROWS, M::COLUMNS)?, M::BY_COLUMNS))
-    }
-}
-
-impl<T: Real, M: Matrix<T>> AsBatchMut<T> for [M] {
-    fn as_batch_mut(&mut self) -> Result<Batch<T, &mut [T]>> {
-        self.batch_output()?.into_batch()
-    }
-
-    fn batch_output(&mut self) -> Result<Output<'_, T>> {
+        Ok(Input::of(Batch::rectangular(must_cast_slice(all), M::ROWS, M::COLUMNS)?, M::BY_COLUMNS))
+    };
+    write |all| {
         const { expect_plain_entries::<T, M>() };
-        let data = bytemuck::must_cast_slice_mut(self);
-        Ok(Output::of(Batch::rectangular(data, M::ROWS, M::COLUMNS)?, M::BY_COLUMNS))
-    }
+        let entries = must_cast_slice_mut(all);
+        Ok(Output::of(Batch::rectangular(entries, M::ROWS, M::COLUMNS)?, M::BY_COLUMNS))
+    };
 }
 
 forward!(

@@ -23,9 +23,8 @@ impl MixedSizes {
             }
             let largest = isize::MAX as usize - starts[index];
             let len = n.checked_mul(n).filter(|&len| len <= largest);
-            starts.push(
-                starts[index] + len.ok_or(Error::HugeMatrix { rows: n, columns: n, largest })?,
-            );
+            let len = len.ok_or(Error::HugeMatrix { rows: n, columns: n, largest })?;
+            starts.push(starts[index] + len);
             groups.entry(n).or_default().push(index);
         }
         Ok(Self { starts, groups })

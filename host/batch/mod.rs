@@ -18,6 +18,38 @@ pub use symmetric::{AsSymmetric, AsSymmetricMut, SymmetricBatch};
 #[cfg(any(feature = "glam", feature = "nalgebra", feature = "ndarray"))]
 pub(crate) use {matrices::WrittenBack, symmetric::in_full_storage};
 
+/// Makes batches of a type from the bodies that give its [`Input`] and [`Output`].
+macro_rules! batches {
+    (
+        impl[$($generics:tt)*] for $type:ty, of $element:ty $(, writable if $bound:ident: $trait:path)?;
+        read |$shared:ident| $input:expr;
+        write |$unique:ident| $output:expr;
+    ) => {
+        impl<$($generics)*> $crate::AsBatch<$element> for $type {
+            fn as_batch(&self) -> $crate::Result<$crate::Batch<$element, &[$element]>> {
+                $crate::AsBatch::batch_input(self)?.into_batch()
+            }
+
+            fn batch_input(&self) -> $crate::Result<$crate::batch::Input<'_, $element>> {
+                let $shared = self;
+                $input
+            }
+        }
+
+        impl<$($generics)*> $crate::AsBatchMut<$element> for $type $(where $bound: $trait)? {
+            fn as_batch_mut(&mut self) -> $crate::Result<$crate::Batch<$element, &mut [$element]>> {
+                $crate::AsBatchMut::batch_output(self)?.into_batch()
+            }
+
+            fn batch_output(&mut self) -> $crate::Result<$crate::batch::Output<'_, $element>> {
+                let $unique = self;
+                $output
+            }
+        }
+    };
+}
+pub(crate) use batches;
+
 /// Implements a trait of batches for whatever owns or borrows something that has it.
 macro_rules! forward {
     ($read:tt, $write:tt) => {

@@ -49,7 +49,7 @@ pub struct View<'a, T, Access = Shared> {
 /// ```
 pub type ViewMut<'a, T> = View<'a, T, Exclusive>;
 
-/// What a view can be made of: a slice, an array, a `Vec`, or a `DeviceBuffer`.
+/// What a view can be made of: a `DeviceBuffer`, or a slice, array, `Vec` or the like.
 #[expect(private_bounds, reason = "views trust what their memory says of itself")]
 pub trait Memory<T>: Extent<T> {}
 

@@ -2,7 +2,7 @@
 
 use super::{copied, written_back};
 use crate::Matrix;
-use crate::batch::in_full_storage;
+use crate::batch::{batches, in_full_storage};
 use glam::{
     DMat2, DMat3, DMat4, DVec2, DVec3, DVec4, Mat2, Mat3, Mat3A, Mat4, Vec2, Vec3, Vec3A, Vec4,
 };
@@ -45,6 +45,7 @@ macro_rules! padded {
                 }
             });
         }
+        in_full_storage!(f32, [] [$type]);
     )*};
 }
 

@@ -1,41 +1,5 @@
 //! Other libraries' matrices and arrays, as batches.
 
-/// Makes batches of a type from the bodies that give its [`Input`] and [`Output`].
-///
-/// [`Input`]: crate::batch::Input
-/// [`Output`]: crate::batch::Output
-macro_rules! batches {
-    (
-        impl[$($generics:tt)*] for $type:ty, of $element:ty $(, writable if $bound:ident: $trait:path)?;
-        read |$shared:ident| $input:expr;
-        write |$unique:ident| $output:expr;
-    ) => {
-        impl<$($generics)*> $crate::AsBatch<$element> for $type {
-            fn as_batch(&self) -> $crate::Result<$crate::Batch<$element, &[$element]>> {
-                $crate::AsBatch::batch_input(self)?.into_batch()
-            }
-
-            fn batch_input(&self) -> $crate::Result<$crate::batch::Input<'_, $element>> {
-                let $shared = self;
-                $input
-            }
-        }
-
-        impl<$($generics)*> $crate::AsBatchMut<$element> for $type $(where $bound: $trait)? {
-            fn as_batch_mut(&mut self) -> $crate::Result<$crate::Batch<$element, &mut [$element]>> {
-                $crate::AsBatchMut::batch_output(self)?.into_batch()
-            }
-
-            fn batch_output(&mut self) -> $crate::Result<$crate::batch::Output<'_, $element>> {
-                let $unique = self;
-                $output
-            }
-        }
-
-        $crate::batch::in_full_storage!($element, [$($generics)*] $type);
-    };
-}
-
 #[cfg(feature = "glam")]
 mod glam;
 #[cfg(feature = "nalgebra")]

@@ -1,7 +1,7 @@
 //! nalgebra's matrices, which are column-major.
 
 use super::{copied, written_back};
-use crate::batch::{Input, in_full_storage};
+use crate::batch::{Input, batches, in_full_storage};
 use crate::{Error, Matrix, Real, Result, Shape};
 use nalgebra::{Dim, Dyn, SMatrix, Scalar, U1, VecStorage};
 
@@ -40,6 +40,7 @@ macro_rules! on_heap {
                 all.iter_mut().flatten().zip(elements).for_each(|(to, &from)| *to = from);
             });
         }
+        in_full_storage!($element, [] [OnHeap<$element, $columns>]);
     )*};
 }
 

@@ -1,7 +1,7 @@
 //! ndarray's arrays of the shape (..., rows, columns), with any strides.
 
 use super::{copied, written_back};
-use crate::batch::{Input, Output};
+use crate::batch::{Input, Output, batches, in_full_storage};
 use crate::{Batch, Error, Real, Result};
 use ndarray::{ArrayBase, ArrayRef, Data, DataMut, Dimension};
 
@@ -16,6 +16,9 @@ batches! {
     read |array| input(array);
     write |array| output(array);
 }
+
+in_full_storage!(T, [T: Real, D: Dimension] ArrayRef<T, D>);
+in_full_storage!(T, [T: Real, S: Data<Elem = T>, D: Dimension] ArrayBase<S, D>);
 
 /// The size of the matrices and, if they lie end to end, whether by columns.
 fn arrangement<T, D: Dimension>(array: &ArrayRef<T, D>) -> Result<((usize, usize), Option<bool>)> {
