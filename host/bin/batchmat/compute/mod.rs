@@ -67,7 +67,7 @@ fn run_as<T: Real + AutoSerialize>(
             .with_context(|| format!("cannot work on {}", problem.a.name))?;
     }
 
-    let mut outputs = destinations.create::<T>(&problem.output_shape(), &problem.batch_shape)?;
+    let mut outputs = destinations.create::<T>(&problem)?;
     let mut summary = Summary::new::<T>(&problem, &engine);
     if problem.n == 0 {
         outputs.results.repeat(&problem.result_without_entries::<T>(), problem.count)?;

@@ -1,5 +1,6 @@
 //! The results and the statuses, which appear together or not at all.
 
+use super::problem::Problem;
 use crate::args::Options;
 use crate::destination::Destination;
 use crate::npy::{self, Writer};
@@ -48,18 +49,12 @@ impl<'a> Destinations<'a> {
         all.any(|(_, destination)| *destination == Destination::StandardOutput)
     }
 
-    pub fn create<T: AutoSerialize>(
-        &self,
-        shape: &[usize],
-        batch_shape: &[usize],
-    ) -> Result<Outputs> {
-        let statuses = self.statuses.as_ref();
-        let statuses = statuses.map(|(path, to)| Writer::create::<u8>(path, to, batch_shape));
+    pub fn create<T: AutoSerialize>(&self, problem: &Problem) -> Result<Outputs> {
+        let (shape, batch_shape) = (problem.output_shape(), &problem.batch_shape);
+        let create = |(path, to): &(&Path, _)| Writer::create::<u8>(path, to, batch_shape);
+        let statuses = self.statuses.as_ref().map(create).transpose()?;
         let (path, to) = &self.results;
-        Ok(Outputs {
-            statuses: statuses.transpose()?,
-            results: Writer::create::<T>(path, to, shape)?,
-        })
+        Ok(Outputs { statuses, results: Writer::create::<T>(path, to, &shape)? })
     }
 }
 

@@ -14,8 +14,9 @@ pub struct Summary {
     headline: String,
     batch_shape: Vec<usize>,
     count: usize,
-    /// By status code: how many matrices have it and, unless it is ok, the first indices.
-    tallies: [(usize, Vec<usize>); Status::ALL.len()],
+    /// By status code, how many matrices are flagged so, and the first of them.
+    flagged: [usize; Status::ALL.len()],
+    first: [Vec<usize>; Status::ALL.len()],
     computing: Duration,
 }
 
@@ -43,8 +44,8 @@ impl Summary {
             headline,
             batch_shape: problem.batch_shape.clone(),
             count: problem.count,
-            tallies: Status::ALL
-                .map(|status| (if status.is_ok() { problem.count } else { 0 }, vec![])),
+            flagged: [0; _],
+            first: Default::default(),
             computing: Duration::ZERO,
         }
     }
@@ -53,9 +54,8 @@ impl Summary {
     pub fn add(&mut self, start: usize, report: &Report, computing: Duration) {
         self.computing += computing;
         for (index, status) in report.flagged() {
-            self.tallies[Status::Ok as usize].0 -= 1;
-            let (count, first) = &mut self.tallies[status as usize];
-            *count += 1;
+            self.flagged[status as usize] += 1;
+            let first = &mut self.first[status as usize];
             if first.len() < SHOWN {
                 first.push(start + index);
             }
@@ -63,11 +63,7 @@ impl Summary {
     }
 
     pub fn outcome(&self) -> Outcome {
-        if self.tallies[Status::Ok as usize].0 == self.count {
-            Outcome::AllOk
-        } else {
-            Outcome::Flagged
-        }
+        if self.flagged == [0; _] { Outcome::AllOk } else { Outcome::Flagged }
     }
 
     /// The index that selects this matrix in NumPy.
@@ -87,7 +83,9 @@ impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.headline)?;
         let width = self.count.to_string().len();
-        for (status, &(count, ref first)) in Status::ALL.into_iter().zip(&self.tallies) {
+        let ok = self.count - self.flagged.iter().sum::<usize>();
+        for (status, first) in Status::ALL.into_iter().zip(&self.first) {
+            let count = if status.is_ok() { ok } else { self.flagged[status as usize] };
             let name = match status {
                 Status::WrongKind => "not symmetric".into(),
                 _ => status.to_string(),
