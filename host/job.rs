@@ -135,6 +135,7 @@ impl<'a> Job<'a> {
     }
 
     /// The first `count` matrices, and the rest.
+    #[cfg(feature = "cuda")]
     pub fn split_at(mut self, count: usize) -> (Self, Self) {
         (self.take(count), self)
     }
@@ -142,13 +143,9 @@ impl<'a> Job<'a> {
 
 /// Copies records, and transposes them if their size is given.
 fn copy(from: &[u8], to: &mut [u8], transposed: Option<(usize, usize)>, precision: Precision) {
-    match (transposed, precision) {
-        (None, _) => to.copy_from_slice(from),
-        (Some(size), Precision::Single) => {
-            transpose_each::<u32>(cast_slice(from), cast_slice_mut(to), size)
-        }
-        (Some(size), Precision::Double) => {
-            transpose_each::<u64>(cast_slice(from), cast_slice_mut(to), size)
-        }
+    let Some(size) = transposed else { return to.copy_from_slice(from) };
+    match precision {
+        Precision::Single => transpose_each::<u32>(cast_slice(from), cast_slice_mut(to), size),
+        Precision::Double => transpose_each::<u64>(cast_slice(from), cast_slice_mut(to), size),
     }
 }

@@ -140,13 +140,12 @@ fn is_divisible(job: &Job<'_>) -> bool {
     job.count() >= 2 * granule(job) && job.bytes() >= GRAIN_BYTES
 }
 
-fn halve(job: Job<'_>) -> (Job<'_>, Option<Job<'_>>) {
+fn halve(mut job: Job<'_>) -> (Job<'_>, Option<Job<'_>>) {
     if !is_divisible(&job) {
         return (job, None);
     }
     let half = (job.count() / 2).next_multiple_of(granule(&job));
-    let (front, back) = job.split_at(half);
-    (front, Some(back))
+    (job.take(half), Some(job))
 }
 
 /// The [`kernel()`] for the vectors of `level`.

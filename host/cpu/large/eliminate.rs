@@ -20,13 +20,8 @@ const WIDEST_PANEL: usize = 2 * MAX_LEN;
 const SLICE: usize = 3 * MAX_LEN;
 
 /// The steps of a panel. A wider one costs more itself, but saves passes over a large matrix.
-fn panel_width(n: usize) -> usize {
+pub fn panel_width(n: usize) -> usize {
     if n <= 192 { MAX_LEN } else { WIDEST_PANEL }
-}
-
-/// The lines that an elimination needs beside the matrix.
-pub fn spare_lines(n: usize) -> usize {
-    2 * panel_width(n)
 }
 
 /// Every line is `pitch` vectors.

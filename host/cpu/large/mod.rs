@@ -23,7 +23,8 @@ pub unsafe fn run<V: Vector>(job: &mut Job<'_>) -> Result<()> {
     }
     let (problem, operands) = (job.task.problem, job.task.operands());
     let (n, tile) = (job.task.n(), ByColumns::<V>(job.task.n(), PhantomData));
-    let mut work = storage::workspace(n, eliminate::spare_lines(n))?;
+    // The spare lines are for a panel's multipliers and its pivot rows.
+    let mut work = storage::workspace(n, 2 * eliminate::panel_width(n))?;
     for index in 0..job.count() {
         let arrays = job.arrays::<V::Scalar>();
         // SAFETY: the matrix is within the job, and the caller has checked the CPU.

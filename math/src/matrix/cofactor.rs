@@ -35,7 +35,8 @@ macro_rules! inverses {
             #[inline(always)]
             pub fn cofactor_inverse_with_determinant(&self, determinant: T) -> Option<Self> {
                 let inverse = self.adjugate() * (T::ONE / determinant);
-                (is_normal(determinant) & inverse.is_finite()).then_some(inverse)
+                let is_normal = (T::MIN_POSITIVE..=T::MAX).contains(&determinant.abs());
+                (is_normal & inverse.is_finite()).then_some(inverse)
             }
         }
     )*};
@@ -90,8 +91,3 @@ macro_rules! closed_forms {
 }
 
 closed_forms!(1 2 3 4);
-
-#[inline(always)]
-fn is_normal<T: Real>(value: T) -> bool {
-    (T::MIN_POSITIVE..=T::MAX).contains(&value.abs())
-}
