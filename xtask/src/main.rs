@@ -27,7 +27,8 @@ usage: cargo xtask COMMAND
                  search for an ok result whose error is over its estimate
   climb FILE     check one problem that the search or the contract's test wrote
   ptx            write the kernels to target/ptx and print their registers and spills
-  counts         print the inverse's occupancy, traffic and instructions, by size
+  counts [OPERATIONS [SIZES]]
+                 print the kernels' counts, and the share of an H100's bandwidth that they allow
   sim -- CMD     run CMD with the simulator as the CUDA driver
   gpu-bundle     write target/gpu-bundle, the tests for a GPU machine without Rust
   package        write the last commit's crates, with their PTX, to target/publish
@@ -52,7 +53,7 @@ fn dispatch() -> Result<()> {
             sim::exec(workspace, program, rest)
         }
         (Some("gpu-bundle"), []) => bundle::write(workspace),
-        (Some("counts"), []) => counts::print(workspace),
+        (Some("counts"), [] | [_] | [_, _]) => counts::print(workspace, &arguments),
         (Some("sanitize"), []) => checks::sanitize(workspace),
         (Some("package"), []) => package::write(workspace).map(drop),
         (Some("check-install"), []) => install::check(workspace),

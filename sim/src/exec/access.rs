@@ -104,8 +104,9 @@ impl Block<'_> {
         }
         self.check_races(warp, request, part, lane)?;
         request.serve(warp, part, lane, &mut self.shared, Space::Shared.window())?;
-        self.traffic.bank_conflicts +=
-            traffic::bank_conflicts(&request.addresses, part, request.size);
+        let (passes, conflicts) = traffic::bank_passes(&request.addresses, part, request.size);
+        self.profile.passes += passes;
+        self.traffic.bank_conflicts += conflicts;
         Ok(part)
     }
 
@@ -163,6 +164,8 @@ impl Block<'_> {
         self.check_races(warp, request, part, lane)?;
         request.serve(warp, part, lane, &mut lock(&allocation.storage), allocation.range.start)?;
         let sectors = if is_constant { 0 } else { traffic::sectors(addresses, part) };
+        self.profile.sectors += sectors;
+        self.profile.passes += if sectors == 0 { 0 } else { traffic::lines(addresses, part) };
         self.traffic.sectors_read += if access.action == Action::Store { 0 } else { sectors };
         self.traffic.sectors_written += if access.action == Action::Load { 0 } else { sectors };
         Ok(part)

@@ -17,6 +17,7 @@ use crate::lanes;
 use crate::memory::{Allocation, Storage};
 use crate::ptx::program::{Kernel, Kind, Reduce, Special};
 use crate::tally::Traffic;
+use profile::Profile;
 use race::Races;
 use warp::Warp;
 
@@ -38,8 +39,7 @@ struct Block<'a> {
     allocations: Vec<Arc<Allocation>>,
     races: Races,
     traffic: &'a mut Traffic,
-    /// How often a warp has run each instruction.
-    runs: Vec<u64>,
+    profile: Profile,
 }
 
 fn coordinates(index: u64, shape: [u32; 3]) -> [u64; 3] {
@@ -59,7 +59,7 @@ impl Launch {
             allocations: Vec::new(),
             races: Races::default(),
             traffic,
-            runs: vec![0; kernel.code.len()],
+            profile: Profile { runs: vec![0; kernel.code.len()], sectors: 0, passes: 0 },
         };
         let threads = self.block.iter().product::<u32>() as usize;
         let mut warps: Vec<_> =
@@ -74,7 +74,7 @@ impl Launch {
                 block.run(&mut warps, position).map_err(place)
             })
         })?;
-        profile::append(self, &block.runs)
+        block.profile.append(self)
     }
 
     fn special(&self, special: Special, block: [u64; 3], thread: u64) -> u64 {

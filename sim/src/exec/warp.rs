@@ -4,7 +4,7 @@ use super::Block;
 use super::race::WarpOrder;
 use crate::error::{Result, ensure, fault};
 use crate::memory::POISON;
-use crate::ptx::program::{Instruction, Kernel, Kind, Register, SINK, ZERO};
+use crate::ptx::program::{Collective, Instruction, Kernel, Kind, Register, SINK, ZERO};
 use crate::{Lanes, lanes};
 
 /// Lanes that are at the same instruction: its index and their mask.
@@ -112,7 +112,9 @@ impl Warp {
                 return Ok(());
             }
             block.traffic.warp_instructions += u64::from(instruction.counts);
-            block.runs[*pc] += 1;
+            block.profile.runs[*pc] += 1;
+            let is_shuffle = matches!(instruction.kind, Kind::Collective(Collective::Shuffle(_)));
+            block.profile.passes += u64::from(is_shuffle);
             let active = instruction.guard.map_or(mask, |(register, wanted)| {
                 let predicate = &self.registers[register as usize];
                 let set = mask_of(|lane| predicate[lane] & 1 != 0);
