@@ -5,12 +5,9 @@ use crate::blas::cuda::Kernels;
 use crate::blas::{Place, Processor};
 use crate::task::Task;
 use crate::{Result, Strategy, blas2};
-use batchmat_kernels::geometry::{
-    SOA_TILING, Tiling, WarpShape, block, blocked, careful, staged_tiling, subwarp_tiling,
-    thread_tiling,
-};
+use batchmat_kernels::geometry::choice::Choice;
+use batchmat_kernels::geometry::{blocked, careful};
 use batchmat_math::careful::room_len;
-use batchmat_math::op::Algorithm;
 use batchmat_math::operand::List;
 use batchmat_math::rules::MEDIUM;
 use std::sync::Arc;
@@ -35,7 +32,7 @@ pub(super) struct Launcher {
 
 #[derive(Debug)]
 enum Fast {
-    One(Kernel, Tiling),
+    One(Kernel, Choice),
     Blas2(Arc<Kernels>),
 }
 
@@ -48,9 +45,15 @@ pub(super) struct Arrays<'a> {
     pub scratch: Argument<'a>,
 }
 
-/// Whether a block works on each matrix in memory, rather than in registers.
-fn is_blocked(task: Task) -> bool {
-    task.is_large() && !(task.strategy == Strategy::Block && task.n() <= block::MOST_ROWS)
+/// The fast kernel of a task that does not use `blas2`.
+fn choose(task: Task) -> Choice {
+    let (problem, bytes) = (task.problem, task.precision.bytes());
+    match task.strategy {
+        _ if task.is_soa => Choice::soa(problem),
+        Strategy::Warp => Choice::warp(problem, bytes),
+        Strategy::Block => Choice::block(problem, bytes),
+        _ => Choice::best(problem, bytes),
+    }
 }
 
 /// The device memory that `task` needs beside its arrays, for `count` matrices.
@@ -65,9 +68,7 @@ pub(super) fn fast_scratch_bytes(task: Task, count: usize) -> usize {
     if task.strategy == Strategy::Blas2 {
         return blas2::scratch_bytes(task, count);
     }
-    let each =
-        if is_blocked(task) { blocked::tiling(task.n(), task.precision.bytes()).1 } else { 0 };
-    each.saturating_mul(count.min(blocked::MOST_WITH_SCRATCH))
+    choose(task).scratch_bytes.saturating_mul(count.min(blocked::MOST_WITH_SCRATCH))
 }
 
 fn room_bytes(task: Task) -> usize {
@@ -78,41 +79,6 @@ fn room_bytes(task: Task) -> usize {
 fn careful_rooms(task: Task) -> usize {
     (CAREFUL_SCRATCH_BYTES / room_bytes(task)).clamp(1, blocked::MOST_WITH_SCRATCH)
 }
-
-/// The fast kernel's tile, its size, and its tiling.
-fn fast_kernel(task: Task) -> (&'static str, usize, Tiling) {
-    let (n, bytes) = (task.n(), task.precision.bytes());
-    match task.strategy {
-        _ if is_blocked(task) => ("blocked", 0, blocked::tiling(n, bytes).0),
-        _ if task.is_soa => ("soa", n, SOA_TILING),
-        Strategy::Thread => ("thread", n, thread_tiling(n * n, bytes)),
-        Strategy::Warp => {
-            ("warp", WarpShape::new(n, bytes).width, WarpShape::new(n, bytes).tiling(n, bytes))
-        }
-        Strategy::Block => ("block", block::height(n), block::tiling(n, bytes)),
-        _ => match staged_tiling(task.problem, bytes) {
-            Some(tiling) if task.problem.op.algorithm() == Algorithm::Product => {
-                ("thread", 0, tiling)
-            }
-            Some(tiling) => ("thread", n, tiling),
-            None => ("subwarp", 0, subwarp_tiling(task.problem, bytes)),
-        },
-    }
-}
-
-macro_rules! algorithm_name {
-    ($($name:ident $algorithm:ident),*) => {
-        /// What the names of an algorithm's kernels start with.
-        fn algorithm_name(algorithm: Algorithm) -> &'static str {
-            match algorithm {
-                Algorithm::GaussJordan => "invert",
-                Algorithm::Product => "product",
-                $(Algorithm::$algorithm => stringify!($name),)*
-            }
-        }
-    };
-}
-batchmat_math::for_each_algorithm!(algorithm_name);
 
 impl Launcher {
     pub fn new(device: &Device, task: Task) -> Result<Self> {
@@ -126,10 +92,13 @@ impl Launcher {
             }
             Fast::Blas2(kernels.into())
         } else {
-            let (tile, size, tiling) = fast_kernel(task);
-            let kernel = load(algorithm_name(op.algorithm()), tile, size)?;
-            kernel.allow_shared_bytes(tiling.shared_bytes)?;
-            Fast::One(kernel, tiling)
+            let mut choice = choose(task);
+            let (bytes, multiprocessors) = (task.precision.bytes(), device.multiprocessors());
+            choice.staging =
+                choice.staging.map(|it| it.prefetching(choice.tiling, bytes, multiprocessors));
+            let kernel = load(choice.operation, choice.tile, choice.size)?;
+            kernel.allow_shared_bytes(choice.tiling.shared_bytes)?;
+            Fast::One(kernel, choice)
         };
         let group = if task.n() > MEDIUM { "block" } else { "subwarp" };
         let careful = op.question().map(|_| load("careful", group, 0)).transpose()?;
@@ -164,12 +133,15 @@ impl Launcher {
                 // SAFETY: the caller vouches for the arrays.
                 unsafe { blas2::invert(&processor, self.task, count, arrays) }
             }
-            Fast::One(kernel, tiling) => {
-                // Only blocked kernels have the last parameter, and without it they work in shared memory.
-                let (scratch, most_blocks) = match fast_scratch_bytes(self.task, 1) {
+            Fast::One(kernel, Choice { tiling, staging, loops, scratch_bytes, .. }) => {
+                // A blocked kernel without scratch memory works in shared memory.
+                let (scratch, most_blocks) = match scratch_bytes {
+                    // Its grid could pass the limit only with terabytes of matrices.
+                    _ if !loops => (Argument::null(), usize::MAX),
                     0 => (Argument::null(), self.multiprocessors * BLOCKS_PER_MULTIPROCESSOR),
                     _ => (scratch, blocked::MOST_WITH_SCRATCH),
                 };
+                let last = staging.as_ref().map_or(scratch, Argument::value);
                 let launch = launch(
                     count.div_ceil(tiling.matrices).min(most_blocks),
                     tiling.threads,
@@ -182,7 +154,7 @@ impl Launcher {
                     kernel.launch(
                         stream,
                         launch,
-                        [first, second, output, statuses, errors, count, problem, scratch],
+                        [first, second, output, statuses, errors, count, problem, last],
                     )
                 }
             }

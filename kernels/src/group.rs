@@ -47,6 +47,47 @@ impl Subwarp {
         // SAFETY: all those lanes are here.
         unsafe { warp::warp_vote_ballot(self.in_step, predicate) & self.in_step }
     }
+
+    /// The `own` value of the worker whose rank is `index`, modulo their number.
+    #[inline(always)]
+    pub fn of_lane<X: Pod>(self, own: X, index: u32) -> X {
+        // SAFETY: all the lanes are here, and the value is plain words.
+        unsafe { warp::warp_shuffle_within(self.in_step, own, index, self.workers) }
+    }
+
+    /// As [`Group::reduce`] on the entry of `own` at this worker's rank, modulo `LEN`, which is a
+    /// power of two up to the workers. Each round halves what is passed on.
+    #[inline(always)]
+    pub fn reduce_each<X: Pod, const LEN: usize>(
+        self,
+        mut own: [X; LEN],
+        combine: impl Fn(X, X) -> X,
+    ) -> X {
+        let select = core::hint::select_unpredictable;
+        // SAFETY: all the lanes are here, and the value is plain words.
+        let exchange = |value, distance| unsafe {
+            warp::warp_shuffle_xor(self.in_step, value, distance as u32)
+        };
+        for round in 0..const { LEN.ilog2() } {
+            let distance = LEN >> (round + 1);
+            let is_upper = self.rank() & distance != 0;
+            for j in 0..LEN / 2 {
+                if j < distance {
+                    let (low, high) = (own[j], own[j + distance]);
+                    own[j] = combine(
+                        select(is_upper, high, low),
+                        exchange(select(is_upper, low, high), distance),
+                    );
+                }
+            }
+        }
+        for round in const { LEN.ilog2() }..WARP_SIZE.ilog2() {
+            if 1 << round < self.workers {
+                own[0] = combine(own[0], exchange(own[0], 1 << round));
+            }
+        }
+        own[0]
+    }
 }
 
 impl Group for Subwarp {
@@ -86,6 +127,11 @@ impl Group for Subwarp {
         } else {
             own
         }
+    }
+
+    #[inline(always)]
+    fn anywhere(self, mask: impl Mask) -> bool {
+        if self.workers > 1 { self.ballot(mask.any()) != 0 } else { mask.any() }
     }
 }
 

@@ -26,6 +26,10 @@ mod group;
 #[cfg(target_arch = "nvptx64")]
 pub mod intrinsics;
 #[cfg(all(target_arch = "nvptx64", feature = "entries"))]
+mod line;
+#[cfg(all(target_arch = "nvptx64", feature = "entries"))]
+mod share;
+#[cfg(all(target_arch = "nvptx64", feature = "entries"))]
 mod stage;
 
 /// What a kernel needs in scope.

@@ -1,26 +1,64 @@
-//! Moves records between global memory, shared memory and registers in the widest accesses.
+//! Moves records between global and shared memory in the widest accesses.
 
-use crate::geometry::{CHUNK_BYTES, record_stride};
+use crate::geometry::CHUNK_BYTES;
+use crate::geometry::staged::{Padding, Shape, Slots};
 use crate::intrinsics::hint;
 use crate::intrinsics::thread::fresh_rank;
+use core::mem::MaybeUninit;
 use core::simd::u32x4 as Chunk;
 
-/// Loads that a thread issues before it waits for the first, if their number is not a constant.
-const IN_FLIGHT: usize = 4;
-/// The same if it is. They wait in the registers that the matrix will take.
+/// A line of the caches.
+const LINE_BYTES: u32 = 128;
+/// The most loads that a thread issues before it waits. They take the registers that the matrix will.
 const MOST_IN_FLIGHT: usize = 20;
 
-/// Records that lie end to end in global memory and [`record_stride`] apart in shared memory.
+/// Records whose accesses a kernel writes out: the ends of their range of lengths, and their padding.
+#[derive(Clone, Copy)]
+pub struct Form {
+    pub least: usize,
+    pub most: usize,
+    pub padding: Padding,
+}
+
+impl Form {
+    /// That of these records alone.
+    #[inline(always)]
+    pub fn of(Slots { len, padding, .. }: Slots) -> Self {
+        Self { least: len as usize, most: len as usize, padding }
+    }
+
+    /// That of records which lie end to end.
+    #[inline(always)]
+    pub fn packed(least: usize, most: usize) -> Self {
+        Self { least, most, padding: Padding { per_row: 0, per_record: 0, gap: 0 } }
+    }
+}
+
+/// What a kernel expects of an operand when it is compiled.
+#[derive(Clone, Copy)]
+pub struct Expected {
+    /// The forms that have code of their own.
+    pub forms: [Option<Form>; 2],
+    /// The chunks that a thread moves at a time in any other case, or zero without the operand.
+    pub in_flight: usize,
+}
+
+impl Expected {
+    /// Records of any form.
+    #[inline(always)]
+    pub fn any(in_flight: usize) -> Self {
+        Self { forms: [None; 2], in_flight }
+    }
+}
+
+/// Records that lie end to end in global memory, and in their slots in shared memory.
 #[derive(Clone, Copy)]
 pub struct Stage<T> {
-    /// The first record in shared memory, 16-byte aligned.
+    /// The block's shared memory.
     pub shared: *mut T,
-    /// The elements of a record.
-    pub len: usize,
-    /// The threads of the block.
-    pub threads: usize,
-    /// The most elements of a span, if that is a constant. Its accesses are then written out.
-    pub most_elements: Option<usize>,
+    pub slots: Slots,
+    pub expected: Expected,
+    pub shape: Shape,
 }
 
 impl<T: Copy> Stage<T> {
@@ -29,44 +67,61 @@ impl<T: Copy> Stage<T> {
     /// Record `index` in shared memory.
     #[inline(always)]
     pub fn record(self, index: usize) -> *mut T {
-        self.shared.wrapping_add(index * record_stride(self.len, size_of::<T>()))
+        self.shared.wrapping_add((self.slots.first + index as u32 * self.slots.stride) as usize)
     }
 
-    /// Where element `index` of the global array goes. Offsets within a span need only 32 bits.
+    /// Where chunk `index` of the global array goes. Offsets within a span need only 32 bits.
     #[inline(always)]
-    fn place(self, index: u32) -> *mut T {
-        let padding = (record_stride(self.len, size_of::<T>()) - self.len) as u32;
-        let records = if padding == 0 { 0 } else { index / (self.len as u32).max(1) };
-        self.shared.wrapping_add((index + records * padding) as usize)
+    fn place(self, Padding { per_row, per_record, gap }: Padding, index: u32) -> *mut Chunk {
+        let divide = |reciprocal: u32| ((u64::from(index) * u64::from(reciprocal)) >> 32) as u32;
+        let index = index + divide(per_row) + divide(per_record) * gap;
+        self.record(0).cast::<Chunk>().wrapping_add(index as usize)
     }
 
     /// Calls `chunks` on runs of this thread's chunks of the first `records`, and `element` on its
-    /// share of what is left: everything, if `global` is not aligned for chunks.
+    /// share of what is left, with its place: everything, if `global` is not aligned for chunks.
     #[inline(always)]
-    fn divide(self, global: *const T, records: usize, chunks: impl Fn(Run), element: impl Fn(u32)) {
-        let (rank, threads) = (fresh_rank() as u32, self.threads as u32);
-        let (elements, per_chunk) =
-            (hint::opaque(records * self.len) as u32, Self::PER_CHUNK as u32);
-        let end =
-            if global.cast::<Chunk>().is_aligned() { elements - elements % per_chunk } else { 0 };
-        let (mut first, step) = (rank * per_chunk, threads * per_chunk);
-        if let Some(most) = self.most_elements {
-            let turns = most.div_ceil(step as usize);
-            let len = turns.div_ceil(turns.div_ceil(MOST_IN_FLIGHT));
-            for run in 0..turns.div_ceil(len) {
-                chunks(Run { first: first + (run * len) as u32 * step, step, len, end });
-            }
-        } else {
-            while first < end {
-                chunks(Run { first, step, len: IN_FLIGHT, end });
-                first += hint::opaque(IN_FLIGHT * step as usize) as u32;
+    fn divide(
+        self,
+        global: *const T,
+        records: usize,
+        chunks: impl Fn(Run),
+        element: impl Fn(usize, *mut T),
+    ) {
+        let (Slots { len, padding, .. }, step) = (self.slots, self.shape.threads as u32);
+        let (first, per_chunk) = (fresh_rank() as u32 % step, Self::PER_CHUNK as u32);
+        let (elements, is_aligned) = (records as u32 * len, global.cast::<Chunk>().is_aligned());
+        let end = if is_aligned { elements / per_chunk } else { 0 };
+        for form in 0..2 {
+            if let Some(form) = self.expected.forms[form]
+                && is_aligned
+                && records == self.shape.matrices()
+                && (form.least as u32..=form.most as u32).contains(&len)
+                && form.padding == padding
+            {
+                let [least, most] = [form.least, form.most]
+                    .map(|len| self.shape.matrices() * len / Self::PER_CHUNK);
+                let turns = most.div_ceil(step as usize);
+                let len = turns.div_ceil(turns.div_ceil(MOST_IN_FLIGHT));
+                for start in (0..turns.div_ceil(len)).map(|run| run * len) {
+                    let certain = (least / step as usize).saturating_sub(start);
+                    let (first, len) = (first + start as u32 * step, len.min(turns - start));
+                    chunks(Run { first, step, len, certain, end, padding: form.padding });
+                }
+                return;
             }
         }
-        let mut index = end + rank;
+        let (len, mut next) = (self.expected.in_flight, first);
+        while next < end {
+            chunks(Run { first: next, step, len, certain: 1, end, padding });
+            next += hint::opaque(len * step as usize) as u32;
+        }
+        let mut index = end * per_chunk + first;
         while index < elements {
-            element(index);
+            let place = self.place(padding, index / per_chunk).cast::<T>();
+            element(index as usize, place.wrapping_add((index % per_chunk) as usize));
             // Hidden, or the loop would be unrolled at a cost to every span.
-            index = hint::opaque((index + threads) as usize) as u32;
+            index = hint::opaque((index + step) as usize) as u32;
         }
     }
 
@@ -78,26 +133,25 @@ impl<T: Copy> Stage<T> {
     pub unsafe fn load(self, global: *const T, records: usize) {
         let chunks = #[inline(always)]
         |run: Run| {
-            let (mut chunks, from) =
-                ([Chunk::splat(0); MOST_IN_FLIGHT], global.wrapping_add(run.first as usize));
+            let mut chunks = [MaybeUninit::<Chunk>::uninit(); MOST_IN_FLIGHT];
+            let from = global.cast::<Chunk>().wrapping_add(run.first as usize);
             run.for_each(
+                // SAFETY: the chunk is aligned and within the records.
                 #[inline(always)]
                 |turn, offset| {
-                    // SAFETY: the chunk is aligned and within the records.
-                    chunks[turn] = unsafe { from.add(offset as usize).cast::<Chunk>().read() };
+                    chunks[turn] = MaybeUninit::new(unsafe { *from.add(offset as usize) })
                 },
             );
             run.for_each(
+                // SAFETY: the same turn has read it, and its place is within the slots.
                 #[inline(always)]
-                |turn, offset| {
-                    // SAFETY: padding comes in whole chunks, so its place is aligned too.
-                    unsafe { self.place(run.first + offset).cast::<Chunk>().write(chunks[turn]) };
+                |turn, offset| unsafe {
+                    *self.place(run.padding, run.first + offset) = chunks[turn].assume_init()
                 },
             );
         };
         // SAFETY: the element is within the records.
-        let element = |index| unsafe { self.place(index).write(global.add(index as usize).read()) };
-        self.divide(global, records, chunks, element);
+        self.divide(global, records, chunks, |index, place| unsafe { *place = *global.add(index) });
     }
 
     /// Writes the first `records` back.
@@ -108,31 +162,29 @@ impl<T: Copy> Stage<T> {
     pub unsafe fn store(self, global: *mut T, records: usize) {
         let chunks = #[inline(always)]
         |run: Run| {
-            let to = global.wrapping_add(run.first as usize);
+            let to = global.cast::<Chunk>().wrapping_add(run.first as usize);
             run.for_each(
+                // SAFETY: the chunk is aligned on both sides and within the records.
                 #[inline(always)]
-                |_, offset| {
-                    // SAFETY: the chunk is aligned on both sides and within the records.
-                    unsafe {
-                        *to.add(offset as usize).cast::<Chunk>() =
-                            *self.place(run.first + offset).cast::<Chunk>()
-                    };
+                |_, offset| unsafe {
+                    *to.add(offset as usize) = *self.place(run.padding, run.first + offset)
                 },
             );
         };
         // SAFETY: the element is within the records.
-        let element = |index| unsafe { global.add(index as usize).write(self.place(index).read()) };
-        self.divide(global, records, chunks, element);
+        self.divide(global, records, chunks, |index, place| unsafe { *global.add(index) = *place });
     }
 }
 
-/// Up to `len` chunks, `step` elements apart, that start before `end`.
+/// Up to `len` chunks, `step` apart, that come before `end`, as the first few are `certain` to.
 #[derive(Clone, Copy)]
 struct Run {
     first: u32,
     step: u32,
     len: usize,
+    certain: usize,
     end: u32,
+    padding: Padding,
 }
 
 impl Run {
@@ -141,53 +193,24 @@ impl Run {
     fn for_each(self, mut visit: impl FnMut(usize, u32)) {
         let left = self.end as i32 - self.first as i32;
         for turn in 0..MOST_IN_FLIGHT {
-            if turn < self.len && ((turn as u32 * self.step) as i32) < left {
+            if turn < self.len && (turn < self.certain || ((turn as u32 * self.step) as i32) < left)
+            {
                 visit(turn, turn as u32 * self.step);
             }
         }
     }
 }
 
-/// Copies a record of constant length into registers.
-///
-/// # Safety
-/// `memory` holds as many elements as `registers`, aligned for chunks if they are whole chunks.
+/// Has the level-2 cache fetch these `elements`, which the `threads` of the block share out.
 #[inline(always)]
-pub unsafe fn read_record<T: Copy>(memory: *const T, registers: &mut [T]) {
-    let per_chunk = Stage::<T>::PER_CHUNK;
-    if registers.len().is_multiple_of(per_chunk) {
-        for (i, part) in registers.chunks_exact_mut(per_chunk).enumerate() {
-            // SAFETY: chunk `i` is aligned and within both sides.
-            unsafe {
-                part.as_mut_ptr().cast::<Chunk>().write_unaligned(*memory.cast::<Chunk>().add(i))
-            };
-        }
-    } else {
-        for (i, value) in registers.iter_mut().enumerate() {
-            // SAFETY: element `i` is within the record.
-            *value = unsafe { memory.add(i).read() };
-        }
-    }
-}
-
-/// The reverse of [`read_record`].
-///
-/// # Safety
-/// As for [`read_record`].
-#[inline(always)]
-pub unsafe fn write_record<T: Copy>(memory: *mut T, registers: &[T]) {
-    let per_chunk = Stage::<T>::PER_CHUNK;
-    if registers.len().is_multiple_of(per_chunk) {
-        for (i, part) in registers.chunks_exact(per_chunk).enumerate() {
-            // SAFETY: chunk `i` is aligned and within both sides.
-            unsafe {
-                *memory.cast::<Chunk>().add(i) = part.as_ptr().cast::<Chunk>().read_unaligned()
-            };
-        }
-    } else {
-        for (i, &value) in registers.iter().enumerate() {
-            // SAFETY: element `i` is within the record.
-            unsafe { memory.add(i).write(value) };
-        }
+pub fn prefetch<T>(first: *const T, elements: u32, threads: u32) {
+    let mut offset = fresh_rank() as u32 * LINE_BYTES;
+    while offset < elements * size_of::<T>() as u32 {
+        let address = first.wrapping_byte_add(offset as usize);
+        // SAFETY: it is only a hint.
+        unsafe {
+            core::arch::asm!("prefetch.L2 [{}];", in(reg64) address, options(nostack, readonly))
+        };
+        offset += threads * LINE_BYTES;
     }
 }

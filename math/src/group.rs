@@ -1,6 +1,6 @@
 //! The workers that share a matrix.
 
-use crate::{Lanes, Real};
+use crate::{Lanes, Mask, Real};
 use core::iter;
 use core::ops::Range;
 
@@ -21,6 +21,12 @@ pub trait Group: Copy {
     #[inline(always)]
     fn everywhere<V: Lanes>(self, own: V::Mask) -> V::Mask {
         self.largest(V::select(own, V::of(0.0), V::of(1.0))).equals(V::of(0.0))
+    }
+
+    /// Whether `mask` holds for any of the matrices that must take the same branches.
+    #[inline(always)]
+    fn anywhere(self, mask: impl Mask) -> bool {
+        mask.any()
     }
 
     /// The largest of the workers' [sizes](Lanes::size).

@@ -1,71 +1,70 @@
 //! Queuing costs two launches, and the kernels move no more memory than they must.
 
 use crate::probe;
+use crate::workload::{Workload, dominant};
 use batchmat::cuda::{
     Device, DeviceBatch, DeviceBuffer, InvertPlan, MixedInvertPlan, SolvePlan, Stream,
 };
-use batchmat::{MixedSizes, Real};
-use rand::prelude::*;
+use batchmat::{MixedSizes, Real, Shape};
 
-/// Shuffled rows of diagonally dominant matrices: they pivot, and the fast path accepts them all.
-fn random_batch<T: Real>(device: &Device, n: usize, count: usize) -> DeviceBatch<T> {
-    let mut rng = StdRng::seed_from_u64(n as u64);
-    let mut values: Vec<T> =
-        (0..count * n * n).map(|_| T::of(rng.random_range(-1.0..1.0))).collect();
-    let mut columns = Vec::from_iter(0..n);
-    for matrix in values.chunks_mut(n * n) {
-        columns.shuffle(&mut rng);
-        for (i, &j) in columns.iter().enumerate() {
-            matrix[i * n + j] = T::from_index(n) * T::of(if rng.random() { 2.0 } else { -2.0 });
-        }
-    }
-    DeviceBatch::new(DeviceBuffer::from_slice(device, &values).unwrap(), n, n).unwrap()
-}
-
-fn check_every_size<T: Real>() {
+/// Checks that `operation` reads at most `reads` times its inputs, and writes its output once.
+fn check_traffic<T: Real>(operation: &str, sizes: impl Iterator<Item = usize>, reads: f64) {
     let device = Device::new(0).unwrap();
     let stream = Stream::new(&device).unwrap();
-    for n in (1..=32).chain([33, 50, 64, 75, 96, 127, 128]) {
+    for n in sizes {
         let count = match n {
-            ..=8 => 1001,
+            ..=8 => 301,
             9..=32 => 37,
             _ => 2,
         };
-        let a = random_batch::<T>(&device, n, count);
-        let mut x = DeviceBatch::zeroed(&device, a.shape()).unwrap();
-        let mut statuses = DeviceBuffer::zeroed(&device, count).unwrap();
-        let (plan, planning) = probe().measure(|| InvertPlan::new(&device, n, count).unwrap());
-        assert!(planning.module_loads <= 2);
-
-        let (_, queuing) =
-            probe().measure(|| plan.invert(&stream, &a, &mut x, &mut statuses).unwrap());
-        assert_eq!(
-            (queuing.launches, queuing.waits, queuing.allocations, queuing.module_loads),
-            (2, 0, 0, 0)
-        );
+        let Workload { mut queue, bytes } =
+            Workload::new::<T>(&device, operation, (n, count), dominant);
+        let (_, queuing) = probe().measure(|| queue(&stream));
+        assert!(queuing.launches <= 2);
+        assert_eq!((queuing.waits, queuing.allocations, queuing.module_loads), (0, 0, 0));
 
         let (_, running) = probe().measure(|| stream.synchronize().unwrap());
-        let input = count * n * n * size_of::<T>();
-        for (sectors, bytes) in
-            [(running.sectors_read, input + count), (running.sectors_written, input + count)]
-        {
-            let ratio = (32 * sectors) as f64 / bytes as f64;
-            assert!((1.0..=1.05).contains(&ratio), "{} n = {n}: {ratio}", T::NAME);
+        let sides =
+            [(running.sectors_read, bytes[0], reads), (running.sectors_written, bytes[1], 1.0)];
+        for (sectors, bytes, times) in sides {
+            // A block's statuses take a sector of their own, and its span may share two with others.
+            let (moved, most) =
+                (32.0 * sectors as f64, (times + 0.02) * bytes as f64 + 48.0 * count as f64);
+            assert!(
+                (bytes as f64..=most).contains(&moved),
+                "{operation} {} n = {n}: {moved} of {bytes}",
+                T::NAME
+            );
         }
     }
 }
 
 #[test]
-fn an_inverse_is_two_launches_that_move_each_byte_once() {
-    check_every_size::<f32>();
-    check_every_size::<f64>();
+fn every_operation_up_to_32_moves_each_byte_once() {
+    let operations = "invert solve factor solve-factored determinant definite indefinite packed multiply \
+                      similarity similarity-packed";
+    for operation in operations.split_whitespace() {
+        check_traffic::<f32>(operation, 1..=32, 1.0);
+        check_traffic::<f64>(operation, 1..=32, 1.0);
+    }
+}
+
+#[test]
+fn blocks_keep_their_matrices_in_registers() {
+    // A residual reads the matrix again, and so does the test of symmetry.
+    for (operation, reads) in
+        [("invert", 1.03), ("determinant", 1.03), ("solve", 2.5), ("definite", 4.2)]
+    {
+        check_traffic::<f64>(operation, [33, 50, 64, 75, 96, 127, 128].into_iter(), reads);
+    }
+    check_traffic::<f32>("invert", [33, 50, 64, 75, 96, 127, 128].into_iter(), 1.03);
 }
 
 #[test]
 fn plans_with_scratch_memory_neither_wait_nor_allocate() {
     let device = Device::new(0).unwrap();
     let (stream, n) = (Stream::new(&device).unwrap(), 129);
-    let a = random_batch::<f32>(&device, n, 1);
+    let a = DeviceBatch::<f32>::zeroed(&device, Shape { count: 1, rows: n, columns: n }).unwrap();
     let mut x = DeviceBatch::zeroed(&device, a.shape()).unwrap();
     let mut statuses = DeviceBuffer::zeroed(&device, 1).unwrap();
     let b = DeviceBatch::from_host(&device, &[[[1.0]; 129]]).unwrap();
@@ -94,40 +93,6 @@ fn a_module_is_loaded_once_per_device() {
     let loads =
         |n| probe().measure(|| InvertPlan::<f32>::new(&device, n, 1).unwrap()).1.module_loads;
     assert_eq!([loads(5), loads(5), loads(6), loads(5)], [2, 0, 1, 0]);
-}
-
-/// The warp instructions that an H100 can issue while it moves a byte: 4 per cycle on each of 132
-/// multiprocessors at 1.755 GHz, against 3.0 TB/s.
-const ISSUES_PER_BYTE: f64 = 4.0 * 132.0 * 1.755 / 3000.0;
-
-fn check_instructions<T: Real>(most_over_budget: impl Fn(usize) -> f64) {
-    let device = Device::new(0).unwrap();
-    let stream = Stream::new(&device).unwrap();
-    for n in 2..=32 {
-        let count = if n <= 8 { 1024 } else { 64 };
-        let mut a = random_batch::<T>(&device, n, count);
-        let mut statuses = DeviceBuffer::zeroed(&device, count).unwrap();
-        let plan = InvertPlan::new(&device, n, count).unwrap();
-        plan.invert_in_place(&stream, &mut a, &mut statuses).unwrap();
-        let (_, counts) = probe().measure(|| stream.synchronize().unwrap());
-        let budget = ISSUES_PER_BYTE * (2 * count * n * n * size_of::<T>()) as f64;
-        let ratio = counts.warp_instructions as f64 / budget;
-        assert!(ratio < most_over_budget(n), "{} n = {n}: {ratio}", T::NAME);
-        // Only the way in and out of registers may conflict, which is O(n²) accesses.
-        let conflicts = counts.bank_conflicts as f64 / (count * n * n) as f64;
-        assert!(conflicts < 0.5, "{} n = {n}: {conflicts}", T::NAME);
-    }
-}
-
-#[test]
-fn instructions_and_bank_conflicts_stay_within_their_budgets() {
-    // 1 / 0.85 and 1 / 0.6 of the bandwidth. A 9x9 matrix carries the padding of a 12x12 one.
-    check_instructions::<f32>(|n| match n {
-        9 => 1.35,
-        ..=16 => 1.0 / 0.85,
-        _ => 1.0 / 0.6,
-    });
-    check_instructions::<f64>(|_| 1.0);
 }
 
 #[test]

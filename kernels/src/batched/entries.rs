@@ -1,11 +1,13 @@
 //! The entry points, named `operation_strategy_type_size`. Size 0 stands for any.
 
-use super::{Batch, blocked, careful, ops, per_block, per_thread, per_warp, regroup};
-use crate::geometry::{WarpShape, block, regroup::Place};
+use super::per_warp::Lane;
+use super::{Batch, blocked, careful, per_block, per_thread, regroup, wide_product};
+use crate::geometry::staged::{Shape, Staging};
+use crate::geometry::{block, regroup::Place};
 use crate::prelude::*;
 use batchmat_math::Status;
-use batchmat_math::op::{Algorithm, Problem};
-use batchmat_math::operand::{List, Operand};
+use batchmat_math::op::{Algorithm, Op, Problem};
+use batchmat_math::operand::{List, Operand, Storage};
 
 /// Defines a kernel per type and size, whose last parameters are `$last`.
 macro_rules! entries {
@@ -37,37 +39,71 @@ macro_rules! entries {
     };
 }
 
-entries!(invert_thread, f32 [1 2 3 4 5 6 7 8] f64 [1 2 3 4 5 6 7 8] => {
-    <T, N>(batch, problem: Problem) { per_thread::invert::<T, N>(batch, problem.limit()) }
+/// Defines the thread kernels of an operation that is common enough to be compiled by itself.
+macro_rules! fixed_entries {
+    ($name:ident, $($type:ident $sizes:tt)+ => |$problem:ident| $op:expr) => {
+        entries!(${concat($name, _thread)}, $($type $sizes)+ => {
+            <T, N>(batch, $problem: Problem, staging: Staging) { per_thread::fixed::<T, N>(batch, $op, $problem.limit, staging.ahead) }
+        });
+    };
+}
+
+/// Defines the kernels of an algorithm whose groups are of the shape that `$shape` gives.
+macro_rules! lane_entries {
+    ($name:ident, $algorithm:ident, $shape:ident, $($type:ident $sizes:tt)+) => {
+        entries!($name, $($type $sizes)+ => {
+            <T, N>(batch, problem: Problem, staging: Staging) {
+                const SHAPE: Shape = Shape::$shape(N, size_of::<T>());
+                Lane::<T, N, { SHAPE.lanes }, { SHAPE.rows() }>::run(batch, problem, staging, Algorithm::$algorithm)
+            }
+        });
+    };
+}
+
+fixed_entries!(invert, f32 [1 2 3 4 5 6 7 8] f64 [1 2 3 4 5 6 7 8] => |problem| Op::Invert);
+fixed_entries!(solve, f32 [1 2 3 4 5 6 7 8] f64 [1 2 3 4 5 6 7] => |problem| Op::Solve { columns: 1 });
+fixed_entries!(determinant, f32 [1 2 3 4 5 6 7 8] f64 [1 2 3 4 5 6 7 8] => |problem| {
+    if problem.op == Op::Determinant { Op::Determinant } else { Op::LogDeterminant }
 });
+fixed_entries!(symmetric, f32 [1 2 3 4 5 6 7 8] f64 [1 2 3 4 5 6] => |problem| Op::InvertSymmetric { storage: Storage::Full });
+
+lane_entries!(invert_warp, GaussJordan, warp, f32 [4 6 8 10 12 14 16 20 24 26 28 32] f64 [4 6 8 10 12 14 16 20 24 26 28 32]);
+lane_entries!(lu_warp, Lu, warp, f32 [4 6 8 10 12 14 16 20 24 26 28 32] f64 [4 6 8 10 12 14 16 20 24 26 28 32]);
+lane_entries!(ldlt_warp, Ldlt, warp, f32 [10 12 14 16 20 24 26 28 32] f64 [8 10 12 14 16 20 24 26 28 32]);
+lane_entries!(product_thread, Product, roomy_thread, f32 [1 2 3 4] f64 [1 2 3 4]);
+lane_entries!(product_warp, Product, warp, f32 [4 6 8 10 12 14 16 20 24 26 28 32] f64 [4 6 8 10 12 14 16 20 24 26 28 32]);
+entries!(product_wide, f32 [0] f64 [0] => {
+    <T, N>(batch, problem: Problem) { wide_product::run::<T>(batch, problem) }
+});
+
 entries!(invert_soa, f32 [1 2 3 4 5 6 7 8] f64 [1 2 3 4 5 6 7 8] => {
     <T, N>(batch, problem: Problem) { per_thread::invert_soa::<T, N>(batch, problem.limit()) }
 });
-entries!(invert_warp, f32 [4 8 12 16 20 24 28 32] f64 [4 8 12 16 20 24 28 32] => {
-    <T, N>(batch, problem: Problem) {
-        const SHAPE: WarpShape = WarpShape::new(N, size_of::<T>());
-        per_warp::invert::<T, N, { SHAPE.lanes }, { SHAPE.rows() }>(batch, problem)
-    }
-});
 
-entries!(invert_block, f32 [64 96 128] f64 [64 96 128] => {
-    <T, N>(batch, problem: Problem) { per_block::invert::<T, { N / block::LANES }>(batch, problem) }
-});
+/// Defines the kernels of an algorithm whose blocks hold a matrix in registers.
+macro_rules! block_entries {
+    ($($name:ident $algorithm:ident),*) => {$(
+        entries!(${concat($name, _block)}, f32 [64 96 128] f64 [64 96 128] => {
+            <T, N>(batch, problem: Problem) { per_block::run::<T, { N / block::LANES }>(batch, problem, Algorithm::$algorithm) }
+        });
+    )*};
+}
+block_entries!(invert GaussJordan, lu Lu, ldlt Ldlt);
+
 entries!(invert_blocked, f32 [0] f64 [0] => {
     <T, N>(batch, problem: Problem, scratch: *mut u8) {
         blocked::run::<T>(batch, problem, Algorithm::GaussJordan, scratch.cast())
     }
 });
 
-/// Defines the kernels of each algorithm: by threads, by subwarps and by blocks.
+/// Defines the kernels of each algorithm: by threads and by blocks.
 macro_rules! algorithm_entries {
     ($($name:ident $algorithm:ident),*) => {$(
-        // The sizes are those of `geometry::largest_in_registers`.
+        // The sizes are those of `Choice::thread`.
         entries!(${concat($name, _thread)}, f32 [1 2 3 4 5 6 7 8] f64 [1 2 3 4 5 6] => {
-            <T, N>(batch, problem: Problem) { ops::in_registers::<T, N>(batch, problem, Algorithm::$algorithm) }
-        });
-        entries!(${concat($name, _subwarp)}, f32 [0] f64 [0] => {
-            <T, N>(batch, problem: Problem) { ops::by_subwarps::<T>(batch, problem, Algorithm::$algorithm) }
+            <T, N>(batch, problem: Problem, staging: Staging) {
+                per_thread::any::<T, N>(batch, problem, staging, Algorithm::$algorithm)
+            }
         });
         entries!(${concat($name, _blocked)}, f32 [0] f64 [0] => {
             <T, N>(batch, problem: Problem, scratch: *mut u8) {
@@ -77,13 +113,6 @@ macro_rules! algorithm_entries {
     )*};
 }
 batchmat_math::for_each_algorithm!(algorithm_entries);
-
-entries!(product_thread, f32 [0] f64 [0] => {
-    <T, N>(batch, problem: Problem) { ops::small_products::<T>(batch, problem) }
-});
-entries!(product_subwarp, f32 [0] f64 [0] => {
-    <T, N>(batch, problem: Problem) { ops::by_subwarps::<T>(batch, problem, Algorithm::Product) }
-});
 
 entries!(careful_subwarp, f32 [0] f64 [0] => {
     <T, N>(batch, problem: Problem, operands: Operands, share: usize) {

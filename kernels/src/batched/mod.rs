@@ -3,11 +3,12 @@
 mod blocked;
 mod careful;
 mod entries;
-mod ops;
 mod per_block;
 mod per_thread;
 mod per_warp;
 mod regroup;
+mod staged;
+mod wide_product;
 
 use crate::intrinsics::thread;
 use batchmat_math::operand::{List, Operand};

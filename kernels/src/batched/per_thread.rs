@@ -1,14 +1,76 @@
-//! Strategy `thread`: one matrix per thread, in registers.
+//! Up to n = 8: one matrix per thread, in registers.
 
 use super::Batch;
-use crate::geometry::thread_tiling;
-use crate::intrinsics::thread::{self, fresh_rank};
-use crate::intrinsics::{hint, shared};
-use crate::stage::{Stage, read_record, write_record};
-use batchmat_math::operand::{OUTPUT, SOA_TILE};
+use super::staged::{self, Turn};
+use crate::geometry::staged::{Shape, Staging};
+use crate::intrinsics::{hint, thread};
+use crate::stage::{Expected, Form};
+use batchmat_math::op::{Algorithm, Op, Problem};
+use batchmat_math::operand::{List, OUTPUT, SOA_TILE};
 use batchmat_math::rules::Outcome;
-use batchmat_math::tile::Lanewise;
+use batchmat_math::tile::{Lanewise, Line};
 use batchmat_math::{Real, checked};
+
+/// With an operation that is a constant, so that the lengths of its records are.
+///
+/// # Safety
+/// The launch has the tiling of the [`Staging::new`] of `op`, for the [`Shape::thread`] of N.
+#[inline(always)]
+pub unsafe fn fixed<T: Real, const N: usize>(batch: Batch<T>, op: Op, limit: f32, ahead: u32) {
+    let (problem, shape) = (Problem { op, n: N as u32, limit }, Shape::thread(N, size_of::<T>()));
+    let mut staging = Staging::new(problem, shape);
+    // The smallest have enough threads to hide the latency, and no instructions to spare.
+    staging.ahead = if N > 3 { ahead } else { 0 };
+    let expected = core::array::from_fn(|o| {
+        let form = match op {
+            Op::Determinant | Op::LogDeterminant if o == OUTPUT => Form::packed(1, 2),
+            _ => Form::of(staging.slots[o]),
+        };
+        Expected { forms: [Some(form), None], in_flight: form.most.div_ceil(shape.chunk()).min(4) }
+    });
+    let body = #[inline(always)]
+    |turn: Turn<T>| run::<T, N>(problem, op.algorithm(), turn.records);
+    // SAFETY: the caller's promise.
+    unsafe { staged::run(batch, (staging, shape), expected, body) }
+}
+
+/// With any operation of the `algorithm`.
+///
+/// # Safety
+/// The problem has n = N, and the launch the tiling of its `staging` for the [`Shape::roomy_thread`].
+#[inline(always)]
+pub unsafe fn any<T: Real, const N: usize>(
+    batch: Batch<T>,
+    problem: Problem,
+    staging: Staging,
+    algorithm: Algorithm,
+) {
+    let body = #[inline(always)]
+    |turn: Turn<T>| run::<T, N>(problem, algorithm, turn.records);
+    let shape = Shape::roomy_thread(N, size_of::<T>());
+    let expected = [Expected::any(N.max(2)); 3];
+    // SAFETY: the caller's promise.
+    unsafe { staged::run(batch, (staging, shape), expected, body) }
+}
+
+#[inline(always)]
+fn run<T: Real, const N: usize>(
+    problem: Problem,
+    algorithm: Algorithm,
+    records: List<Line<T>>,
+) -> Outcome<T> {
+    let (tile, [mut a, ..]) = (Lanewise::<T, N>::new(N), records);
+    if algorithm != Algorithm::GaussJordan {
+        return problem.run(algorithm, tile, &mut tile.workspace(), records);
+    }
+    invert_one::<T, N>(
+        problem.limit(),
+        #[inline(always)]
+        move |matrix| matrix.iter_mut().enumerate().for_each(|(e, entry)| *entry = a[e]),
+        #[inline(always)]
+        move |x| x.iter().enumerate().for_each(|(e, &entry)| a[e] = entry),
+    )
+}
 
 /// Inverts the matrix that `load` gives. Unless it is doubtful, `store` gets its result.
 #[inline(always)]
@@ -32,46 +94,7 @@ fn invert_one<T: Real, const N: usize>(
     outcome
 }
 
-/// # Safety
-/// The launch has the [`thread_tiling`] of an N x N matrix.
-#[inline(always)]
-pub unsafe fn invert<T: Real, const N: usize>(batch: Batch<T>, limit: T) {
-    let threads = const { thread_tiling(N * N, size_of::<T>()).threads };
-    let stage = Stage {
-        shared: shared::dynamic_shared_mem::<T>(),
-        len: N * N,
-        threads,
-        most_elements: Some(threads * N * N),
-    };
-    for span in batch.spans(threads) {
-        // SAFETY: the span is within the batch, and the whole block takes every turn.
-        unsafe {
-            stage.load(batch.arrays[0].add(span.first * N * N), span.matrices);
-            thread::sync_threads();
-        }
-        if fresh_rank() < span.matrices {
-            let outcome = invert_one::<T, N>(
-                limit,
-                // SAFETY: the slot is this thread's until the next barrier.
-                #[inline(always)]
-                |a| unsafe { read_record(stage.record(fresh_rank()), a) },
-                // SAFETY: as above. A doubtful matrix stays in it.
-                #[inline(always)]
-                |x| unsafe { write_record(stage.record(fresh_rank()), x) },
-            );
-            // SAFETY: the matrix is this thread's.
-            unsafe { batch.report(span.first + fresh_rank(), outcome) };
-        }
-        // SAFETY: as for the load.
-        unsafe {
-            thread::sync_threads();
-            stage.store(batch.arrays[OUTPUT].add(span.first * N * N), span.matrices);
-            thread::sync_threads();
-        }
-    }
-}
-
-/// The same on a structure of arrays, whose accesses are coalesced as they are.
+/// The inverse of a structure of arrays, whose accesses are coalesced as they are.
 ///
 /// # Safety
 /// The arrays are whole tiles of [`SOA_TILE`] matrices.

@@ -19,6 +19,8 @@ pub fn dynamic_shared_mem<T>() -> *mut T {
     }
     // SAFETY: it is a shared address. Saying so turns generic accesses into shared ones.
     unsafe { core::hint::assert_unchecked(is_shared(address.cast())) };
+    // SAFETY: it is declared with this alignment. Saying so lets neighbouring accesses merge.
+    unsafe { core::hint::assert_unchecked(address.addr().is_multiple_of(16)) };
     address
 }
 

@@ -48,6 +48,18 @@ pub unsafe fn warp_shuffle_idx<T: Copy>(mask: u32, value: T, lane: u32) -> T {
     unsafe { by_words(value, |word| shuffle_index(mask, word, lane, WARP_SIZE - 1)) }
 }
 
+/// The same within segments of `width` lanes, a power of two. `lane` counts modulo that.
+///
+/// # Safety
+/// As for [`warp_shuffle_idx`].
+#[doc(hidden)]
+#[inline(always)]
+pub unsafe fn warp_shuffle_within<T: Copy>(mask: u32, value: T, lane: u32, width: u32) -> T {
+    let clamp = (WARP_SIZE - width) << 8 | (WARP_SIZE - 1);
+    // SAFETY: the caller keeps the lanes together and vouches for `T`.
+    unsafe { by_words(value, |word| shuffle_index(mask, word, lane, clamp)) }
+}
+
 /// The `value` of the lane whose number is this lane's XOR `lane_mask`.
 ///
 /// # Safety

@@ -1,10 +1,11 @@
 //! Determinants, which keep their value whatever their status.
 
 use super::Factored;
+use crate::group::Group;
 use crate::linalg::Determinant;
 use crate::rules::{Outcome, Range, exponent, smallest_safe};
 use crate::tile::{Indexed, WorkspaceOf, index};
-use crate::{Lanes, Mask, Real, Status};
+use crate::{Lanes, Mask, Real, Status, for_own};
 
 /// The determinant of the matrix whose entries `input` gives, from its factors: its value, or its sign
 /// and `logarithm`.
@@ -16,16 +17,18 @@ pub fn determinant<V: Lanes, I: Indexed<Value = V>>(
     logarithm: bool,
     input: impl Fn(usize, usize) -> V,
 ) -> ([V; 2], Outcome<V>) {
-    let (mut determinant, mut outcome) =
-        (Determinant::<V>::one(), factored.outcome(V::of(1.0), limit));
-    for k in 0..tile.n() {
-        let pivot = work.scratch[2][k];
-        if tile.n() != 2 {
-            determinant.multiply(V::select(work.swaps[k].equals(index(k)), pivot, -pivot));
-        }
-        determinant.exponent =
-            determinant.exponent - (exponent(work.rows[k]) + exponent(work.columns[k]));
-    }
+    let (mut sign, mut power) = (V::of(1.0), V::of(0.0));
+    for_own!(tile, |k| {
+        sign = V::select(work.swaps[k].equals(index(k)), sign, -sign);
+        power = power - (exponent(work.rows[k]) + exponent(work.columns[k]));
+    });
+    let [sign, power] = tile.group().reduce(
+        [sign, power],
+        #[inline(always)]
+        |one, other| [one[0] * other[0], one[1] + other[1]],
+    );
+    let mut determinant = Determinant::<V>::one();
+    let mut outcome = factored.outcome(V::of(1.0), limit);
     if tile.n() == 2 {
         // Kahan's difference of products, which is exact for small integers.
         let mut b = [[V::of(0.0); 2]; 2];
@@ -39,10 +42,29 @@ pub fn determinant<V: Lanes, I: Indexed<Value = V>>(
         determinant.multiply(difference);
         let is_zero = difference.equals(V::of(0.0)) & smallest_safe::<V>().less(cross.abs());
         outcome = outcome.failed_if(is_zero & factored.code.equals(V::of(0.0)), Status::Singular);
+    } else {
+        let [fraction, exponent] = tile.accumulate(
+            &work.scratch[2],
+            [V::of(1.0), V::of(0.0)],
+            #[inline(always)]
+            |product, pivot| times(product, pivot),
+            #[inline(always)]
+            |one, other| times([one[0], one[1] + other[1]], other[0]),
+        );
+        determinant = Determinant { fraction: fraction * sign, exponent };
     }
+    determinant.exponent = determinant.exponent + power;
     let (values, judged) =
         judge_determinant(determinant, logarithm, outcome, Range::of::<V::Scalar>(), limit);
     (values, judged.unless(outcome.is_doubtful(), outcome))
+}
+
+/// [`Determinant::multiply`] on a fraction and an exponent.
+#[inline(always)]
+fn times<V: Lanes>([fraction, exponent]: [V; 2], factor: V) -> [V; 2] {
+    let mut product = Determinant { fraction, exponent };
+    product.multiply(factor);
+    [product.fraction, product.exponent]
 }
 
 /// Writes out a determinant with this `outcome`, and adds what that costs in the `range`.

@@ -7,7 +7,7 @@ use crate::rules::{
     smallest_safe, unit_scale,
 };
 use crate::tile::{Indexed, Line, Tile, WorkspaceOf};
-use crate::{Lanes, Mask, Real, Status};
+use crate::{Lanes, Mask, Real, Status, for_own};
 
 /// Covers the cases in which several directions are about equally close to singular.
 const CAUTION: f64 = 2.0;
@@ -45,12 +45,12 @@ pub fn factor<V: Lanes, I: Eliminate<Value = V>>(
     input: impl Fn(usize, usize) -> V,
 ) -> Factored<V> {
     let (n, zero, scaled) = (tile.n(), V::of(0.0), scale(tile, work));
-    if !scaled.outcome().is_ok().any() {
+    if !tile.anywhere(scaled.outcome().is_ok()) {
         core::hint::cold_path();
         // Stored factors must not show what the memory held.
-        for i in tile.each(0..n) {
+        for_own!(tile, |i| {
             (work.swaps[i], work.scratch[2][i]) = (zero, zero);
-        }
+        });
         return Factored { code: scaled.code, bound: infinity(), loss: zero };
     }
     let backward = backward_error(n, tile.eliminate(work, Goal::Factors), zero);
@@ -69,7 +69,7 @@ pub fn factor<V: Lanes, I: Eliminate<Value = V>>(
 /// v wᵀ with z along w, and then max|Y z| max|z| / zᵀz is exactly max|Y|.
 #[inline(always)]
 fn largest_inverse<V: Lanes, I: Eliminate<Value = V>>(tile: I, work: &mut WorkspaceOf<I>) -> V {
-    let (n, zero, [z, ..]) = (tile.n(), V::of(0.0), &mut work.scratch);
+    let (zero, [z, ..]) = (V::of(0.0), &mut work.scratch);
     tile.substitute_transposed(
         &work.matrix,
         &work.swaps,
@@ -79,26 +79,31 @@ fn largest_inverse<V: Lanes, I: Eliminate<Value = V>>(tile: I, work: &mut Worksp
     );
     let size = size_of_vector(tile, z);
     let scale = unit_scale(size);
-    for i in tile.each(0..n) {
+    let mut largest_reciprocal = zero;
+    for_own!(tile, |i| {
         z[i] = z[i] * scale;
-    }
-    let (mut squares, mut largest_reciprocal) = (zero, zero);
-    for i in 0..n {
-        squares = z[i].mul_add(z[i], squares);
-        largest_reciprocal = largest_reciprocal.or_size_of_number(work.matrix[(i, i)]);
-    }
+        largest_reciprocal = largest_reciprocal.or_size_of_number(tile.reciprocal(&work.matrix, i));
+    });
+    let squares = tile.accumulate(
+        z,
+        zero,
+        #[inline(always)]
+        |sum, entry| entry.mul_add(entry, sum),
+        #[inline(always)]
+        |one, other| one + other,
+    );
     tile.substitute(&work.matrix, &work.swaps, z);
     let estimate = V::of(CAUTION) * size_of_vector(tile, z) * (size * scale / squares);
     // Far from singular, the iteration finds no direction, and the pivots tell more.
-    largest_reciprocal.or_size_of(estimate)
+    tile.largest(largest_reciprocal).or_size_of(estimate)
 }
 
 #[inline(always)]
 fn size_of_vector<I: Indexed>(tile: I, vector: &I::Vector) -> I::Value {
     let mut size = I::Value::of(0.0);
-    for i in tile.each(0..tile.n()) {
+    for_own!(tile, |i| {
         size = size.or_size_of(vector[i]);
-    }
+    });
     tile.largest(size)
 }
 
@@ -116,6 +121,7 @@ fn most_residual<V: Lanes, I: Indexed<Value = V>>(tile: I, rows: &I::Vector, hea
 }
 
 /// Solves A X = B in the lanes that are not doubtful, for row-major records with this many `columns` in B.
+/// X may be where B is.
 ///
 /// `substitute` applies the workspace's factors to its first scratch vector.
 #[inline(always)]
@@ -127,26 +133,26 @@ pub fn solve<V: Lanes, I: Indexed<Value = V>>(
     substitute: impl Fn(&mut WorkspaceOf<I>),
 ) -> Outcome<V> {
     let (n, zero, one) = (tile.n(), V::of(0.0), V::of(1.0));
-    let is_open = factored.outcome(one, limit).is_ok().any();
+    let is_open = tile.anywhere(factored.outcome(one, limit).is_ok());
     let largest_factor = size_of_vector(tile, &work.columns);
     let mut heaviest_row = zero;
-    for i in tile.each(0..n) {
+    for_own!(tile, |i| {
         heaviest_row = heaviest_row.or_size_of(reciprocal_factor(work.rows[i]));
-    }
+    });
     let heaviest_row = tile.largest(heaviest_row);
     let noise = factored.bound * heaviest_row * V::of(0.5);
     let most_residual = most_residual(tile, &work.rows, heaviest_row);
     let (mut amplification, mut sound, mut largest_given) = (one, !V::never(), zero);
     for j in 0..columns {
         let mut given = zero;
-        for i in tile.each(0..n) {
+        for_own!(tile, |i| {
             given = given.or_size_of(b[i * columns + j]);
             work.scratch[0][i] = b[i * columns + j] * work.rows[i];
-            if !is_open {
+            if !is_open && tile.writes() {
                 // A back end may copy out the whole record.
                 x[i * columns + j] = zero;
             }
-        }
+        });
         let given = tile.largest(given);
         largest_given = largest_given.larger_words(given);
         if !is_open {
@@ -154,20 +160,27 @@ pub fn solve<V: Lanes, I: Indexed<Value = V>>(
         }
         substitute(work);
         let ([z, ..], mut scaled, mut unscaled) = (&mut work.scratch, zero, zero);
-        for i in tile.each(0..n) {
+        for_own!(tile, |i| {
             scaled = scaled.or_size_of_number(z[i]);
             z[i] = z[i] * work.columns[i];
-            (x[i * columns + j], unscaled) = (z[i], unscaled.or_size_of(z[i]));
-        }
+            unscaled = unscaled.or_size_of(z[i]);
+        });
         let (scaled, unscaled) = (tile.largest(scaled), tile.largest(unscaled));
         // Scaled pivoting can leave a residual that is small only in the scaled units.
         let (mut residual, mut size, mut is_exact) = (zero, zero, !V::never());
-        for i in tile.each(0..n) {
-            let [sum, magnitudes] = tile.row_product(a.from(i * n), z);
-            is_exact = is_exact & b[i * columns + j].equals(zero) & z[i].equals(zero);
-            (residual, size) =
-                (residual.or_size_of(b[i * columns + j] - sum), size.or_size_of(magnitudes));
-        }
+        tile.row_products(
+            a,
+            z,
+            #[inline(always)]
+            |i, [sum, magnitudes]| {
+                is_exact = is_exact & b[i * columns + j].equals(zero) & z[i].equals(zero);
+                (residual, size) =
+                    (residual.or_size_of(b[i * columns + j] - sum), size.or_size_of(magnitudes));
+                if tile.writes() {
+                    x[i * columns + j] = z[i];
+                }
+            },
+        );
         let (residual, size) = (tile.largest(residual), tile.largest(size));
         // Terms that may be made of nothing but the errors of z excuse no residual.
         let is_over_noise = (noise * scaled).less(size);

@@ -1,6 +1,7 @@
 //! The inverse in any tile.
 
 use super::{MOST_LOSS, Scaled, blank, probes, scale};
+use crate::group::Group;
 use crate::linalg::{Eliminate, Goal};
 use crate::operand::List;
 use crate::rules::{Outcome, backward_error, is_finite, quotient_bound, smallest_safe};
@@ -55,9 +56,9 @@ pub fn invert_record<V: Lanes, I: Eliminate<Value = V>>(
     limit: V,
     [a, _, output]: List<Line<V>>,
 ) -> Outcome<V> {
-    let n = tile.n();
+    let pitch = tile.pitch();
     tile.load(&mut work.matrix, a);
-    let outcome = invert_indexed(tile, work, limit, |i, j| a[i * n + j]);
+    let outcome = invert_indexed(tile, work, limit, |i, j| a[i * pitch + j]);
     write_inverse(tile, work, outcome, output);
     outcome
 }
@@ -70,10 +71,11 @@ pub fn write_inverse<I: Indexed>(
     outcome: Outcome<I::Value>,
     output: Line<I::Value>,
 ) {
+    tile.group().sync();
     if outcome.is_ok().any() {
         tile.store(&work.matrix, output);
     }
-    blank(tile, outcome, output, tile.n() * tile.n());
+    blank(tile, outcome, output, tile.n() * tile.pitch());
 }
 
 /// Unscales the inverse, and tests its bound in the scaled units and in the user's.

@@ -13,12 +13,12 @@ pub use determinant::{determinant, judge_determinant};
 pub use factored::{Factored, factor, solve};
 pub use inverse::{invert, invert_indexed, invert_record, judge_inverse, write_inverse};
 pub use scale::{Scaled, scale, scale_lower};
-pub use symmetry::{asymmetry, check_symmetry};
+pub use symmetry::check_symmetry;
 
 use crate::group::Group;
 use crate::rules::{MEDIUM, Outcome};
-use crate::tile::{Indexed, Line};
-use crate::{Lanes, Mask, Real};
+use crate::tile::{Indexed, Line, Tile};
+use crate::{Lanes, Real};
 
 /// The loss of accuracy from which mixed units go to the careful path, whatever the limit: the
 /// scaling, and not the matrix, may be what costs those digits.
@@ -32,10 +32,10 @@ pub fn blank<I: Indexed>(
     mut output: Line<I::Value>,
     len: usize,
 ) {
-    if outcome.failed().any() {
+    if tile.anywhere(outcome.failed()) {
         core::hint::cold_path();
         tile.group().sync();
-        for e in tile.group().share(0..len) {
+        for e in tile.group().share(0..if tile.writes() { len } else { 0 }) {
             output.write_where(outcome.failed(), e, Lanes::splat(Real::NAN));
         }
     }

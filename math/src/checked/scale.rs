@@ -122,10 +122,10 @@ pub fn scale_lower<I: Indexed>(tile: I, work: &mut WorkspaceOf<I>) -> MaskOf<I> 
             diagonal_scale(entry.abs())
         },
     );
-    for i in tile.each(0..tile.n()) {
-        for j in 0..i + 1 {
-            work.matrix[(i, j)] = work.matrix[(i, j)] * work.rows[i] * work.rows[j];
-        }
-    }
+    let (a, factor) = (&mut work.matrix, tile.spread(&work.rows));
+    tile.lower(
+        #[inline(always)]
+        |i, j| a[(i, j)] = a[(i, j)] * work.rows[i] * factor(j),
+    );
     tile.everywhere(positive)
 }

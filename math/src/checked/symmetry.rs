@@ -2,23 +2,7 @@
 
 use crate::rules::{Outcome, diagonal_scale, is_finite, normal};
 use crate::tile::{Indexed, Line, Tile};
-use crate::{Lanes, Mask, Real, Status};
-
-/// The largest difference between an entry above the diagonal of `a` and its twin, once scaled.
-#[inline(always)]
-pub fn asymmetry<V: Lanes, I: Indexed<Value = V>>(
-    tile: I,
-    a: Line<V>,
-    [rows, columns]: [&I::Vector; 2],
-) -> V {
-    let (n, mut size) = (tile.n(), V::of(0.0));
-    for i in tile.each(0..n) {
-        for j in 0..i {
-            size = size.or_size_of((a[j * n + i] - a[i * n + j]) * rows[j] * columns[i]);
-        }
-    }
-    tile.largest(size)
-}
+use crate::{Lanes, Real, Status, for_own};
 
 /// Flags the lanes of `a` whose scaled asymmetry passes √eps, and returns that asymmetry under the
 /// diagonal's scaling. `factors` is scratch.
@@ -31,22 +15,22 @@ pub fn check_symmetry<V: Lanes, I: Indexed<Value = V>>(
     a: Line<V>,
     factors: &mut I::Vector,
 ) -> (Outcome<V>, V) {
-    let (n, most) = (tile.n(), V::splat(V::Scalar::EPSILON.sqrt()));
-    for i in tile.each(0..n) {
-        factors[i] = diagonal_scale(normal(a[i * n + i].abs()));
-    }
-    let strict = asymmetry(tile, a, [factors, factors]);
-    if !(!strict.less(most)).any() {
+    let (n, pitch, most) = (tile.n(), tile.pitch(), V::splat(V::Scalar::EPSILON.sqrt()));
+    for_own!(tile, |i| {
+        factors[i] = diagonal_scale(normal(a[i * pitch + i].abs()));
+    });
+    let strict = tile.asymmetry(a, [factors, factors]);
+    if !tile.anywhere(!strict.less(most)) {
         return (Outcome::exact(), strict);
     }
 
     core::hint::cold_path();
     let mut top = V::of(0.0);
-    for i in tile.each(0..n) {
+    for_own!(tile, |i| {
         let mut size = V::of(0.0);
         for j in 0..n {
-            let entry = a[i * n + j].abs();
-            let scaled = entry * diagonal_scale(normal(a[j * n + j].abs()));
+            let entry = a[i * pitch + j].abs();
+            let scaled = entry * diagonal_scale(normal(a[j * pitch + j].abs()));
             let implied = if i == j {
                 entry
             } else {
@@ -55,9 +39,9 @@ pub fn check_symmetry<V: Lanes, I: Indexed<Value = V>>(
             (size, top) = (size.larger(implied), top.or_size_of(entry));
         }
         factors[i] = diagonal_scale(normal(size));
-    }
+    });
     let outcome = Outcome::exact()
-        .failed_if(!asymmetry(tile, a, [factors, factors]).less(most), Status::WrongKind)
+        .failed_if(!tile.asymmetry(a, [factors, factors]).less(most), Status::WrongKind)
         .failed_if(!is_finite(tile.largest(top)), Status::NonFinite);
     (outcome, strict)
 }

@@ -1,6 +1,6 @@
 //! Inversion by Gauss-Jordan elimination with row swaps.
 
-use super::pivoting::{Step, search_by_key};
+use super::pivoting::{Step, search};
 use crate::group::Group;
 use crate::hint::opaque;
 use crate::rules::{MEDIUM, PivotKey};
@@ -60,7 +60,13 @@ fn eliminate_column<I: Indexed>(
     // A row's key gives way to the reciprocal of its pivot once it has had its step.
     let (a, [multipliers, keys, _]) = (&mut work.matrix, &mut work.scratch);
     tile.progress(k);
-    let (pivot, row) = search_by_key(tile, a, keys, k);
+    let (pivot, row) = search(
+        tile,
+        a,
+        k,
+        #[inline(always)]
+        |i| keys[i],
+    );
     let (pick, displaced_key) = (tile.pick(k, row), keys[k]);
     let reciprocal = one / pivot;
     for i in tile.each(0..k) {

@@ -4,11 +4,8 @@ use crate::Lanes;
 use crate::operand::lower;
 use crate::tile::{Indexed, MaskOf, WorkspaceOf};
 
-/// Replaces the lower triangle by that of the negated inverse.
-///
-/// Returns the lanes whose pivots were all positive. Only there is the result stable.
 #[inline(always)]
-pub fn sweep<I: Indexed>(tile: I, work: &mut WorkspaceOf<I>) -> MaskOf<I> {
+pub(super) fn sweep<I: Indexed>(tile: I, work: &mut WorkspaceOf<I>) -> MaskOf<I> {
     let mut positive = !I::Value::never();
     tile.steps(
         #[inline(always)]

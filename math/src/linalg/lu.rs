@@ -5,6 +5,7 @@
 
 use super::pivoting::{Step, search};
 use crate::Lanes;
+use crate::rules::PivotKey;
 use crate::tile::{Indexed, Pick, Tile, WorkspaceOf};
 
 /// Factors the scaled matrix in place, and returns the size of U.
@@ -28,7 +29,14 @@ fn eliminate_column<V: Lanes, I: Indexed<Value = V>>(
     let n = tile.n();
     let (a, [multipliers, _, pivots]) = (&mut work.matrix, &mut work.scratch);
     tile.progress(k);
-    let (pivot, row) = search(tile, a, k);
+    // With one key for all, ties go to the first row as they now lie.
+    let (pivot, row) = search(
+        tile,
+        a,
+        k,
+        #[inline(always)]
+        |_| V::splat(PivotKey::<V>::of_row(0)),
+    );
     let (pick, reciprocal) = (tile.pick(k, row), V::of(1.0) / pivot);
     for i in tile.each(k + 1..n) {
         multipliers[i] = V::select(pick.is(i), a[(k, k)], a[(i, k)]) * -reciprocal;

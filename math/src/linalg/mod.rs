@@ -3,17 +3,20 @@
 pub mod cholesky;
 mod determinant;
 mod gauss_jordan;
-pub mod ldlt;
+mod ldlt;
 mod lu;
 mod pivoting;
 mod probe;
 mod substitute;
+mod twins;
 
 pub use determinant::Determinant;
 pub use probe::{Probe, times_scaled_inverse};
+pub use twins::{prefers_upper, store_lower};
 
 use crate::group::Group;
-use crate::tile::{InMemory, Indexed, Lanewise, Workspace, WorkspaceOf};
+use crate::operand::Storage;
+use crate::tile::{InMemory, Indexed, Lanewise, Line, MaskOf, Workspace, WorkspaceOf};
 use crate::{Lanes, Real};
 
 /// What an elimination leaves.
@@ -38,6 +41,44 @@ pub trait Eliminate: Indexed {
             Goal::Inverse => gauss_jordan::invert(self, work),
             Goal::Factors => lu::factor(self, work),
         }
+    }
+
+    /// Replaces the lower triangle by that of the negated inverse, by LDLᵀ without pivoting.
+    ///
+    /// Returns the lanes whose pivots were all positive. Only there is the result stable.
+    #[inline(always)]
+    fn sweep(self, work: &mut WorkspaceOf<Self>) -> MaskOf<Self> {
+        ldlt::sweep(self, work)
+    }
+
+    /// Writes the inverse of a symmetric matrix in the lanes of `mask`, with one of each two twins.
+    #[inline(always)]
+    fn store_twins(
+        self,
+        work: &mut WorkspaceOf<Self>,
+        mask: MaskOf<Self>,
+        output: (Line<Self::Value>, Storage),
+    ) {
+        twins::choose(self, work);
+        store_lower(self, &work.matrix, mask, output);
+    }
+
+    /// Takes in stored factors, whose swaps the workspace has.
+    #[inline(always)]
+    fn load_factors(self, work: &mut WorkspaceOf<Self>, record: Line<Self::Value>) {
+        self.load(&mut work.matrix, record);
+    }
+
+    /// The reverse of [`Eliminate::load_factors`].
+    #[inline(always)]
+    fn store_factors(self, work: &WorkspaceOf<Self>, record: Line<Self::Value>) {
+        self.store(&work.matrix, record);
+    }
+
+    /// The reciprocal of the pivot at one of this worker's indices.
+    #[inline(always)]
+    fn reciprocal(self, lu: &Self::Matrix, k: usize) -> Self::Value {
+        lu[(k, k)]
     }
 
     /// Replaces `z` by B⁻¹ z, given the factors of B.

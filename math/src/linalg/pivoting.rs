@@ -5,33 +5,18 @@ use crate::rules::PivotKey;
 use crate::tile::{Indexed, Pick, index};
 use core::ops::Range;
 
-/// The first entry of largest magnitude in column `k`, from the diagonal down, and its row.
+/// The pivot of column `k` by the rule of [`PivotKey`], and its row. `key` gives that of a row.
 #[inline(always)]
-pub(super) fn search<I: Indexed>(tile: I, a: &I::Matrix, k: usize) -> (I::Value, I::Value) {
-    let (mut pivot, mut row) = (a[(k, k)], index(k));
-    let mut size = pivot.abs();
-    for i in k + 1..tile.n() {
-        let entry = a[(i, k)];
-        let better = size.less(entry.abs());
-        size = I::Value::select(better, entry.abs(), size);
-        pivot = I::Value::select(better, entry, pivot);
-        row = I::Value::select(better, index(i), row);
-    }
-    (pivot, row)
-}
-
-/// As [`search`], but by the rule of [`PivotKey`]. Each row's key has moved with it.
-#[inline(always)]
-pub(super) fn search_by_key<I: Indexed>(
+pub(super) fn search<I: Indexed>(
     tile: I,
     a: &I::Matrix,
-    keys: &I::Vector,
     k: usize,
+    key: impl Fn(usize) -> I::Value,
 ) -> (I::Value, I::Value) {
     let (mut pivot, mut row) = (a[(k, k)], index(k));
-    let mut best = PivotKey::new(keys[k]).candidate(pivot);
+    let mut best = PivotKey::new(key(k)).candidate(pivot);
     for i in k + 1..tile.n() {
-        let candidate = PivotKey::new(keys[i]).candidate(a[(i, k)]);
+        let candidate = PivotKey::new(key(i)).candidate(a[(i, k)]);
         let better = best.less_words(candidate);
         best = I::Value::select(better, candidate, best);
         pivot = I::Value::select(better, a[(i, k)], pivot);

@@ -68,7 +68,7 @@ impl<T: Real, G: Group, A: Fn(usize, usize) -> T, S: IndexMut<usize, Output = T>
             // What rounding the input can do. It need only stay under 1, which is 8 times the limit.
             let rounding = group.largest(weight) / size * T::from_index(n) * roundoff * T::of(0.25);
             // The trace of I - B Y is the error of a determinant.
-            let trace = (0..n).fold(T::ZERO, |sum, j| given[j].mul_add(start(j), sum));
+            let trace = group.dot(n, |j| (given[j], start(j)));
 
             let boost = unit_scale(largest_of(group, n, given));
             for j in group.each(0..n) {

@@ -6,14 +6,14 @@ use crate::group::Group;
 use crate::linalg::Eliminate;
 use crate::operand::List;
 use crate::rules::Outcome;
-use crate::tile::{Indexed, Line, WorkspaceOf};
-use crate::{Lanes, Status};
+use crate::tile::{Line, Tile, WorkspaceOf};
+use crate::{Lanes, Status, for_own};
 
-/// Stored factors are the matrix, which residuals and the careful path need, and then its LU factors,
-/// the row factors, column factors and swaps, and three numbers.
+/// Stored factors are rows of n: the matrix, which residuals and the careful path need, and then its
+/// LU factors, the row factors, column factors and swaps, and three numbers.
 #[inline(always)]
 pub(super) const fn factors_len(n: usize) -> usize {
-    2 * n * n + 3 * n + 3
+    2 * n * n + 3 * n + if n < 3 { 3 } else { n }
 }
 
 /// Codes are stored as their distance from this one, so that zeroed memory is never ok.
@@ -26,13 +26,15 @@ pub(super) fn run<V: Lanes, I: Eliminate<Value = V>>(
     work: &mut WorkspaceOf<I>,
     records: List<Line<V>>,
 ) -> Outcome<V> {
-    let (n, limit, [a, _, mut output]) = (tile.n(), problem.limit(), records);
-    let is_stored = matches!(problem.op, Op::SolveFactored { .. });
-    tile.load(&mut work.matrix, a.from(if is_stored { n * n } else { 0 }));
-    let factored = if is_stored {
-        load_rest(tile, a.from(2 * n * n), work)
+    let (n, pitch, limit, [a, _, mut output]) = (tile.n(), tile.pitch(), problem.limit(), records);
+    let factored = if matches!(problem.op, Op::SolveFactored { .. }) {
+        load(tile, a.from(n * pitch), work)
     } else {
-        checked::factor(tile, work, limit, |i, j| a[i * n + j])
+        if problem.op == Op::Factor {
+            tile.copy(a, output);
+        }
+        tile.load(&mut work.matrix, a);
+        checked::factor(tile, work, limit, |i, j| a[i * pitch + j])
     };
     // The input is in memory, and should not stay in registers beside its factors.
     crate::hint::forget_loads();
@@ -47,18 +49,16 @@ pub(super) fn run<V: Lanes, I: Eliminate<Value = V>>(
             |work| tile.substitute(&work.matrix, &work.swaps, &mut work.scratch[0]),
         ),
         Op::Factor => {
-            for e in tile.group().share(0..n * n) {
-                output[e] = a[e];
-            }
-            tile.store(&work.matrix, output.from(n * n));
-            store_rest(tile, work, factored, output.from(2 * n * n));
+            store(tile, work, factored, output.from(n * pitch));
             factored.outcome(V::of(1.0), limit)
         }
         _ => {
             let logarithm = problem.op == Op::LogDeterminant;
             let (values, outcome) =
-                checked::determinant(tile, work, (factored, limit), logarithm, |i, j| a[i * n + j]);
-            for _ in tile.each(0..1) {
+                checked::determinant(tile, work, (factored, limit), logarithm, |i, j| {
+                    a[i * pitch + j]
+                });
+            if tile.writes() && tile.group().leads() {
                 output[usize::from(logarithm)] = values[1];
                 output[0] = values[0];
             }
@@ -68,34 +68,51 @@ pub(super) fn run<V: Lanes, I: Eliminate<Value = V>>(
 }
 
 #[inline(always)]
-fn load_rest<V: Lanes, I: Indexed<Value = V>>(
+fn load<V: Lanes, I: Eliminate<Value = V>>(
     tile: I,
-    rest: Line<V>,
+    factors: Line<V>,
     work: &mut WorkspaceOf<I>,
 ) -> Factored<V> {
-    let n = tile.n();
-    for i in tile.each(0..n) {
-        (work.rows[i], work.columns[i], work.swaps[i]) = (rest[i], rest[n + i], rest[2 * n + i]);
-    }
-    Factored {
-        code: V::of(STORED_ZERO) - rest[3 * n],
-        bound: rest[3 * n + 1],
-        loss: rest[3 * n + 2],
-    }
+    let (n, pitch) = (tile.n(), tile.pitch());
+    let rest = factors.from(n * pitch);
+    for_own!(tile, |i| {
+        (work.rows[i], work.columns[i]) = (rest[i], rest[pitch + i]);
+        work.swaps[i] = rest[2 * pitch + i];
+    });
+    tile.load_factors(work, factors);
+    let numbers = rest.from(3 * pitch);
+    Factored { code: V::of(STORED_ZERO) - numbers[0], bound: numbers[1], loss: numbers[2] }
 }
 
 #[inline(always)]
-fn store_rest<V: Lanes, I: Indexed<Value = V>>(
+fn store<V: Lanes, I: Eliminate<Value = V>>(
     tile: I,
     work: &WorkspaceOf<I>,
     Factored { code, bound, loss }: Factored<V>,
-    mut rest: Line<V>,
+    mut factors: Line<V>,
 ) {
-    let n = tile.n();
-    for i in tile.each(0..n) {
-        (rest[i], rest[n + i], rest[2 * n + i]) = (work.rows[i], work.columns[i], work.swaps[i]);
+    let (n, pitch, zero) = (tile.n(), tile.pitch(), V::of(0.0));
+    let is_factored = tile.anywhere(code.equals(zero));
+    if is_factored {
+        tile.store_factors(work, factors);
     }
-    for _ in tile.each(0..1) {
-        (rest[3 * n], rest[3 * n + 1], rest[3 * n + 2]) = (V::of(STORED_ZERO) - code, bound, loss);
+    if !tile.writes() {
+        return;
+    }
+    // No part of the record may show what the memory held.
+    for e in tile.group().share(0..if is_factored { 0 } else { n * pitch }) {
+        factors[e] = zero;
+    }
+    let mut rest = factors.from(n * pitch);
+    for_own!(tile, |i| {
+        (rest[i], rest[pitch + i]) = (work.rows[i], work.columns[i]);
+        rest[2 * pitch + i] = work.swaps[i];
+        if i >= 3 {
+            rest[3 * pitch + i] = zero;
+        }
+    });
+    if tile.group().leads() {
+        let mut numbers = rest.from(3 * pitch);
+        (numbers[0], numbers[1], numbers[2]) = (V::of(STORED_ZERO) - code, bound, loss);
     }
 }

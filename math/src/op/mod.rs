@@ -7,7 +7,7 @@ mod lu;
 mod product;
 mod symmetric;
 
-pub use product::run as run_product;
+pub use product::{judge as judge_product, run as run_product};
 
 use crate::careful::Question;
 use crate::linalg::Eliminate;

@@ -27,8 +27,7 @@ pub fn run<V: Lanes, I: Indexed<Value = V>>(
     row: &mut I::Vector,
     [a, b, mut output]: List<Line<V>>,
 ) -> Outcome<V> {
-    // An operand that is not finite always leaves a sum that is not.
-    let (n, mut finite, mut outcome) = (tile.n(), !V::never(), Outcome::exact());
+    let (n, mut finite) = (tile.n(), !V::never());
     for step in 0..n {
         tile.progress(step);
     }
@@ -60,13 +59,29 @@ pub fn run<V: Lanes, I: Indexed<Value = V>>(
                     }
                 }
             }
-            if storage == Storage::Full {
-                outcome = check_symmetry(tile, b, row).0;
-            }
         }
         _ => unreachable!(),
     }
+    let len = problem.operands()[OUTPUT].stride;
+    judge(problem, tile, row, (b, finite), (output, len))
+}
+
+/// The outcome of a product with the second operand `b`, given whether this worker's sums are `finite`.
+/// It blanks the first `len` elements of the output where there is none.
+#[inline(always)]
+pub fn judge<V: Lanes, I: Indexed<Value = V>>(
+    problem: Problem,
+    tile: I,
+    scratch: &mut I::Vector,
+    (b, finite): (Line<V>, V::Mask),
+    (output, len): (Line<V>, usize),
+) -> Outcome<V> {
+    let outcome = match problem.op {
+        Op::Similarity { storage: Storage::Full, .. } => check_symmetry(tile, b, scratch).0,
+        _ => Outcome::exact(),
+    };
+    // An operand that is not finite always leaves a sum that is not.
     let outcome = outcome.failed_if(!tile.everywhere(finite), Status::NonFinite);
-    blank(tile, outcome, output, problem.operands()[OUTPUT].stride);
+    blank(tile, outcome, output, len);
     outcome
 }

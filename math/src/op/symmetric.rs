@@ -1,13 +1,13 @@
 //! The symmetric inverse, in full or packed storage.
 
 use super::{Op, Problem};
-use crate::checked::{self, asymmetry, check_symmetry, judge_inverse, scale_lower};
+use crate::checked::{self, blank, check_symmetry, judge_inverse, scale_lower};
 use crate::group::Group;
-use crate::linalg::{Eliminate, Goal, ldlt};
+use crate::linalg::{Eliminate, Goal, store_lower};
 use crate::operand::{List, Storage, lower};
 use crate::rules::{Outcome, backward_error, is_finite, smallest_safe};
 use crate::tile::{Indexed, Line, Tile, WorkspaceOf};
-use crate::{Lanes, Mask};
+use crate::{Lanes, for_own};
 
 /// A positive definite matrix takes LDLᵀ, and any other the general inverse of its lower triangle.
 #[inline(always)]
@@ -18,7 +18,8 @@ pub(super) fn run<V: Lanes, I: Eliminate<Value = V>>(
     [a, _, mut output]: List<Line<V>>,
 ) -> Outcome<V> {
     let Op::InvertSymmetric { storage } = problem.op else { unreachable!() };
-    let (n, limit, is_full) = (tile.n(), problem.limit(), storage == Storage::Full);
+    let (n, pitch) = (tile.n(), tile.pitch());
+    let (limit, is_full) = (problem.limit(), storage == Storage::Full);
     let (symmetry, dropped) = if is_full {
         check_symmetry(tile, a, &mut work.rows)
     } else {
@@ -26,35 +27,39 @@ pub(super) fn run<V: Lanes, I: Eliminate<Value = V>>(
     };
 
     let (mut outcome, mut open) = (symmetry, symmetry.is_ok());
-    if !I::IS_BLOCKED && open.any() {
-        for i in tile.each(0..n) {
-            let row = a.from(storage.position(n, (i, 0)));
-            for j in 0..i + 1 {
-                work.matrix[(i, j)] = row[j];
-            }
-        }
+    if !I::IS_BLOCKED && tile.anywhere(open) {
+        tile.lower(
+            #[inline(always)]
+            |i, j| work.matrix[(i, j)] = a[storage.position(pitch, (i, 0)) + j],
+        );
         let mut definite = open & scale_lower(tile, work);
-        if definite.any() {
-            definite = definite & ldlt::sweep(tile, work);
+        if tile.anywhere(definite) {
+            definite = definite & tile.sweep(work);
             let judged = unscale_definite(tile, work, [dropped, limit]);
             (outcome, open) = (outcome.unless(definite, judged), open & !definite);
-            store(tile, work, definite & judged.is_ok(), storage, output);
+            store_lower(tile, &work.matrix, definite & judged.is_ok(), (output, storage));
         }
     }
-    if open.any() {
+    if tile.anywhere(open) {
         crate::hint::forget_loads();
-        let judged = invert_indefinite(tile, work, (a, storage), limit);
+        tile.group().sync();
+        let is_exact = !tile.anywhere(!dropped.equals(V::of(0.0)));
+        let judged = invert_indefinite(tile, work, (a, storage, is_exact), limit);
         outcome = outcome.unless(open, judged);
-        store(tile, work, open & judged.is_ok(), storage, output);
+        if tile.anywhere(open & judged.is_ok()) {
+            tile.store_twins(work, open & judged.is_ok(), (output, storage));
+        }
     }
 
-    if (!outcome.is_ok()).any() {
+    let len = if is_full { n * pitch } else { storage.len(n) };
+    // A back end may copy the output over the input, which the careful path needs.
+    if a.as_ptr() != output.as_ptr() && tile.anywhere(outcome.is_doubtful()) {
         core::hint::cold_path();
-        tile.group().sync();
-        for e in tile.group().share(0..storage.len(n)) {
-            output.write_where(!outcome.is_ok(), e, outcome.blank(a[e]));
+        for e in tile.group().share(0..if tile.writes() { len } else { 0 }) {
+            output.write_where(outcome.is_doubtful(), e, a[e]);
         }
     }
+    blank(tile, outcome, output, len);
     outcome
 }
 
@@ -68,44 +73,42 @@ fn unscale_definite<V: Lanes, I: Indexed<Value = V>>(
     [dropped, limit]: [V; 2],
 ) -> Outcome<V> {
     let (a, d, zero) = (&mut work.matrix, &work.rows, V::of(0.0));
-    let (mut scaled, mut unscaled) = (zero, zero);
-    for i in tile.each(0..tile.n()) {
-        scaled = scaled.or_size_of(a[(i, i)]);
-        for j in 0..i + 1 {
-            // Subtracting from zero gives every zero one sign.
-            a[(i, j)] = zero - a[(i, j)] * d[i] * d[j];
-        }
-        unscaled = unscaled.or_size_of(a[(i, i)]);
-    }
+    let (factor, mut scaled, mut unscaled) = (tile.spread(d), zero, zero);
+    for_own!(tile, |i| {
+        let entry = tile.diagonal(a, i);
+        (scaled, unscaled) = (scaled.or_size_of(entry), unscaled.or_size_of(entry * d[i] * d[i]));
+    });
+    tile.lower(
+        // Subtracting from zero gives every zero one sign.
+        #[inline(always)]
+        |i, j| a[(i, j)] = zero - a[(i, j)] * d[i] * factor(j),
+    );
     let error = backward_error(tile.n(), zero, dropped) * tile.largest(scaled);
     let unscaled = tile.largest(unscaled);
     let in_range = smallest_safe::<V>().less(unscaled) & is_finite(unscaled + unscaled);
     Outcome::new(in_range & error.less(limit), error)
 }
 
+/// `is_exact` says that the matrix is symmetric bit for bit.
 #[inline(always)]
 fn invert_indefinite<V: Lanes, I: Eliminate<Value = V>>(
     tile: I,
     work: &mut WorkspaceOf<I>,
-    (a, storage): (Line<V>, Storage),
+    (a, storage, is_exact): (Line<V>, Storage, bool),
     limit: V,
 ) -> Outcome<V> {
     let n = tile.n();
-    for j in tile.each(0..n) {
-        for i in 0..n {
-            work.matrix[(i, j)] = a[storage.position(n, lower(i, j))];
-        }
-    }
+    tile.load_symmetric(&mut work.matrix, a, storage);
     let scaled = checked::scale(tile, work);
-    if !scaled.outcome().is_ok().any() {
+    if !tile.anywhere(scaled.outcome().is_ok()) {
         return scaled.outcome();
     }
     let growth = tile.eliminate(work, Goal::Inverse);
     crate::hint::forget_loads();
     let is_full = storage == Storage::Full;
     let dropped =
-        if is_full { asymmetry(tile, a, [&work.rows, &work.columns]) } else { V::of(0.0) };
-    let outcome = judge_inverse(
+        if is_exact { V::of(0.0) } else { tile.asymmetry(a, [&work.rows, &work.columns]) };
+    judge_inverse(
         (tile, n),
         work,
         scaled,
@@ -116,42 +119,5 @@ fn invert_indefinite<V: Lanes, I: Eliminate<Value = V>>(
                 |i, j| a[if is_full { i * n + j } else { storage.position(n, lower(i, j)) }];
             tile.probe(work, Goal::Inverse, input, largest)
         },
-    );
-    // Of two twins, the one with the smaller factors has the smaller bound.
-    let (x, rows, columns) = (&mut work.matrix, &work.rows, &work.columns);
-    for i in tile.each(0..n) {
-        for j in 0..i {
-            x[(i, j)] =
-                V::select((columns[j] * rows[i]).less(columns[i] * rows[j]), x[(j, i)], x[(i, j)]);
-        }
-    }
-    outcome
-}
-
-/// Writes the workspace's lower triangle, and any twins, in the lanes of `mask`.
-#[inline(always)]
-fn store<V: Lanes, I: Indexed<Value = V>>(
-    tile: I,
-    work: &WorkspaceOf<I>,
-    mask: V::Mask,
-    storage: Storage,
-    mut output: Line<V>,
-) {
-    if !mask.any() {
-        return;
-    }
-    let n = tile.n();
-    for i in tile.each(0..n) {
-        let row = storage.position(n, (i, 0));
-        for j in 0..i + 1 {
-            output.write_where(mask, row + j, work.matrix[(i, j)]);
-        }
-    }
-    if storage == Storage::Full {
-        for i in tile.each(0..n) {
-            for j in 0..i {
-                output.write_where(mask, j * n + i, work.matrix[(i, j)]);
-            }
-        }
-    }
+    )
 }

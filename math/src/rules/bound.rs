@@ -76,3 +76,33 @@ impl<V: Lanes> Sizes<V> {
         self.unscaled = self.unscaled.larger_words(unscaled);
     }
 }
+
+/// How far the entries above a diagonal are from their twins.
+#[derive(Clone, Copy, Debug)]
+pub struct Asymmetry<V> {
+    scaled: V,
+    /// The bits of all the differences.
+    any: V,
+}
+
+impl<V: Lanes> Asymmetry<V> {
+    /// That of no entries.
+    #[inline(always)]
+    pub fn none() -> Self {
+        Self { scaled: V::of(0.0), any: V::of(0.0) }
+    }
+
+    /// Takes in an entry's `difference` from its twin, with the factors of its row and its column.
+    #[inline(always)]
+    pub fn add(&mut self, difference: V, row: V, column: V) {
+        self.scaled = self.scaled.or_size_of(difference * row * column);
+        self.any = self.any.or_bits(difference);
+    }
+
+    /// The largest scaled difference. It is zero only if it would be so with any factors.
+    #[inline(always)]
+    pub fn size(self) -> V {
+        let zero = V::of(0.0);
+        self.scaled.or_size_of(V::select(self.any.equals(zero), zero, V::splat(Real::MIN_POSITIVE)))
+    }
+}

@@ -9,7 +9,9 @@ mod pivot_key;
 mod range;
 mod scale;
 
-pub use bound::{LIMIT, Sizes, backward_error, irregular, quotient_bound, smallest_safe};
+pub use bound::{
+    Asymmetry, LIMIT, Sizes, backward_error, irregular, quotient_bound, smallest_safe,
+};
 pub use exponent::{exponent, power_of_two, times_power_of_two};
 pub use outcome::Outcome;
 pub use pivot_key::PivotKey;

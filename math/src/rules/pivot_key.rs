@@ -1,4 +1,4 @@
-//! The pivot rule of the inverse.
+//! The pivot rule.
 
 use crate::{Lanes, Real};
 
@@ -30,6 +30,12 @@ impl<V: Lanes> PivotKey<V> {
     #[inline(always)]
     pub fn row(word: u32) -> usize {
         (!word & TAG_BITS >> 1) as usize
+    }
+
+    /// The high word of the key that `word` came from.
+    #[inline(always)]
+    pub fn key_of(word: u32) -> u32 {
+        word | u32::MAX >> 1 & !TAG_BITS
     }
 
     /// The lanes of `word` that came from a row whose index lacks this bit.

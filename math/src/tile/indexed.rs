@@ -1,15 +1,30 @@
 //! Tiles whose entries any worker can index, so that one text of an algorithm serves them all.
 
-use super::{Line, Pick, Tile};
-use crate::group::Group;
-use crate::rules::{Sizes, line_scale};
+use super::{Line, Pick, Tile, WorkspaceOf};
+use crate::group::{Group, Pod};
+use crate::operand::{Storage, lower};
+use crate::rules::{Asymmetry, Sizes, line_scale};
 use crate::{Lanes, Mask};
 use core::ops::{IndexMut, Range};
+
+/// Runs `$body` for each of a worker's own indices below n, in any tile.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! for_own {
+    ($tile:expr, |$i:ident| $body:expr) => {
+        for $i in $tile.each(0..$tile.n()) {
+            if $tile.is_real($i) {
+                $body
+            }
+        }
+    };
+}
 
 /// Storage for an n x n matrix and n-vectors, and the group that shares it.
 ///
 /// Every worker runs the whole algorithm, and writes storage only in a loop over [`Indexed::each`].
-/// A tile may replace the methods from [`Indexed::load`] on by fused or vectorised ones.
+/// A tile may replace the provided methods by fused or vectorised ones. If it replaces them all,
+/// and those of `Eliminate`, a worker need hold only the rows and the entries of its own indices.
 pub trait Indexed: Copy {
     /// One entry.
     type Value: Lanes;
@@ -35,10 +50,30 @@ pub trait Indexed: Copy {
     /// The position `index`, which is known to lie in `first..n`.
     fn pick(self, first: usize, index: Self::Value) -> Self::Pick;
 
+    /// Whether this worker's group may write records. One that only repeats another, or only keeps
+    /// in step with others, may not.
+    #[inline(always)]
+    fn writes(self) -> bool {
+        true
+    }
+
+    /// The distance between the rows of a record that has n columns.
+    #[inline(always)]
+    fn pitch(self) -> usize {
+        self.n()
+    }
+
     /// As [`Group::each`].
     #[inline(always)]
     fn each(self, indices: Range<usize>) -> impl Iterator<Item = usize> {
         self.group().each(indices)
+    }
+
+    /// Whether an index from [`Indexed::each`] is below n. A tile with rows in registers gives its
+    /// padding too, since only a loop of a constant length is unrolled.
+    #[inline(always)]
+    fn is_real(self, _index: usize) -> bool {
+        true
     }
 
     /// Calls `step` for 0 to n - 1 in order, in every worker.
@@ -47,6 +82,47 @@ pub trait Indexed: Copy {
         for k in 0..self.n() {
             step(k);
         }
+    }
+
+    /// Calls `visit` on the lower triangle of this worker's rows.
+    #[inline(always)]
+    fn lower(self, mut visit: impl FnMut(usize, usize)) {
+        for i in self.each(0..self.n()) {
+            for j in 0..i + 1 {
+                visit(i, j);
+            }
+        }
+    }
+
+    /// Gives every worker each entry of `vector`, until the next such call.
+    #[inline(always)]
+    fn spread(self, vector: &Self::Vector) -> impl Fn(usize) -> Self::Value {
+        #[inline(always)]
+        |i| vector[i]
+    }
+
+    /// Has `add` take in each entry of `vector`, in order up to n = 32. Above that, workers may each
+    /// begin with `start` and `merge` what they have.
+    #[inline(always)]
+    fn accumulate<X: Pod>(
+        self,
+        vector: &Self::Vector,
+        mut start: X,
+        add: impl Fn(X, Self::Value) -> X,
+        _merge: impl Fn(X, X) -> X,
+    ) -> X {
+        let entry = self.spread(vector);
+        self.steps(
+            #[inline(always)]
+            |k| start = add(start, entry(k)),
+        );
+        start
+    }
+
+    /// The diagonal entry of one of this worker's rows.
+    #[inline(always)]
+    fn diagonal(self, a: &Self::Matrix, i: usize) -> Self::Value {
+        a[(i, i)]
     }
 
     /// Called as each of the n costly steps starts, so that a tile can spread its own work.
@@ -63,6 +139,16 @@ pub trait Indexed: Copy {
         }
     }
 
+    /// Fills the matrix from the lower triangle of a record.
+    #[inline(always)]
+    fn load_symmetric(self, a: &mut Self::Matrix, record: Line<Self::Value>, storage: Storage) {
+        for j in self.each(0..self.n()) {
+            for i in 0..self.n() {
+                a[(i, j)] = record[storage.position(self.n(), lower(i, j))];
+            }
+        }
+    }
+
     /// The reverse of [`Indexed::load`].
     #[inline(always)]
     fn store(self, a: &Self::Matrix, mut record: Line<Self::Value>) {
@@ -71,6 +157,29 @@ pub trait Indexed: Copy {
                 record[i * self.n() + j] = a[(i, j)];
             }
         }
+    }
+
+    /// Copies a square record.
+    #[inline(always)]
+    fn copy(self, from: Line<Self::Value>, mut to: Line<Self::Value>) {
+        for e in self.group().share(0..self.n() * self.n()) {
+            to[e] = from[e];
+        }
+    }
+
+    /// The [`Asymmetry::size`] of the record `a`.
+    #[inline(always)]
+    fn asymmetry(self, a: Line<Self::Value>, [rows, columns]: [&Self::Vector; 2]) -> Self::Value {
+        let (pitch, rows, mut found) = (self.pitch(), self.spread(rows), Asymmetry::none());
+        self.lower(
+            #[inline(always)]
+            |i, j| {
+                if j < i {
+                    found.add(a[j * pitch + i] - a[i * pitch + j], rows(j), columns[i]);
+                }
+            },
+        );
+        self.largest(found.size())
     }
 
     /// Writes the sizes of [`Tile::visit_rows`].
@@ -113,6 +222,19 @@ pub trait Indexed: Copy {
             sizes.add_line(scaled, unscaled, work.columns[i]);
         }
         sizes
+    }
+
+    /// Shows `visit` the [`Indexed::row_product`] of each of this worker's rows of the record `a`.
+    #[inline(always)]
+    fn row_products(
+        self,
+        a: Line<Self::Value>,
+        x: &Self::Vector,
+        mut visit: impl FnMut(usize, [Self::Value; 2]),
+    ) {
+        for i in self.each(0..self.n()) {
+            visit(i, self.row_product(a.from(i * self.n()), x));
+        }
     }
 
     /// The sum of the products of `row` and `x`, and that of their magnitudes.
@@ -163,31 +285,31 @@ impl<V: Lanes, I: Indexed<Value = V>> Tile for I {
 
     #[inline(always)]
     fn anywhere(self, mask: V::Mask) -> bool {
-        mask.any()
+        self.group().anywhere(mask)
     }
 
     #[inline(always)]
     fn visit_diagonal(self, work: &mut Self::Work, mut factor: impl FnMut(V) -> V) {
-        for i in self.each(0..self.n()) {
-            work.rows[i] = factor(work.matrix[(i, i)]);
+        for_own!(self, |i| {
+            work.rows[i] = factor(self.diagonal(&work.matrix, i));
             work.columns[i] = work.rows[i];
-        }
+        });
     }
 
     #[inline(always)]
     fn visit_rows(self, work: &mut Self::Work, weighted: bool, mut factor: impl FnMut(V, V) -> V) {
         let [sizes, ..] = &mut work.scratch;
         self.row_sizes(&work.matrix, weighted.then_some(&work.columns), sizes);
-        for i in self.each(0..self.n()) {
+        for_own!(self, |i| {
             work.rows[i] = factor(sizes[i], work.rows[i]);
-        }
+        });
     }
 
     #[inline(always)]
     fn visit_factors(self, work: &Self::Work, mut visit: impl FnMut(V, V)) {
-        for i in self.each(0..self.n()) {
+        for_own!(self, |i| {
             visit(work.rows[i], work.columns[i]);
-        }
+        });
     }
 
     #[inline(always)]
@@ -198,40 +320,5 @@ impl<V: Lanes, I: Indexed<Value = V>> Tile for I {
     #[inline(always)]
     fn unscale(self, work: &mut Self::Work) -> Sizes<V> {
         self.remove_factors(work)
-    }
-}
-
-/// A matrix and the vectors that the algorithms need beside it.
-#[derive(Clone, Copy, Debug)]
-pub struct Workspace<M, V> {
-    /// The input, and then its inverse or its factors.
-    pub matrix: M,
-    /// The scale factor of each row.
-    pub rows: V,
-    /// The scale factor of each column.
-    pub columns: V,
-    /// The row that each step swapped with its own.
-    pub swaps: V,
-    /// For the algorithms' own use. LU leaves its pivots in the last.
-    pub scratch: [V; 3],
-}
-
-/// The [`Workspace`] of a tile.
-pub type WorkspaceOf<I> = Workspace<<I as Indexed>::Matrix, <I as Indexed>::Vector>;
-
-impl<M, V> Workspace<M, V> {
-    /// The number of vectors in a workspace.
-    pub const VECTORS: usize = 6;
-
-    /// A workspace around `matrix`, with vectors from `vector`.
-    #[inline(always)]
-    pub fn new(matrix: M, mut vector: impl FnMut() -> V) -> Self {
-        Self {
-            matrix,
-            rows: vector(),
-            columns: vector(),
-            swaps: vector(),
-            scratch: [vector(), vector(), vector()],
-        }
     }
 }

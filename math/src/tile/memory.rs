@@ -2,7 +2,7 @@
 
 use super::{Indexed, Position, Workspace, WorkspaceOf};
 use crate::group::Group;
-use crate::{Lanes, Real};
+use crate::{Lanes, Mask, Real};
 use core::marker::PhantomData;
 use core::ops::{Index, IndexMut};
 
@@ -39,11 +39,14 @@ impl<T> Line<T> {
 }
 
 impl<V: Lanes> Line<V> {
-    /// Writes an entry in the lanes of `mask`, which has at least one. A scalar is not read first.
+    /// Writes an entry in the lanes of `mask`. A scalar is not read first.
     #[inline(always)]
     pub fn write_where(&mut self, mask: V::Mask, index: usize, value: V) {
-        let is_scalar = size_of::<V>() == size_of::<V::Scalar>();
-        self[index] = if is_scalar { value } else { V::blend(mask, value, self[index]) };
+        if size_of::<V>() > size_of::<V::Scalar>() {
+            self[index] = V::blend(mask, value, self[index]);
+        } else if mask.any() {
+            self[index] = value;
+        }
     }
 }
 

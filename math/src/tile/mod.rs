@@ -7,11 +7,13 @@ mod indexed;
 mod lanewise;
 mod memory;
 mod pick;
+mod workspace;
 
-pub use indexed::{Indexed, MaskOf, Workspace, WorkspaceOf};
+pub use indexed::{Indexed, MaskOf};
 pub use lanewise::{Lanewise, Square};
 pub use memory::{Grid, InMemory, Line};
 pub use pick::{Pick, Position, index};
+pub use workspace::{Workspace, WorkspaceOf};
 
 use crate::Lanes;
 use crate::rules::Sizes;

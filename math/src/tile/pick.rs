@@ -43,6 +43,12 @@ impl Position {
         let index = (index.to_f64() as u32 as usize).max(range.start).min(range.end - 1);
         Self { first: range.start, index }
     }
+
+    /// The position.
+    #[inline(always)]
+    pub fn index(self) -> usize {
+        self.index
+    }
 }
 
 impl<T: Real> Pick<T> for Position {

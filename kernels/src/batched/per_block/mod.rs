@@ -1,31 +1,30 @@
-//! Strategy `block` up to n = 128: a block per matrix, with entries in registers that never move.
+//! Up to n = 128: a block per matrix, with entries in registers that never move.
 //!
 //! Each warp holds [`COLUMNS`] columns. Its lane `l` holds rows `l`, `l + 32` and so on, padded with
-//! zeros. Every warp works out what concerns whole rows for itself, so all take the same branches.
+//! zeros. Every warp has each vector and works it out for itself, so all take the same branches.
 
 mod eliminate;
+mod inverse;
+mod stored;
+mod strip;
+mod substitute;
 mod tile;
-mod transfer;
 
 use super::Batch;
-use crate::geometry::block::{COLUMNS, LANES, Notes};
+use crate::geometry::block::{COLUMNS, LANES, MOST_ROWS, Notes};
 use crate::group::Subwarp;
 use crate::intrinsics::hint::opaque;
 use crate::intrinsics::shared::opaque_shared_mem;
 use crate::intrinsics::thread::{self, fresh_rank};
-use batchmat_math::group::Group;
-use batchmat_math::op::Problem;
-use batchmat_math::operand::OUTPUT;
+use crate::share::Rows;
+use crate::stage::prefetch;
+use batchmat_math::group::{Group, Pod};
+use batchmat_math::op::{Algorithm, Problem};
+use batchmat_math::tile::Line;
 use batchmat_math::{Real, checked};
 
 /// What one thread holds of its block's matrix.
-struct Registers<T, const ROWS: usize> {
-    a: [[T; COLUMNS]; ROWS],
-    /// The diagonal entry of each row, and then its factor.
-    factors: [T; ROWS],
-    /// The step at which each row was the pivot row: its row in the inverse.
-    steps: [u32; ROWS],
-}
+type Registers<T, const ROWS: usize> = Rows<T, COLUMNS, LANES, ROWS>;
 
 /// One thread's view of its block's matrix.
 ///
@@ -40,48 +39,50 @@ struct Thread<T, const ROWS: usize> {
 }
 
 /// # Safety
-/// The launch has the [`tiling`](crate::geometry::block::tiling) of n, whose rows are `ROWS`.
+/// The problem is of the `algorithm`. The launch has a block for each matrix, and the
+/// [`tiling`](crate::geometry::block::tiling) of n, whose rows are `ROWS`.
 #[inline(always)]
-pub unsafe fn invert<T: Real, const ROWS: usize>(batch: Batch<T>, problem: Problem) {
-    let (n, notes) = (problem.n as usize, opaque_shared_mem::<Notes<T>>());
-    let afresh = || Thread::<T, ROWS>::new(n, notes);
-    for index in batch.spans(1).map(|span| span.first) {
-        let array = |o: usize| batch.arrays[o].wrapping_add(index * n * n);
-        // SAFETY: the matrix is within the batch, and the whole block takes every turn.
-        let mut work = unsafe { afresh().load(array(0)) };
-        let outcome = checked::invert(
-            (afresh(), n),
-            &mut work,
-            problem.limit(),
-            #[inline(always)]
-            |work| afresh().eliminate(work),
-            // SAFETY: as above.
-            #[inline(always)]
-            |work, largest| unsafe { afresh().probe(work, array(0), largest) },
-        );
-        // SAFETY: the matrix is this block's.
-        unsafe {
-            if outcome.is_ok() {
-                afresh().store(&work, array(OUTPUT));
-            } else if outcome.failed() {
-                for e in thread::strided(fresh_rank()..n * n, thread::block_dim_x() as usize) {
-                    *array(OUTPUT).add(e) = T::NAN;
-                }
-            }
-            if fresh_rank() == 0 {
-                batch.report(index, outcome);
-            }
-        }
+pub unsafe fn run<T: Real, const ROWS: usize>(
+    batch: Batch<T>,
+    problem: Problem,
+    algorithm: Algorithm,
+) {
+    let (index, work) = (thread::block_idx_x() as usize, &mut Registers::workspace());
+    let tile = Thread::<T, ROWS>::new(problem.n as usize, opaque_shared_mem());
+    // SAFETY: the matrix is within the batch, and is this block's.
+    let records = unsafe { batch.records(problem.operands(), index) };
+    // The strips come in one after another, and should not each wait for memory.
+    prefetch(records[0].as_ptr(), problem.operands()[0].stride as u32, thread::block_dim_x());
+    let outcome = match algorithm {
+        Algorithm::GaussJordan => checked::invert_record(tile, work, problem.limit(), records),
+        _ => problem.run(algorithm, tile, work, records),
+    };
+    if fresh_rank() == 0 {
+        // SAFETY: as above.
+        unsafe { batch.report(index, outcome) };
     }
 }
 
 impl<T: Real, const ROWS: usize> Thread<T, ROWS> {
-    /// A view with no address or predicate from an earlier phase: they would crowd the registers.
     #[inline(always)]
     fn new(n: usize, notes: *mut Notes<T>) -> Self {
         // SAFETY: every branch around a call on the group is the same in the whole warp.
         let group = unsafe { Subwarp::in_step(LANES) };
-        Self { group, warp: fresh_rank() / LANES, n: opaque(n).min(ROWS * LANES), notes }
+        // After a shuffle, `ptxas` knows that the whole warp takes the branches on it.
+        let warp =
+            group.of_lane(fresh_rank() as u32 / LANES as u32, 0) as usize % (MOST_ROWS / COLUMNS);
+        Self { group, warp, n: opaque(n).min(ROWS * LANES), notes }
+    }
+
+    /// The same view, with no address or predicate carried over: they would crowd the registers.
+    #[inline(always)]
+    fn afresh(self) -> Self {
+        Self::new(self.n, self.notes)
+    }
+
+    #[inline(always)]
+    fn warps(self) -> usize {
+        thread::block_dim_x() as usize / LANES
     }
 
     /// The index of this thread's row `r`, which is padding from n on.
@@ -96,17 +97,11 @@ impl<T: Real, const ROWS: usize> Thread<T, ROWS> {
         COLUMNS * self.warp + q
     }
 
-    /// The step whose column of the inverse the elimination leaves in register `q`.
+    /// The step whose column an elimination leaves in register `q`, which is padding from n on.
     #[inline(always)]
     fn step_of_register(self, q: usize) -> usize {
         let shifts = self.n.saturating_sub(self.column(0)).min(COLUMNS);
         self.column((q + shifts) % COLUMNS)
-    }
-
-    /// The shared memory after the notes.
-    #[inline(always)]
-    fn strip(self) -> *mut T {
-        self.notes.wrapping_add(1).cast()
     }
 
     #[inline(always)]
@@ -114,13 +109,44 @@ impl<T: Real, const ROWS: usize> Thread<T, ROWS> {
         // SAFETY: see `Thread`.
         unsafe { thread::sync_threads() }
     }
+
+    /// Has the first warp write its `own` entries to a note, for all to read.
+    #[inline(always)]
+    fn publish<E: Copy>(self, mut note: Line<E>, own: [E; ROWS]) {
+        self.meet();
+        if self.warp == 0 {
+            for r in 0..ROWS {
+                note[self.row(r)] = own[r];
+            }
+        }
+        self.meet();
+    }
+
+    /// This thread's entries of a note, with zeros as padding.
+    #[inline(always)]
+    fn own(self, note: Line<T>) -> [T; ROWS] {
+        core::array::from_fn(|r| if self.row(r) < self.n { note[self.row(r)] } else { T::ZERO })
+    }
+
+    /// The entry of a vector at `index`, given each lane's `own`.
+    #[inline(always)]
+    fn entry<E: Pod>(self, own: &[E; ROWS], index: u32) -> E {
+        let mut offered = own[0];
+        for r in 1..ROWS {
+            offered =
+                core::hint::select_unpredictable(index == self.row(r) as u32, own[r], offered);
+        }
+        self.group.of_lane(offered, index)
+    }
 }
 
-/// A pointer to entry `$index` of an array of the notes, without a bounds check.
+/// One of the arrays of the notes.
 macro_rules! note {
-    ($thread:expr, $array:ident[$index:expr]) => {{
+    ($thread:expr, $array:ident $([$index:expr])?) => {{
         let notes = $thread.notes;
-        $crate::batched::per_block::first_of(&raw mut (*notes).$array).add($index)
+        // SAFETY: see `Thread`.
+        #[allow(unused_unsafe, reason = "some callers have blocks of their own")]
+        unsafe { Line::new($crate::batched::per_block::first_of(&raw mut (*notes).$array $([$index])?)) }
     }};
 }
 use note;

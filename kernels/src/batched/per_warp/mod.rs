@@ -1,132 +1,114 @@
-//! Strategy `warp`: a group of lanes per matrix, with rows in registers that never move.
+//! Up to n = 32: a group of lanes per matrix, with rows in registers that never move.
 //!
-//! Lane `l` holds rows `l`, `l + LANES` and so on, padded with zeros to `WIDTH` columns.
+//! Lane `l` holds rows `l`, `l + LANES` and so on, padded with zeros to `WIDTH` columns, and the
+//! same entries of each vector. A warp's groups keep in step, as the lanes of a SIMD vector do.
 
-mod eliminate;
+mod gauss_jordan;
+mod ldlt;
+mod lu;
+mod product;
+mod substitute;
 mod tile;
 
 use super::Batch;
-use crate::geometry::{WarpShape, record_stride};
+use super::staged::{self, Turn};
+use crate::geometry::staged::{Shape, Slots, Staging};
 use crate::group::Subwarp;
 use crate::intrinsics::hint::opaque;
-use crate::intrinsics::thread::{self, fresh_rank, strided};
-use crate::intrinsics::{shared, warp};
-use crate::stage::{Stage, read_record};
+use crate::line::read_line;
+use crate::share::Rows;
+use crate::stage::{Expected, Form};
 use batchmat_math::group::Group;
-use batchmat_math::op::Problem;
+use batchmat_math::op::{Algorithm, Problem};
 use batchmat_math::operand::OUTPUT;
-use batchmat_math::rules::Outcome;
-use batchmat_math::{Real, checked};
-
-/// What the lanes of a group tell each other through shared memory.
-#[repr(C, align(16))]
-struct Notes<T, const WIDTH: usize> {
-    row_factors: [T; WIDTH],
-    column_factors: [T; WIDTH],
-    /// For each register column, the factor of the row whose step made it. During the elimination,
-    /// zeros that lead up to the line.
-    source_factors: [T; WIDTH],
-    /// The pivot row of the step.
-    line: [T; WIDTH],
-    /// For each register column, that row: the column of the inverse that it holds.
-    sources: [u32; WIDTH],
-}
-
-/// What one lane holds of its group's matrix.
-struct Registers<T, const WIDTH: usize, const ROWS: usize> {
-    a: [[T; WIDTH]; ROWS],
-    /// The factor of each row until the matrix is scaled, and then the reciprocal of its pivot.
-    factors: [T; ROWS],
-    /// The step at which each row was the pivot row: its row in the inverse.
-    steps: [u32; ROWS],
-}
+use batchmat_math::tile::{Indexed, Line};
+use batchmat_math::{Real, checked, for_own};
 
 /// One lane's view of its group's matrix.
 ///
-/// Its methods are sound because `matrix` and `notes` are in shared memory that only this warp
+/// Its methods are sound because `notes`, `factors` and the records are memory that only this group
 /// uses, and a sync parts each write from other lanes' accesses.
 #[derive(Clone, Copy)]
-struct Lane<T, const WIDTH: usize, const LANES: usize, const ROWS: usize> {
+pub struct Lane<T, const WIDTH: usize, const LANES: usize, const ROWS: usize> {
     group: Subwarp,
     /// Indices within a matrix have 32 bits, as wider ones take two instructions.
     n: u32,
-    /// The input, which stays intact until the result replaces it.
-    matrix: *mut T,
-    notes: *mut Notes<T, WIDTH>,
+    writes: bool,
+    notes: *mut T,
+    factors: *mut T,
 }
 
-/// # Safety
-/// The launch has the tiling of the `WarpShape` of `n`, whose sizes are the constants.
-#[inline(always)]
-pub unsafe fn invert<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize>(
-    batch: Batch<T>,
-    problem: Problem,
-) {
-    let shape = const { WarpShape::new(WIDTH, size_of::<T>()) };
-    let tiling = const { WarpShape::new(WIDTH, size_of::<T>()).tiling(WIDTH, size_of::<T>()) };
-    let n = (problem.n as usize).clamp(WIDTH - 3, WIDTH);
-    let (notes, notes_len) = (shared::dynamic_shared_mem::<T>(), shape.notes_len(size_of::<T>()));
-    let rows = notes.wrapping_add(tiling.matrices * notes_len);
-    // Only rows that fill the class are padded, so the division in `Stage` is by a constant.
-    let padded = Stage {
-        shared: rows,
-        len: WIDTH,
-        threads: tiling.threads,
-        most_elements: Some(tiling.matrices * WIDTH * WIDTH),
-    };
-    let packed =
-        Stage { len: 1, most_elements: Some(tiling.matrices * (WIDTH - 1).pow(2)), ..padded };
-
-    for span in batch.spans(tiling.matrices) {
-        let offset = span.first * n * n;
-        // SAFETY: the span is within the batch, and the whole block takes every turn.
-        unsafe {
-            if n == WIDTH {
-                padded.load(batch.arrays[0].add(offset), span.matrices * n);
-            } else {
-                packed.load(batch.arrays[0].add(offset), span.matrices * n * n);
-            }
-            thread::sync_threads();
-        }
-        // SAFETY: every branch around a call on the group depends on a vote of the whole warp.
-        let group = unsafe { Subwarp::in_step(LANES) };
-        let own = fresh_rank() / LANES;
-        let live = own < span.matrices;
-        if group.ballot(live) != 0 {
-            // A group past the end keeps its warp in step by repeating a neighbour's work.
-            let first_in_warp = own - own % (warp::WARP_SIZE as usize / LANES);
-            let stride = Lane::<T, WIDTH, LANES, ROWS>::stride(n as u32) as usize;
-            let lane = Lane::<T, WIDTH, LANES, ROWS> {
-                group,
-                n: n as u32,
-                matrix: rows.wrapping_add(if live { own } else { first_in_warp } * n * stride),
-                notes: notes.wrapping_add(own * notes_len).cast(),
-            };
-            let outcome = lane.invert(live, problem.limit());
-            if live && lane.group.leads() {
-                // SAFETY: one lane reports on each matrix of the span.
-                unsafe { batch.report(span.first + own, outcome) };
-            }
-        }
-        // SAFETY: as for the load.
-        unsafe {
-            thread::sync_threads();
-            if n == WIDTH {
-                padded.store(batch.arrays[OUTPUT].add(offset), span.matrices * n);
-            } else {
-                packed.store(batch.arrays[OUTPUT].add(offset), span.matrices * n * n);
-            }
-            thread::sync_threads();
-        }
-    }
+/// The vectors of the notes, each with an entry for every row of every lane.
+#[derive(Clone, Copy)]
+enum Note {
+    /// What any pass shares for a moment. While Gauss-Jordan runs, it ends in zeros.
+    Scratch,
+    /// A step's pivot row or column. Before and after, row factors.
+    Line,
+    /// Column factors.
+    Columns,
+    /// Words: each step's swap, or the column of the inverse that each register column holds.
+    Indices,
 }
 
 impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize>
     Lane<T, WIDTH, LANES, ROWS>
 {
+    const SHAPE: Shape = match LANES {
+        1 => Shape::roomy_thread(WIDTH, size_of::<T>()),
+        _ => Shape::warp(WIDTH, size_of::<T>()),
+    };
+
+    /// # Safety
+    /// The problem is of the `algorithm` and the size class, and the launch has the tiling of its `staging`.
     #[inline(always)]
-    fn stride(n: u32) -> u32 {
-        if n == WIDTH as u32 { record_stride(WIDTH, size_of::<T>()) as u32 } else { n }
+    pub unsafe fn run(batch: Batch<T>, problem: Problem, staging: Staging, algorithm: Algorithm) {
+        let (shape, packed) = (Self::SHAPE, Self::SHAPE.least().pow(2));
+        let forms = match shape.is_aligned(WIDTH) {
+            true => [
+                Some(Form::of(Slots::new(shape, 0, WIDTH * WIDTH, Some(algorithm)))),
+                Some(Form::packed(packed, (WIDTH - 1).pow(2))),
+            ],
+            false => [Some(Form::packed(packed, WIDTH * WIDTH)), None],
+        };
+        let (square, any) = (Expected { forms, in_flight: 8 }, Expected::any);
+        let expected = match algorithm {
+            Algorithm::GaussJordan => {
+                [Expected { in_flight: 4, ..square }, any(0), Expected { in_flight: 1, ..square }]
+            }
+            Algorithm::Ldlt => [square, any(0), Expected { in_flight: 2, ..square }],
+            Algorithm::Lu => [square, any(3), any(2)],
+            Algorithm::Product => [any(WIDTH.clamp(2, 8)), any(WIDTH.clamp(2, 8)), any(2)],
+        };
+        let body = #[inline(always)]
+        |Turn { mut records, shared, group, index }: Turn<T>| {
+            let factors = staging.factors_start(shape, group);
+            let mut lane = Self {
+                // SAFETY: every branch around a call on the group depends on a vote of the whole warp.
+                group: unsafe { Subwarp::in_step(LANES) },
+                n: problem.n,
+                writes: true,
+                notes: shared.wrapping_add(group * Self::SHAPE.notes_stride()),
+                factors: shared.wrapping_add(factors),
+            }
+            .afresh();
+            if algorithm == Algorithm::Lu && staging.slots[OUTPUT].len == 0 {
+                // SAFETY: a group past the end only reads the last matrix's.
+                let [_, b, x] =
+                    unsafe { batch.records(problem.operands(), index.min(batch.count - 1)) };
+                (records[1], records[OUTPUT], lane.writes) = (b, x, index < batch.count);
+            }
+            let work = &mut Rows::workspace();
+            match algorithm {
+                Algorithm::GaussJordan => {
+                    checked::invert_record(lane, work, problem.limit(), records)
+                }
+                Algorithm::Product => lane.multiply(problem, records),
+                _ => problem.run(algorithm, lane, work, records),
+            }
+        };
+        // SAFETY: the caller's promise.
+        unsafe { staged::run(batch, (staging, shape), expected, body) }
     }
 
     /// The same view, with no address or predicate carried over: they would crowd the registers.
@@ -135,7 +117,7 @@ impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize>
         Self {
             // SAFETY: it is the same group.
             group: unsafe { Subwarp::in_step(LANES) },
-            n: (opaque(self.n as usize) as u32).clamp(WIDTH as u32 - 3, WIDTH as u32),
+            n: (opaque(self.n as usize) as u32).clamp(Self::SHAPE.least() as u32, WIDTH as u32),
             ..self
         }
     }
@@ -146,35 +128,75 @@ impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize>
         self.group.rank() as u32 + (LANES * r) as u32
     }
 
+    /// The same, with padding repeating the last row.
     #[inline(always)]
-    fn entry(self, row: u32, column: u32) -> *mut T {
-        self.matrix.wrapping_add((row * Self::stride(self.n) + column) as usize)
+    fn real_row(self, r: usize) -> u32 {
+        if LANES * (r + 1) <= Self::SHAPE.least() {
+            self.row(r)
+        } else {
+            self.row(r).min(self.n - 1)
+        }
     }
 
-    /// Reads one of the vectors of the notes.
+    /// Whether `index`, a constant, is below n.
     #[inline(always)]
-    fn read<E: Copy + Default>(vector: *const [E; WIDTH]) -> [E; WIDTH] {
+    fn has(self, index: usize) -> bool {
+        index < Self::SHAPE.least() || index < WIDTH && (index as u32) < self.n
+    }
+
+    #[inline(always)]
+    fn note<E>(self, note: Note) -> *mut E {
+        self.notes.wrapping_add(note as usize * Self::SHAPE.note_len()).cast()
+    }
+
+    /// Puts the lanes' `own` entries in a note, for all to read.
+    #[inline(always)]
+    fn publish<E: Copy>(self, note: Note, own: [E; ROWS]) {
+        self.group.sync();
+        for r in 0..ROWS {
+            // SAFETY: see `Lane`. Each index belongs to one lane.
+            unsafe { *self.note::<E>(note).add(self.row(r) as usize) = own[r] };
+        }
+        self.group.sync();
+    }
+
+    /// One entry of a note.
+    #[inline(always)]
+    fn entry<E: Copy>(self, note: Note, index: u32) -> E {
+        // SAFETY: see `Lane`. Every index in use is that of a row.
+        unsafe { *self.note::<E>(note).add(index as usize) }
+    }
+
+    /// This lane's entries of a note.
+    #[inline(always)]
+    fn own(self, note: Note) -> [T; ROWS] {
+        core::array::from_fn(|r| self.entry(note, self.row(r)))
+    }
+
+    /// A whole note.
+    #[inline(always)]
+    fn read<E: Copy + Default>(self, note: Note) -> [E; WIDTH] {
         let mut values = [E::default(); WIDTH];
-        // SAFETY: see `Lane`. Each vector is whole, aligned chunks.
-        unsafe { read_record(vector.cast(), &mut values) };
+        // SAFETY: see `Lane`. Each note is aligned.
+        unsafe { read_line(self.note(note), &mut values, 0..WIDTH) };
         values
     }
 
-    /// This lane's rows of the input.
+    /// These `rows` of a record with n columns.
     #[inline(always)]
-    fn load(self) -> [[T; WIDTH]; ROWS] {
-        let mut a = [[T::ZERO; WIDTH]; ROWS];
-        for r in 0..ROWS {
-            if self.row(r) < self.n {
-                if self.n == WIDTH as u32 {
-                    // SAFETY: see `Lane`. Full rows are whole, aligned chunks.
-                    unsafe { read_record(self.entry(self.row(r), 0), &mut a[r]) };
-                } else {
-                    for j in 0..WIDTH {
-                        if (j as u32) < self.n {
-                            // SAFETY: see `Lane`.
-                            a[r][j] = unsafe { *self.entry(self.row(r), 0).add(j) };
-                        }
+    fn read_rows<const LEN: usize>(self, record: Line<T>, rows: [u32; LEN]) -> [[T; WIDTH]; LEN] {
+        let mut a = [[T::ZERO; WIDTH]; LEN];
+        if Self::SHAPE.is_aligned(self.n()) {
+            for r in 0..LEN {
+                let row = record.from((rows[r] * Self::SHAPE.padded_pitch() as u32) as usize);
+                // SAFETY: see `Lane`. Full rows are aligned.
+                unsafe { read_line(row.as_ptr(), &mut a[r], 0..WIDTH) };
+            }
+        } else {
+            for j in 0..WIDTH {
+                for r in 0..LEN {
+                    if self.has(j) {
+                        a[r][j] = record.from((rows[r] * self.n) as usize)[j];
                     }
                 }
             }
@@ -182,46 +204,14 @@ impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize>
         a
     }
 
-    /// Inverts the group's matrix, and replaces it if it is `live` and not doubtful.
+    /// Fills this lane's rows of a `record` that is not aligned from those that `source` gives.
     #[inline(always)]
-    fn invert(self, live: bool, limit: T) -> Outcome<T> {
-        let lane = self.afresh();
-        let mut work = Registers { a: lane.load(), factors: [T::ZERO; ROWS], steps: [0; ROWS] };
-        let outcome = checked::invert(
-            (lane, lane.n as usize),
-            &mut work,
-            limit,
-            #[inline(always)]
-            |work| lane.eliminate(work),
-            |_, _| unreachable!(),
-        );
-        let lane = self.afresh();
-        lane.group.sync();
-        if live && outcome.is_ok() {
-            lane.store(&work.a, &work.steps);
-        } else if live && outcome.failed() {
-            let len = (lane.n * Self::stride(lane.n)) as usize;
-            for e in strided(lane.group.rank()..opaque(len), LANES) {
-                // SAFETY: see `Lane`.
-                unsafe { *lane.matrix.add(e) = T::NAN };
+    fn copy_rows(self, record: Line<T>, source: impl Fn(usize) -> Line<T>) {
+        for_own!(self, |i| {
+            let (from, mut to) = (source(i), record.from(i * self.n()));
+            for j in 0..self.n() {
+                to[j] = from[j];
             }
-        }
-        outcome
-    }
-
-    /// Puts each row where its step says, and each column where its source says.
-    #[inline(always)]
-    fn store(self, x: &[[T; WIDTH]; ROWS], step_of_row: &[u32; ROWS]) {
-        // SAFETY: see `Lane`.
-        let sources = Self::read(unsafe { &raw const (*self.notes).sources });
-        for r in 0..ROWS {
-            for q in 0..WIDTH {
-                if self.row(r) < self.n && self.n >= (WIDTH - q) as u32 {
-                    let entry = self.entry(step_of_row[r], 0).wrapping_add(sources[q] as usize);
-                    // SAFETY: see `Lane`. Steps and sources are permutations of 0..n.
-                    unsafe { *entry = x[r][q] };
-                }
-            }
-        }
+        });
     }
 }

@@ -1,174 +1,265 @@
-//! The passes over rows in registers. A lane also looks after the columns of its rows' indices.
+//! The passes over rows in registers.
 
-use super::{Lane, Registers};
-use batchmat_math::Real;
+use super::{Lane, Note};
+use crate::group::Subwarp;
+use crate::intrinsics::hint;
+use crate::share::{Rows, Share};
 use batchmat_math::group::Group;
+use batchmat_math::linalg::{Eliminate, Goal};
+use batchmat_math::operand::Storage;
 use batchmat_math::rules::{Sizes, line_scale};
-use batchmat_math::tile::Tile;
+use batchmat_math::tile::{Indexed, Line, Position, WorkspaceOf};
+use batchmat_math::{Real, for_own};
+use core::ops::Range;
 
-impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize>
-    Lane<T, WIDTH, LANES, ROWS>
-{
-    /// Publishes one value per row in `vector`, if `update`. Padding gets ones.
-    #[inline(always)]
-    fn publish(self, vector: *mut [T; WIDTH], update: bool, values: [T; ROWS]) {
-        self.group.sync();
-        for r in 0..ROWS {
-            if update && self.row(r) < WIDTH as u32 {
-                let value = T::select(self.row(r) < self.n, values[r], T::ONE);
-                // SAFETY: see `Lane`. Each index belongs to one lane.
-                unsafe { *vector.cast::<T>().add(self.row(r) as usize) = value };
-            }
-        }
-        self.group.sync();
-    }
-
-    /// The entries of `vector` for this lane's rows. Padding repeats a real row.
-    #[inline(always)]
-    fn own(self, vector: *const [T; WIDTH]) -> [T; ROWS] {
-        // SAFETY: see `Lane`.
-        core::array::from_fn(|r| unsafe { *vector.cast::<T>().add(self.real_row(r) as usize) })
-    }
-
-    #[inline(always)]
-    fn real_row(self, r: usize) -> u32 {
-        self.row(r).min(self.n - 1)
-    }
-
-    #[inline(always)]
-    fn factors(self) -> (*mut [T; WIDTH], *mut [T; WIDTH]) {
-        // SAFETY: it only takes addresses within the notes.
-        unsafe { (&raw mut (*self.notes).row_factors, &raw mut (*self.notes).column_factors) }
-    }
-}
-
-impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize> Tile
+impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize> Indexed
     for Lane<T, WIDTH, LANES, ROWS>
 {
-    type Real = T;
-    type Work = Registers<T, WIDTH, ROWS>;
+    type Value = T;
+    type Group = Subwarp;
+    type Matrix = Rows<T, WIDTH, LANES, ROWS>;
+    type Vector = Share<T, LANES, ROWS>;
+    type Pick = Position;
 
     #[inline(always)]
-    fn largest(self, own: T) -> T {
-        self.group.largest(own)
+    fn group(self) -> Subwarp {
+        self.group
     }
 
     #[inline(always)]
-    fn everywhere(self, own: bool) -> bool {
-        self.group.everywhere::<T>(own)
+    fn n(self) -> usize {
+        self.n as usize
     }
 
     #[inline(always)]
-    fn anywhere(self, mask: bool) -> bool {
-        self.group.ballot(mask) != 0
+    fn pick(self, first: usize, index: T) -> Position {
+        Position::new(first..self.n(), index)
     }
 
     #[inline(always)]
-    fn visit_diagonal(self, work: &mut Self::Work, mut factor: impl FnMut(T) -> T) {
-        for r in 0..ROWS {
-            // SAFETY: see `Lane`.
-            work.factors[r] = factor(unsafe { *self.entry(self.real_row(r), self.real_row(r)) });
+    fn writes(self) -> bool {
+        self.writes
+    }
+
+    #[inline(always)]
+    fn pitch(self) -> usize {
+        Self::SHAPE.pitch(self.n())
+    }
+
+    #[inline(always)]
+    fn each(self, _: Range<usize>) -> impl Iterator<Item = usize> {
+        Self::Vector::indices(self.group.rank())
+    }
+
+    #[inline(always)]
+    fn is_real(self, index: usize) -> bool {
+        index | (LANES - 1) < Self::SHAPE.least() || (index as u32) < self.n
+    }
+
+    #[inline(always)]
+    fn steps(self, mut step: impl FnMut(usize)) {
+        for k in 0..WIDTH {
+            if self.has(k) {
+                step(k);
+            }
         }
     }
 
     #[inline(always)]
-    fn visit_rows(self, work: &mut Self::Work, weighted: bool, mut factor: impl FnMut(T, T) -> T) {
-        let mut weights = [T::ONE; WIDTH];
-        if weighted {
-            self.publish(self.factors().1, true, work.factors);
-            weights = Self::read(self.factors().1);
+    fn lower(self, mut visit: impl FnMut(usize, usize)) {
+        let lane = self.afresh();
+        for_own!(lane, |i| {
+            for j in 0..WIDTH {
+                if j / LANES < i / LANES || j / LANES == i / LANES && j % LANES <= i % LANES {
+                    visit(i, j);
+                }
+            }
+        });
+    }
+
+    #[inline(always)]
+    fn spread(self, vector: &Self::Vector) -> impl Fn(usize) -> T {
+        let entries: [T; WIDTH] = if LANES == 1 {
+            core::array::from_fn(|j| vector[j])
+        } else {
+            self.publish(Note::Scratch, vector.0);
+            self.read(Note::Scratch)
+        };
+        move |j| entries[j]
+    }
+
+    #[inline(always)]
+    fn diagonal(self, a: &Self::Matrix, i: usize) -> T {
+        let first = i - i % LANES;
+        let mut entry = a[(i, first)];
+        for lane in 1..LANES {
+            if first + lane < WIDTH {
+                entry = T::select(i % LANES == lane, a[(i, first + lane)], entry);
+            }
         }
-        let mut sizes: [T; ROWS] =
-            core::array::from_fn(|r| T::select(weighted || self.row(r) < self.n, T::ZERO, T::ONE));
+        entry
+    }
+
+    /// Padding repeats the last row, until its factor of zero clears it.
+    #[inline(always)]
+    fn load(self, a: &mut Self::Matrix, record: Line<T>) {
+        a.a = self.read_rows(record, core::array::from_fn(|r| self.real_row(r)));
+    }
+
+    #[inline(always)]
+    fn load_symmetric(self, a: &mut Self::Matrix, record: Line<T>, storage: Storage) {
+        let lane = self.afresh();
+        let start = |row: usize| storage.position(lane.pitch(), (row, 0)) as u32;
         for j in 0..WIDTH {
             for r in 0..ROWS {
-                let entry = work.a[r][j];
-                sizes[r] = if weighted {
-                    sizes[r].larger(entry.binade() * weights[j])
-                } else {
-                    sizes[r].or_magnitude_of(entry)
+                let i = lane.real_row(r);
+                let is_lower = j < LANES * r || j < LANES * (r + 1) && j as u32 <= i;
+                let position = if is_lower { start(i as usize) + j as u32 } else { start(j) + i };
+                a.a[r][j] = if lane.has(j) { record[position as usize] } else { T::ZERO };
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn store(self, x: &Self::Matrix, record: Line<T>) {
+        self.afresh().store_inverse(x, record);
+    }
+
+    #[inline(always)]
+    fn copy(self, from: Line<T>, to: Line<T>) {
+        if to.as_ptr() != from.as_ptr() {
+            self.copy_rows(to, |i| from.from(i * self.n()));
+        }
+    }
+
+    #[inline(always)]
+    fn row_sizes(self, a: &Self::Matrix, weights: Option<&Self::Vector>, sizes: &mut Self::Vector) {
+        let weights = weights.map(
+            #[inline(always)]
+            |weights| self.spread(weights),
+        );
+        sizes.0 = [T::ZERO; ROWS];
+        for j in 0..WIDTH {
+            for r in 0..ROWS {
+                sizes.0[r] = match &weights {
+                    Some(weight) => sizes.0[r].larger(a.a[r][j].binade() * weight(j)),
+                    None => sizes.0[r].or_magnitude_of(a.a[r][j]),
                 };
             }
         }
-        for r in 0..ROWS {
-            work.factors[r] = factor(sizes[r], work.factors[r]);
-        }
     }
 
     #[inline(always)]
-    fn visit_factors(self, _: &Self::Work, mut visit: impl FnMut(T, T)) {
-        let (lane, (rows, columns)) = (self.afresh(), self.factors());
-        for r in 0..ROWS {
-            visit(lane.own(rows)[r], lane.own(columns)[r]);
-        }
-    }
-
-    #[inline(always)]
-    fn scale(self, work: &mut Self::Work, choose_columns: bool) {
-        let (rows, columns) = self.factors();
-        self.publish(rows, true, work.factors);
-        if self.anywhere(choose_columns) {
-            let mut sizes = [T::ZERO; ROWS];
-            for (i, factor) in Self::read(rows).iter().copied().enumerate() {
-                for r in 0..ROWS {
-                    if (i as u32) < self.n {
-                        // SAFETY: see `Lane`.
-                        let entry =
-                            unsafe { *self.entry(i as u32, 0).add(self.real_row(r) as usize) };
-                        sizes[r] = sizes[r].or_size_of_number(entry * factor);
-                    }
-                }
-            }
-            self.publish(columns, choose_columns, sizes.map(line_scale));
-        }
-        let columns = Self::read(columns);
+    fn apply_factors(self, work: &mut WorkspaceOf<Self>, choose_columns: bool) {
+        let a = &mut work.matrix.a;
         for j in 0..WIDTH {
             for r in 0..ROWS {
-                work.a[r][j] = work.a[r][j] * work.factors[r] * columns[j];
+                a[r][j] *= work.rows.0[r];
+            }
+        }
+        if self.group.anywhere(choose_columns) {
+            for own in 0..ROWS {
+                let size = |lane| match LANES * own + lane {
+                    j if j < WIDTH => (0..ROWS)
+                        .fold(T::ZERO, |size, r| size.or_size_of_number(a[r][j]))
+                        .high_word(),
+                    _ => 0,
+                };
+                let size =
+                    self.group.reduce_each::<u32, LANES>(core::array::from_fn(size), u32::max);
+                let factor = line_scale(T::from_high_word(size));
+                work.columns.0[own] = T::select(choose_columns, factor, work.columns.0[own]);
+            }
+        }
+        self.publish(Note::Columns, work.columns.0);
+        let factors: [T; WIDTH] = self.read(Note::Columns);
+        for j in 0..WIDTH {
+            for r in 0..ROWS {
+                a[r][j] *= factors[j];
             }
         }
     }
 
-    /// Also divides by the pivots.
     #[inline(always)]
-    fn unscale(self, work: &mut Self::Work) -> Sizes<T> {
-        let (lane, (rows, columns)) = (self.afresh(), self.factors());
-        let Registers { a, factors: reciprocals, steps } = work;
-        for (r, factor) in lane.own(rows).iter().copied().enumerate() {
-            // The inverse fills the last n registers. Padding rows take the ones before them.
-            let row = lane.row(r);
-            let q =
-                if row < lane.n { steps[r] + WIDTH as u32 - lane.n } else { row - lane.n } as usize;
-            if row < WIDTH as u32 {
-                // SAFETY: see `Lane`. Each `q` belongs to one row.
-                unsafe {
-                    *(&raw mut (*lane.notes).sources).cast::<u32>().add(q) = row;
-                    *(&raw mut (*lane.notes).source_factors).cast::<T>().add(q) = factor;
-                }
+    fn remove_factors(self, work: &mut WorkspaceOf<Self>) -> Sizes<T> {
+        self.afresh().unscale(work)
+    }
+
+    #[inline(always)]
+    fn row_products(self, a: Line<T>, x: &Self::Vector, mut visit: impl FnMut(usize, [T; 2])) {
+        let lane = self.afresh();
+        let x = lane.spread(x);
+        for_own!(lane, |i| {
+            // One row at a time leaves registers for the vectors.
+            hint::forget_loads();
+            let ([row], [mut sum, mut size]) = (lane.read_rows(a, [i as u32]), [T::ZERO; 2]);
+            for j in 0..WIDTH {
+                (sum, size) = (row[j].mul_add(x(j), sum), row[j].abs().mul_add(x(j).abs(), size));
             }
-        }
-        lane.group.sync();
-        // SAFETY: see `Lane`.
-        let source_factors = Self::read(unsafe { &raw const (*lane.notes).source_factors });
-        // SAFETY: see `Lane`. Steps are below n.
-        let own = steps.map(|step| unsafe { *columns.cast::<T>().add(step as usize) });
-        let ([mut scaled, mut unscaled], mut sizes) = ([[T::ZERO; ROWS]; 2], Sizes::none());
-        for q in 0..WIDTH {
-            // Passing over the padding takes registers, which `f64` does not have.
-            if size_of::<T>() == size_of::<f32>() && WIDTH > 4 && lane.n < (WIDTH - q) as u32 {
-                continue;
+            visit(i, [sum, size]);
+        });
+    }
+}
+
+impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize> Eliminate
+    for Lane<T, WIDTH, LANES, ROWS>
+{
+    #[inline(always)]
+    fn eliminate(self, work: &mut WorkspaceOf<Self>, goal: Goal) -> T {
+        let growth = match goal {
+            Goal::Inverse => self.afresh().invert(&mut work.matrix),
+            Goal::Factors => {
+                self.publish(Note::Line, work.rows.0);
+                let growth = self.afresh().factor(work);
+                work.rows.0 = self.afresh().own(Note::Line);
+                growth
             }
-            for r in 0..ROWS {
-                let entry = a[r][q] * reciprocals[r];
-                // Adding zero gives exact zeros one sign, whatever the tile.
-                a[r][q] = (entry * own[r]).mul_add(source_factors[q], T::ZERO);
-                (scaled[r], unscaled[r]) =
-                    (scaled[r].or_size_of_number(entry), unscaled[r].or_size_of(a[r][q]));
-            }
-        }
-        for r in 0..ROWS {
-            sizes.add_line(scaled[r], unscaled[r], own[r]);
-        }
-        sizes
+        };
+        // The factors wait in the notes, where they take no registers.
+        work.columns.0 = self.afresh().own(Note::Columns);
+        growth
+    }
+
+    #[inline(always)]
+    fn sweep(self, work: &mut WorkspaceOf<Self>) -> bool {
+        self.afresh().sweep_lower(&mut work.matrix.a)
+    }
+
+    #[inline(always)]
+    fn store_twins(self, work: &mut WorkspaceOf<Self>, mask: bool, output: (Line<T>, Storage)) {
+        self.afresh().store_symmetric_inverse(work, mask, output);
+    }
+
+    #[inline(always)]
+    fn load_factors(self, work: &mut WorkspaceOf<Self>, record: Line<T>) {
+        self.afresh().read_factors(work, record);
+    }
+
+    #[inline(always)]
+    fn store_factors(self, _: &WorkspaceOf<Self>, record: Line<T>) {
+        self.afresh().write_factors(record);
+    }
+
+    #[inline(always)]
+    fn reciprocal(self, lu: &Self::Matrix, k: usize) -> T {
+        lu.reciprocals[k / LANES]
+    }
+
+    #[inline(always)]
+    fn substitute(self, lu: &Self::Matrix, _: &Self::Vector, z: &mut Self::Vector) {
+        let lane = self.afresh();
+        z.0 = lane.solve_upper(lu.reciprocals, lane.solve_lower(z.0));
+    }
+
+    #[inline(always)]
+    fn substitute_transposed(
+        self,
+        lu: &Self::Matrix,
+        _: &Self::Vector,
+        z: &mut Self::Vector,
+        entry: impl Fn(usize, T) -> T,
+    ) {
+        let lane = self.afresh();
+        z.0 = lane.solve_lower_transposed(lane.solve_upper_transposed(lu.reciprocals, entry));
     }
 }

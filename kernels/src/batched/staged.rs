@@ -1,0 +1,82 @@
+//! The frame of the kernels up to n = 32: records in, a matrix per group of lanes, and records out.
+
+use super::Batch;
+use crate::geometry::staged::{Shape, Staging};
+use crate::intrinsics::thread::{self, fresh_rank, strided};
+use crate::intrinsics::{hint, shared};
+use crate::stage::{Expected, Stage, prefetch};
+use batchmat_math::Real;
+use batchmat_math::operand::{INPUTS, List, OUTPUT};
+use batchmat_math::rules::Outcome;
+use batchmat_math::tile::Line;
+
+/// What a group works on.
+#[derive(Clone, Copy)]
+pub struct Turn<T> {
+    /// Its records in shared memory. Past the end of the batch they are zeros.
+    pub records: List<Line<T>>,
+    /// The block's shared memory, and the group's place in the block.
+    pub shared: *mut T,
+    pub group: usize,
+    /// The index of its matrix, which may be past the end.
+    pub index: usize,
+}
+
+/// # Safety
+/// The launch has the tiling of `staging`, which is for the `shape`, and a block for each
+/// span of the batch. A loop over spans would have `ptxas` keep its addresses in registers.
+#[inline(always)]
+pub unsafe fn run<T: Real>(
+    batch: Batch<T>,
+    (staging, shape): (Staging, Shape),
+    expected: List<Expected>,
+    body: impl Fn(Turn<T>) -> Outcome<T>,
+) {
+    let (shared, threads, records) =
+        (shared::dynamic_shared_mem::<T>(), shape.threads, shape.matrices());
+    let stage = |o: usize| Stage { shared, slots: staging.slots[o], expected: expected[o], shape };
+    let first = thread::block_idx_x() as usize * records;
+    let matrices = (batch.count - first).min(records) as u32 as usize;
+    let array = |o: usize| batch.arrays[o].wrapping_add(first * staging.slots[o].len as usize);
+    // SAFETY: the span is within the batch, and the whole block is here.
+    unsafe {
+        if matrices < records {
+            core::hint::cold_path();
+            for e in strided(fresh_rank()..hint::opaque(staging.len as usize), threads) {
+                *shared.add(e) = T::ZERO;
+            }
+            thread::sync_threads();
+        }
+        for o in 0..INPUTS {
+            if expected[o].in_flight > 0 {
+                stage(o).load(array(o), matrices);
+            }
+        }
+        // Blocks start in about the order of their numbers, so a later one will find its records near.
+        let later = first + staging.ahead as usize;
+        if staging.ahead > 0 && later + records <= batch.count {
+            for o in 0..INPUTS {
+                let len = if expected[o].in_flight > 0 { staging.slots[o].len } else { 0 };
+                prefetch(
+                    batch.arrays[o].wrapping_add(later * len as usize),
+                    records as u32 * len,
+                    threads as u32,
+                );
+            }
+        }
+        thread::sync_threads();
+    }
+    let group = fresh_rank() / shape.lanes;
+    // SAFETY: each slot holds its record, and is this group's until the next barrier.
+    let records = core::array::from_fn(|o| unsafe { Line::new(stage(o).record(group)) });
+    let outcome = body(Turn { records, shared, group, index: first + group });
+    let rank = fresh_rank();
+    // SAFETY: one lane reports on each matrix of the span, and the rest is as for the loads.
+    unsafe {
+        if rank.is_multiple_of(shape.lanes) && rank / shape.lanes < matrices {
+            batch.report(first + rank / shape.lanes, outcome);
+        }
+        thread::sync_threads();
+        stage(OUTPUT).store(array(OUTPUT), matrices);
+    }
+}
