@@ -137,7 +137,10 @@ fn directed<F: Float>(name: &str, mode: Rounding) -> Option<Operation> {
 fn unrounded<F: Float>(opcode: &mut Opcode) -> Option<Operation> {
     Some(match opcode.name {
         "add" | "sub" | "mul" => nearest::<F>(opcode.name)?,
-        "abs" => lanewise(|[a]| F::read(a & !F::SIGN).result()),
+        // In f64 a NaN passes through with its sign.
+        "abs" => {
+            lanewise(|[a]| F::read(if F::read(a).is_nan() { a } else { a & !F::SIGN }).result())
+        }
         "neg" => lanewise(|[a]| F::read(a ^ F::SIGN).result()),
         "copysign" => lanewise(|[sign, value]| sign & F::SIGN | value & !F::SIGN),
         "min" | "max" => {

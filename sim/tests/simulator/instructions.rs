@@ -104,6 +104,15 @@ fn floats_round_once_and_give_the_canonical_nan() {
 }
 
 #[test]
+fn abs_passes_a_double_nan_through() {
+    words(&[("abs.f32 %r0, 0fFFC00001", 0x7fff_ffff)]);
+    double_words(&[
+        ("abs.f64 %d0, 0dFFF8000000000001", 0xfff8_0000_0000_0001),
+        ("abs.f64 %d0, 0dFFF0000000000000", 0x7ff0_0000_0000_0000),
+    ]);
+}
+
+#[test]
 fn directed_rounding_is_exact() {
     words(&[
         ("mul.rz.f32 %r0, 0f7F7FFFFF, -2.0", 0xff7f_ffff),
