@@ -99,8 +99,11 @@ pub enum Error {
     #[error("CUDA is not available: {0}")]
     CudaUnavailable(String),
 
-    /// A driver call failed. `code` is its `CUresult`.
-    #[error("CUDA failed while {step}: {message} (code {code})")]
+    /// A driver call failed. `code` is its `CUresult`. See [`Error::is_fatal`].
+    #[error(
+        "CUDA failed while {step}: {message} (code {code}){}",
+        if self.is_fatal() { "; this process cannot use the GPU any more, so restart it" } else { "" }
+    )]
     Cuda { step: &'static str, code: u32, message: String },
 
     #[error("a device address must be a multiple of {alignment} and not null, but is {address:#x}")]
@@ -111,6 +114,14 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether a fault on the GPU has ended the CUDA context, for every library that shares it.
+    ///
+    /// Each later call on that GPU fails too, on a new engine as well, until the process ends.
+    pub fn is_fatal(&self) -> bool {
+        // The codes after which `cuda.h` says that no more work can be done.
+        matches!(self, Self::Cuda { code: 226 | 700 | 702 | 710 | 714..=719 | 721 | 810 | 911, .. })
+    }
+
     /// Checks the length of the buffer called `name`.
     pub(crate) fn expect_length(name: &'static str, found: usize, expected: usize) -> Result<()> {
         if found == expected { Ok(()) } else { Err(Self::BufferLength { name, found, expected }) }

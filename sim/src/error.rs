@@ -35,6 +35,7 @@ codes! {
     JIT_COMPILER_NOT_FOUND = 221, c"PTX JIT compiler library not found";
     UNSUPPORTED_PTX_VERSION = 222, c"the provided PTX was compiled with an unsupported toolchain";
     INVALID_HANDLE = 400, c"invalid resource handle";
+    ILLEGAL_STATE = 401, c"the operation cannot be performed in the present state";
     NOT_FOUND = 500, c"named symbol not found";
     NOT_READY = 600, c"device not ready";
     ILLEGAL_ADDRESS = 700, c"an illegal memory access was encountered";
@@ -48,7 +49,19 @@ codes! {
     SYSTEM_DRIVER_MISMATCH = 803, c"unsupported display driver / CUDA driver combination";
     STREAM_CAPTURE_UNSUPPORTED = 900, c"operation not permitted when stream is capturing";
     STREAM_CAPTURE_INVALIDATED = 901, c"operation failed due to a previous error during capture";
+    STREAM_CAPTURE_MERGE = 902, c"operation would result in a merge of separate capture sequences";
+    STREAM_CAPTURE_UNMATCHED = 903, c"capture was not ended in the same stream as it began";
+    STREAM_CAPTURE_UNJOINED = 904, c"capturing stream has unjoined work";
+    STREAM_CAPTURE_ISOLATION = 905, c"dependency created on uncaptured work in another stream";
+    STREAM_CAPTURE_IMPLICIT = 906, c"the legacy stream would depend on a capturing blocking stream";
+    CAPTURED_EVENT = 907, c"operation not permitted on an event last recorded in a capturing stream";
+    STREAM_CAPTURE_WRONG_THREAD = 908, c"capture was ended in another thread than it began in";
     UNKNOWN = 999, c"unknown error";
+}
+
+/// Whether every later call in the context gives this code too.
+pub fn is_sticky(code: u32) -> bool {
+    matches!(code, ILLEGAL_ADDRESS | LAUNCH_TIMEOUT | ILLEGAL_INSTRUCTION..=LAUNCH_FAILED)
 }
 
 /// A failed call or kernel. Only a mistake of the program has a message.

@@ -27,8 +27,6 @@ pub(crate) struct Tally {
     created: u64,
     released: u64,
     pub traffic: Traffic,
-    /// The code of failed work that no wait has returned yet.
-    pub unreported: Option<u32>,
     faults: u64,
     last_fault: String,
     injection: Option<(Trigger, u32)>,

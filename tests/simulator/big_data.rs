@@ -6,20 +6,8 @@ use batchmat::cuda::{
     Stream,
 };
 use batchmat::{Backend, Batch, Engine, Error, Status, Storage};
+use batchmat_sim_probe::in_own_process;
 use rand::prelude::*;
-
-/// Runs the calling test again in a process of its own, since the simulator reads its settings once.
-fn on_machine(settings: &[(&str, &str)], test: impl FnOnce()) {
-    const INSIDE: &str = "BATCHMAT_TEST_MACHINE";
-    if std::env::var_os(INSIDE).is_some() {
-        return test();
-    }
-    let mut command = std::process::Command::new(std::env::current_exe().unwrap());
-    command.args(["--exact", std::thread::current().name().unwrap()]).env(INSIDE, "1");
-    command.envs(settings.iter().map(|(name, value)| (format!("BATCHMAT_SIM_{name}"), value)));
-    let output = String::from_utf8(command.output().unwrap().stdout).unwrap();
-    assert!(output.contains("ok. 1 passed"), "{output}");
-}
 
 /// Solves 1.2 MiB of systems, every 1,000th singular, and compares all with the CPU's.
 fn solve_like_the_cpu(gpu: batchmat::EngineBuilder) -> batchmat_sim_probe::Counts {
@@ -41,7 +29,7 @@ fn solve_like_the_cpu(gpu: batchmat::EngineBuilder) -> batchmat_sim_probe::Count
 
 #[test]
 fn a_batch_may_be_larger_than_the_device() {
-    on_machine(&[("MEMORY", "100000")], || {
+    in_own_process(&[("MEMORY", "100000")], || {
         assert!(solve_like_the_cpu(Engine::builder()).launches > 36);
         let mut too_large = vec![1f32; 200 * 200];
         let outcome = Engine::new(Backend::Cuda)
@@ -56,7 +44,7 @@ fn a_batch_may_be_larger_than_the_device() {
 
 #[test]
 fn several_small_devices_share_a_batch() {
-    on_machine(&[("DEVICES", "3"), ("MEMORY", "100000")], || {
+    in_own_process(&[("DEVICES", "3"), ("MEMORY", "100000")], || {
         assert_eq!(solve_like_the_cpu(Engine::builder().devices([0, 1, 2])).module_loads, 2 * 3);
         assert_eq!(solve_like_the_cpu(Engine::builder().devices([2])).module_loads, 2);
         let [first, second] = [0, 1].map(|ordinal| Device::new(ordinal).unwrap());
@@ -70,15 +58,40 @@ fn several_small_devices_share_a_batch() {
 
 #[test]
 fn three_chunks_per_device_are_queued_before_the_first_wait() {
-    on_machine(&[("DEVICES", "2")], || {
+    in_own_process(&[("DEVICES", "2")], || {
         let engine = Engine::builder().backend(Backend::Cuda).devices([0, 1]).build().unwrap();
         let mut a = vec![[[2f32]]; 300_000];
         engine.invert_in_place(&mut a).unwrap().all_ok().unwrap();
         // The buffers are there by now, so the first wait is for a download.
-        probe().fail_named("cuStreamSynchronize", 719);
+        probe().fail_named("cuEventSynchronize", 999);
         let (_, counts) = probe().measure(|| engine.invert_in_place(&mut a).unwrap_err());
         assert_eq!((counts.launches, counts.allocations), (2 * 6, 0));
     });
+}
+
+#[test]
+fn threads_that_fill_and_drain_a_chunk_keep_each_matrix_in_its_place() {
+    // A chunk has over 2 MiB of input in the first case, and of output in the second.
+    for (inner, columns) in [(32, 1), (1, 32)] {
+        let (count, mut rng) = (801, StdRng::seed_from_u64(2));
+        let mut random = |len| Vec::from_iter((0..count * len).map(|_| rng.random::<f64>()));
+        let (mut a, b) = (random(32 * inner), random(inner * columns));
+        a.iter_mut().step_by(101 * 32 * inner).for_each(|entry| *entry = f64::NAN);
+        let run = |backend, threads| {
+            let engine = Engine::builder().backend(backend).threads(threads).error_estimates(true);
+            let mut x = vec![0f64; count * 32 * columns];
+            let report = engine.build().unwrap().multiply(
+                &Batch::rectangular(&a, 32, inner).unwrap(),
+                &Batch::rectangular(&b, inner, columns).unwrap(),
+                &mut Batch::rectangular(&mut x, 32, columns).unwrap(),
+            );
+            let (report, bits) = (report.unwrap(), bytemuck::pod_collect_to_vec::<_, u64>(&x));
+            (bits, report.statuses().to_vec(), report.error_estimates().unwrap().to_vec())
+        };
+        let found = run(Backend::Cuda, 4);
+        assert!(found == run(Backend::Cpu, 1));
+        assert_eq!(found.1[706..709], [Status::Ok, Status::NonFinite, Status::Ok]);
+    }
 }
 
 /// Device memory of which only the end is ever written, so that any other read is a fault.
@@ -102,7 +115,7 @@ impl Huge {
 fn offsets_pass_32_bits() {
     // So many multiprocessors give each span its own block, and only the last of those runs.
     let machine = [("MEMORY", "99000000000"), ("MULTIPROCESSORS", "1000000"), ("LAST_BLOCKS", "1")];
-    on_machine(&machine, || {
+    in_own_process(&machine, || {
         let (_context, device) = (cust::quick_init().unwrap(), Device::new(0).unwrap());
         let stream = Stream::new(&device).unwrap();
         for n in [1usize, 5, 8, 13, 32, 40] {

@@ -6,37 +6,58 @@ use batchmat::cuda::{
     Device, DeviceBatch, DeviceBuffer, InvertPlan, MixedInvertPlan, PinnedBuffer, Stream,
 };
 use batchmat::{Backend, Engine, Error, MixedSizes, Result, Strategy};
+use batchmat_sim_probe::in_own_process;
+use cust::sys::*;
 use std::collections::BTreeSet;
 
 const OUT_OF_MEMORY: u32 = 2;
+/// It ends the context.
 const LAUNCH_FAILED: u32 = 719;
+const UNKNOWN: u32 = 999;
 
 const A: [[f32; 2]; 2] = [[0.0, 2.0], [4.0, 0.0]];
 const X: [[f32; 2]; 2] = [[0.0, 0.25], [0.5, 0.0]];
 
-fn has_context() -> bool {
-    let mut context = std::ptr::null_mut();
-    // SAFETY: it only writes `context`.
-    unsafe { cust::sys::cuCtxGetCurrent(&mut context) };
-    !context.is_null()
+/// The thread's current context, and whether it has the default mode of capture.
+fn thread_state() -> (CUcontext, bool) {
+    const DEFAULT: CUstreamCaptureMode = CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_GLOBAL;
+    let (mut context, mut mode) = (std::ptr::null_mut(), DEFAULT);
+    // SAFETY: they only write their arguments.
+    unsafe { (cuCtxGetCurrent(&mut context), cuThreadExchangeStreamCaptureMode(&mut mode)) };
+    (context, mode == DEFAULT)
 }
 
 /// Runs `program`, which checks its own results, once for each call that it makes. Gives the steps
 /// that the errors name. It may also succeed, if the call was in a drop or could be made up for.
 fn sweep(code: u32, program: impl Fn() -> Result<()>) -> BTreeSet<&'static str> {
+    sweep_between(code, || (), program, |()| ())
+}
+
+/// The same, with steps before and after each run that do not fail.
+fn sweep_between<T>(
+    code: u32,
+    before: impl Fn() -> T,
+    program: impl Fn() -> Result<()>,
+    after: impl Fn(T),
+) -> BTreeSet<&'static str> {
     let mut steps = BTreeSet::new();
     for call in 1.. {
-        probe().fail_call(call, code);
-        let (outcome, counts) = probe().measure(&program);
-        let is_past_the_end = probe().cancel_failure();
+        let ((outcome, is_past_the_end), counts) = probe().measure(|| {
+            let (prepared, state) = (before(), thread_state());
+            probe().fail_call(call, code);
+            let (outcome, is_past_the_end) = (program(), probe().cancel_failure());
+            assert_eq!(thread_state(), state, "call {call} leaves the thread changed");
+            after(prepared);
+            (outcome, is_past_the_end)
+        });
         assert_eq!(counts.faults, 0, "call {call}: {}", probe().last_fault());
         assert_eq!(counts.created, counts.released, "call {call} leaks: {outcome:?}");
-        assert!(!has_context(), "call {call} leaves a context current");
         match outcome {
             Ok(()) if is_past_the_end => break,
             Ok(()) => {}
             Err(error @ Error::Cuda { step, .. }) if !is_past_the_end => {
                 assert!(error.to_string().starts_with(&format!("CUDA failed while {step}: ")));
+                assert_eq!(error.is_fatal(), code == LAUNCH_FAILED, "call {call}: {error}");
                 steps.insert(step);
             }
             Err(error) => panic!("call {call}: {error}"),
@@ -69,19 +90,34 @@ fn an_engine_survives_each_failure_and_leaves_every_matrix_whole() {
     };
     assert_eq!(probe().measure(program).1.launches, 2 * 2);
     let allocating = ["allocating device memory", "allocating pinned memory"];
-    let steps = sweep(LAUNCH_FAILED, program);
+    let steps = sweep(UNKNOWN, program);
     assert_names(&steps, &allocating);
     assert_names(&steps, &["starting the driver", "opening the device", "creating a stream"]);
     assert_names(&steps, &["loading a module", "queuing an upload", "launching a kernel"]);
-    assert_names(&steps, &["queuing a download", "waiting for a stream"]);
+    assert_names(&steps, &["queuing a download", "waiting for an event"]);
     let steps = sweep(OUT_OF_MEMORY, program);
     assert!(allocating.iter().all(|step| !steps.contains(step)), "smaller chunks make up for it");
 }
 
 #[test]
+fn a_fault_ends_the_gpu_for_the_process_and_says_so() {
+    in_own_process(&[], || {
+        let (engine, mut a) = (Engine::new(Backend::Cuda).unwrap(), vec![A; 8200]);
+        probe().fail_named("cuEventSynchronize", LAUNCH_FAILED);
+        let errors = [(); 2].map(|()| engine.invert_in_place(&mut a).unwrap_err());
+        assert!(a.iter().all(|&matrix| matrix == A));
+        drop(engine);
+        for error in errors.into_iter().chain([Engine::new(Backend::Cuda).unwrap_err()]) {
+            let advice = "(code 719); this process cannot use the GPU any more, so restart it";
+            assert!(error.is_fatal() && error.to_string().ends_with(advice), "{error}");
+        }
+        Engine::default().invert_in_place(&mut a).unwrap().all_ok().unwrap();
+    });
+}
+
+#[test]
 fn plans_streams_and_buffers_survive_each_failure() {
-    let program = || {
-        let device = Device::new(0)?;
+    let work_on = |device: Device| {
         let (own, owner) = (Stream::new(&device)?, Stream::new(&device)?);
         // SAFETY: `owner` outlives it.
         let borrowed = unsafe { Stream::from_raw(&device, owner.as_raw())? };
@@ -105,9 +141,22 @@ fn plans_streams_and_buffers_survive_each_failure() {
         // This is still queued when everything is dropped.
         own.upload(&host, a.buffer_mut())
     };
-    let steps = sweep(LAUNCH_FAILED, program);
+    let program = || work_on(Device::new(0)?);
+    let steps = sweep(UNKNOWN, program);
     assert_names(&steps, &["ordering two streams", "recording an event", "waiting for an event"]);
     assert_names(&steps, &["copying to the device", "copying from the device", "queuing a copy"]);
+
+    let create = || {
+        let mut context = std::ptr::null_mut();
+        // SAFETY: it only writes `context`.
+        unsafe { cuCtxCreate_v2(&mut context, 0, 0) };
+        context
+    };
+    // SAFETY: each run has a context to end, which outlives it.
+    let in_context = || work_on(unsafe { Device::from_current_context()? });
+    // SAFETY: nothing that was made in it is left.
+    let destroy = |context| _ = unsafe { cuCtxDestroy_v2(context) };
+    assert_names(&sweep_between(LAUNCH_FAILED, create, in_context, destroy), &["queuing a copy"]);
 
     // A code that neither the driver nor cust has a name for.
     probe().fail_named("cuLaunchKernel", 4321);
@@ -119,12 +168,16 @@ fn the_blas2_pipeline_survives_each_failure() {
     // Its many modules stay loaded, or the sweep would take minutes.
     let device = Device::new(0).unwrap();
     let plan = || InvertPlan::<f32>::with_strategy(&device, 2, 1, Strategy::Blas2);
-    drop(plan().unwrap());
-    let steps = sweep(LAUNCH_FAILED, || {
-        let (stream, mut a) = (Stream::new(&device)?, DeviceBatch::from_host(&device, &[A])?);
-        plan()?.invert_in_place(&stream, &mut a, &mut DeviceBuffer::zeroed(&device, 1)?)?;
+    let invert_on = |stream: &Stream| {
+        let mut a = DeviceBatch::from_host(&device, &[A])?;
+        plan()?.invert_in_place(stream, &mut a, &mut DeviceBuffer::zeroed(&device, 1)?)?;
         assert_eq!(a.buffer().to_vec()?, X.as_flattened());
         Ok(())
-    });
+    };
+    // A module holds the stream of its last launch until its next one.
+    let lasting = Stream::new(&device).unwrap();
+    let let_go = |()| invert_on(&lasting).unwrap();
+    let_go(());
+    let steps = sweep_between(UNKNOWN, || (), || invert_on(&Stream::new(&device)?), let_go);
     assert_names(&steps, &["finding a kernel", "launching a kernel"]);
 }

@@ -4,6 +4,7 @@ mod big_data;
 mod blas;
 mod counts;
 mod faults;
+mod queuing;
 mod workload;
 
 use batchmat_sim_probe::Probe;

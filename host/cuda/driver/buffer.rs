@@ -1,12 +1,14 @@
 //! Device memory.
 
 use super::Device;
-use super::ffi::{self, During};
+use super::ffi::{self, CUstream, During};
 use super::usage::{Usage, Use};
 use crate::{Error, Result};
 use bytemuck::{NoUninit, Zeroable};
 use std::marker::PhantomData;
 use std::ptr;
+
+type Allocation = cust::memory::DeviceBuffer<u8>;
 
 /// Plain data that buffers can hold: numbers, matrices, statuses, and any `bytemuck::Pod` type.
 pub trait DeviceValue: NoUninit + Zeroable + Send + Sync {}
@@ -23,10 +25,11 @@ pub(super) fn bytes_of<T>(len: usize) -> usize {
 #[derive(Debug)]
 pub struct DeviceBuffer<T> {
     /// `None` if it is borrowed.
-    memory: Option<cust::memory::DeviceBuffer<u8>>,
+    memory: Option<Allocation>,
     address: u64,
     len: usize,
     usage: Usage,
+    device: Device,
     values: PhantomData<T>,
 }
 
@@ -35,9 +38,9 @@ impl<T: DeviceValue> DeviceBuffer<T> {
     pub fn zeroed(device: &Device, len: usize) -> Result<Self> {
         // SAFETY: it is filled before it is returned.
         let buffer = unsafe { Self::uninitialized(device, len)? };
-        buffer.on_default_stream(buffer.writing(), "clearing device memory", |bytes| {
+        buffer.transfer(buffer.writing(), "clearing device memory", |bytes, on| {
             // SAFETY: the buffer has `bytes`.
-            unsafe { ffi::cuMemsetD8_v2(buffer.address, 0, bytes) }
+            unsafe { ffi::cuMemsetD8Async(buffer.address, 0, bytes, on) }
         })?;
         Ok(buffer)
     }
@@ -66,7 +69,7 @@ impl<T: DeviceValue> DeviceBuffer<T> {
         if bytes > 0 && (address == 0 || !address.is_multiple_of(alignment as u64)) {
             return Err(Error::DeviceAddress { address, alignment });
         }
-        Ok(Self { memory: None, address, len, usage: Usage::new(device), values: PhantomData })
+        Ok(Self::of(device, None, address, len))
     }
 
     /// # Safety
@@ -74,33 +77,34 @@ impl<T: DeviceValue> DeviceBuffer<T> {
     pub(super) unsafe fn uninitialized(device: &Device, len: usize) -> Result<Self> {
         let _current = device.enter()?;
         // SAFETY: the caller fills it.
-        let memory = unsafe { cust::memory::DeviceBuffer::uninitialized(bytes_of::<T>(len)) }
+        let memory = unsafe { Allocation::uninitialized(bytes_of::<T>(len)) }
             .during("allocating device memory")?;
         let address = memory.as_device_ptr().as_raw();
-        Ok(Self {
-            memory: Some(memory),
-            address,
-            len,
-            usage: Usage::new(device),
-            values: PhantomData,
-        })
+        Ok(Self::of(device, Some(memory), address, len))
+    }
+
+    fn of(device: &Device, memory: Option<Allocation>, address: u64, len: usize) -> Self {
+        let (usage, device) = (Usage::new(device.context()), device.clone());
+        Self { memory, address, len, usage, device, values: PhantomData }
     }
 
     /// Overwrites the buffer, after waiting for the work that uses it.
     pub fn copy_from_slice(&mut self, values: &[T]) -> Result<()> {
         Error::expect_length("source", values.len(), self.len)?;
-        self.on_default_stream(self.writing(), "copying to the device", |bytes| {
+        self.transfer(self.writing(), "copying to the device", |bytes, on| {
             // SAFETY: both sides have `bytes`.
-            unsafe { ffi::cuMemcpyHtoD_v2(self.address, values.as_ptr().cast(), bytes) }
+            unsafe { ffi::cuMemcpyHtoDAsync_v2(self.address, values.as_ptr().cast(), bytes, on) }
         })
     }
 
     /// Reads the buffer, after waiting for the work that writes it.
     pub fn copy_to_slice(&self, values: &mut [T]) -> Result<()> {
         Error::expect_length("destination", values.len(), self.len)?;
-        self.on_default_stream(self.reading(), "copying from the device", |bytes| {
+        self.transfer(self.reading(), "copying from the device", |bytes, on| {
             // SAFETY: both sides have `bytes`, and the buffer holds valid values.
-            unsafe { ffi::cuMemcpyDtoH_v2(values.as_mut_ptr().cast(), self.address, bytes) }
+            unsafe {
+                ffi::cuMemcpyDtoHAsync_v2(values.as_mut_ptr().cast(), self.address, bytes, on)
+            }
         })
     }
 
@@ -111,23 +115,25 @@ impl<T: DeviceValue> DeviceBuffer<T> {
         Ok(values)
     }
 
-    /// Makes a blocking call on the whole buffer, and waits until it has taken effect.
-    fn on_default_stream(
+    /// Has `call` queue work on the whole buffer, and waits until that is done.
+    fn transfer(
         &self,
         access: Use<'_>,
         step: &'static str,
-        call: impl FnOnce(usize) -> ffi::Code,
+        call: impl FnOnce(usize, CUstream) -> ffi::Code,
     ) -> Result<()> {
         access.wait()?;
         let bytes = bytes_of::<T>(self.len);
         if bytes == 0 {
             return Ok(());
         }
-        let _current = self.device().enter()?;
-        call(bytes).during(step)?;
-        // Such calls may return early, and our streams do not wait for the default one.
-        // SAFETY: null is the default stream.
-        unsafe { ffi::cuStreamSynchronize(ptr::null_mut()) }.during(step)
+        // The owner of borrowed memory may count on the default stream to order its own work.
+        let is_borrowed = self.memory.is_none();
+        let stream = if is_borrowed { ptr::null_mut() } else { self.device.transfers().raw() };
+        let _current = self.device.enter()?;
+        call(bytes, stream).during(step)?;
+        // SAFETY: the device keeps its stream alive, and null is the default stream.
+        unsafe { ffi::cuStreamSynchronize(stream) }.during(step)
     }
 }
 
@@ -144,7 +150,7 @@ impl<T> DeviceBuffer<T> {
 
     /// The device that holds it.
     pub fn device(&self) -> &Device {
-        self.usage.device()
+        &self.device
     }
 
     /// The device address, a `CUdeviceptr`. The buffer knows nothing of work queued on that.
@@ -163,10 +169,6 @@ impl<T> DeviceBuffer<T> {
 
 impl<T> Drop for DeviceBuffer<T> {
     fn drop(&mut self) {
-        if let Some(memory) = self.memory.take() {
-            let _current = self.usage.device().context().enter_to_release();
-            self.usage.wait_before_release();
-            drop(memory);
-        }
+        self.usage.release(self.memory.take());
     }
 }

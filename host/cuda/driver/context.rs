@@ -1,11 +1,12 @@
 //! A CUDA context, and making it current for a while.
 
 use super::ffi::{self, CUcontext, During};
-use crate::Result;
+use crate::{Error, Result};
 use std::marker::PhantomData;
 use std::ptr;
 
 /// A device's primary context, which other libraries in the process share, or a caller's own.
+#[derive(Debug)]
 pub(super) struct Context {
     handle: CUcontext,
     /// The device whose primary context is retained.
@@ -18,9 +19,13 @@ unsafe impl Send for Context {}
 unsafe impl Sync for Context {}
 
 /// Keeps a context current on this thread until it is dropped.
+///
+/// The thread's capture mode is relaxed meanwhile. In the default mode, any wait or allocation
+/// would fail, and spoil a graph that another thread captures.
 pub(super) struct Current<'a> {
     /// `None` if it was current already.
     pushed: Option<&'a Context>,
+    callers_mode: u32,
     thread: PhantomData<*const ()>,
 }
 
@@ -42,8 +47,8 @@ impl Context {
         Ok((Self { handle, retained: None }, device))
     }
 
-    pub fn is(&self, other: &Self) -> bool {
-        self.handle == other.handle
+    pub fn expect_same(&self, other: &Self) -> Result<()> {
+        if self.handle == other.handle { Ok(()) } else { Err(Error::WrongDevice) }
     }
 
     pub fn enter(&self) -> Result<Current<'_>> {
@@ -52,7 +57,11 @@ impl Context {
             // SAFETY: `self` keeps the context alive.
             unsafe { ffi::cuCtxPushCurrent_v2(self.handle) }.during("entering the context")?;
         }
-        Ok(Current { pushed, thread: PhantomData })
+        let callers_mode = ffi::CAPTURE_MODE_RELAXED;
+        let mut entered = Current { pushed, callers_mode, thread: PhantomData };
+        ffi::cuThreadExchangeStreamCaptureMode(&mut entered.callers_mode)
+            .during("entering the context")?;
+        Ok(entered)
     }
 
     /// Enters to free something. A drop cannot report a failure, so it tries twice.
@@ -69,6 +78,10 @@ fn current() -> Result<CUcontext> {
 
 impl Drop for Current<'_> {
     fn drop(&mut self) {
+        let restore = || ffi::cuThreadExchangeStreamCaptureMode(&mut { self.callers_mode });
+        if self.callers_mode != ffi::CAPTURE_MODE_RELAXED && restore().0 != 0 {
+            let _ = restore();
+        }
         let Some(context) = self.pushed else { return };
         // SAFETY: it undoes the push that made `self`.
         let pop = || unsafe { ffi::cuCtxPopCurrent_v2(&mut ptr::null_mut()) };

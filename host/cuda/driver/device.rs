@@ -3,6 +3,7 @@
 use super::context::{Context, Current};
 use super::ffi::{self, During};
 use super::kernel::LoadedModule;
+use super::queue::Queue;
 use crate::{DeviceInfo, Error, Result};
 use std::collections::HashMap;
 use std::fmt;
@@ -19,6 +20,8 @@ pub struct Device(Arc<Open>);
 
 struct Open {
     context: Arc<Context>,
+    /// For blocking copies. The default stream is out of bounds while a blocking stream captures.
+    transfers: Arc<Queue>,
     info: DeviceInfo,
     multiprocessors: usize,
     shared_bytes_limit: usize,
@@ -61,10 +64,12 @@ impl Device {
                 info.name
             )));
         }
+        let context = Arc::new(context(device.as_raw())?);
         Ok(Self(Arc::new(Open {
             multiprocessors: attribute(device, ffi::DEVICE_MULTIPROCESSORS)? as usize,
             shared_bytes_limit: attribute(device, ffi::DEVICE_SHARED_BYTES_OPT_IN)? as usize,
-            context: Arc::new(context(device.as_raw())?),
+            transfers: Queue::new(&context)?,
+            context,
             info,
             modules: Mutex::default(),
         })))
@@ -86,6 +91,9 @@ impl Device {
     }
 
     /// Waits for all work on the device, other libraries' too.
+    ///
+    /// While any stream of the context captures a graph, it fails and spoils that capture.
+    /// batchmat never calls it.
     pub fn synchronize(&self) -> Result<()> {
         let _current = self.enter()?;
         ffi::cuCtxSynchronize().during("waiting for the device")
@@ -99,8 +107,8 @@ impl Device {
         self.0.context.enter()
     }
 
-    pub(super) fn expect_same(&self, other: &Self) -> Result<()> {
-        if self.context().is(other.context()) { Ok(()) } else { Err(Error::WrongDevice) }
+    pub(super) fn transfers(&self) -> &Queue {
+        &self.0.transfers
     }
 
     /// The module called `name`, loaded from `ptx` if this is its first use.
@@ -131,7 +139,6 @@ fn device_count() -> Result<usize> {
     let started = ffi::cuInit(0);
     match started.0 {
         ffi::NO_DEVICE => return unavailable(NO_DEVICE),
-        ffi::INSUFFICIENT_DRIVER => return unavailable(OLD_DRIVER),
         ffi::STUB_LIBRARY => {
             return unavailable(
                 "libcuda.so.1 is the toolkit's stub; take its `stubs` folder off \

@@ -1,10 +1,12 @@
 //! Points in a stream that the host or another stream can wait for.
 
+use super::Stream;
+use super::context::Context;
 use super::ffi::{self, CUevent, During};
-use super::stream::Mark;
-use super::{Device, Stream};
-use crate::Result;
+use super::queue::{Mark, Queue};
+use crate::{Error, Result};
 use std::ptr;
+use std::sync::Arc;
 use std::time::Duration;
 
 /// A point in a stream's work, made by [`Stream::record`].
@@ -12,17 +14,23 @@ use std::time::Duration;
 pub struct Event {
     raw: RawEvent,
     mark: Mark,
+    is_captured: bool,
 }
 
 impl Event {
     pub(super) fn record(stream: &Stream) -> Result<Self> {
-        let (raw, mark) = (RawEvent::new(stream.device(), 0)?, stream.end());
-        raw.record(stream)?;
-        Ok(Self { raw, mark })
+        let (raw, mark) = (RawEvent::new(stream.device().context(), 0)?, stream.queue.end());
+        let is_captured = stream.queue.is_capturing()?;
+        raw.record(&stream.queue)?;
+        Ok(Self { raw, mark, is_captured })
     }
 
-    pub(super) fn raw(&self) -> &RawEvent {
-        &self.raw
+    pub(super) fn block(&self, queue: &Queue) -> Result<()> {
+        // That takes the stream into the capture.
+        if self.is_captured {
+            queue.share()?;
+        }
+        self.raw.block(queue)
     }
 
     /// Waits until the event is reached.
@@ -41,10 +49,10 @@ impl Event {
 
     /// Waits for both events, and returns the device's time from `start` to this one.
     pub fn since(&self, start: &Self) -> Result<Duration> {
-        self.raw.device.expect_same(&start.raw.device)?;
+        self.raw.context.expect_same(&start.raw.context)?;
         start.synchronize()?;
         self.synchronize()?;
-        let _current = self.raw.device.enter()?;
+        let _current = self.raw.context.enter()?;
         let mut milliseconds = 0.0;
         // SAFETY: both events are alive.
         unsafe { ffi::cuEventElapsedTime(&mut milliseconds, start.raw.handle, self.raw.handle) }
@@ -56,7 +64,7 @@ impl Event {
 #[derive(Debug)]
 pub(super) struct RawEvent {
     handle: CUevent,
-    device: Device,
+    context: Arc<Context>,
 }
 
 // SAFETY: the driver lets any thread use an event.
@@ -65,28 +73,43 @@ unsafe impl Send for RawEvent {}
 unsafe impl Sync for RawEvent {}
 
 impl RawEvent {
-    pub fn new(device: &Device, flags: u32) -> Result<Self> {
-        let _current = device.enter()?;
+    pub fn new(context: &Arc<Context>, flags: u32) -> Result<Self> {
+        let _current = context.enter()?;
         let mut handle = ptr::null_mut();
         ffi::cuEventCreate(&mut handle, flags).during("creating an event")?;
-        Ok(Self { handle, device: device.clone() })
+        Ok(Self { handle, context: context.clone() })
     }
 
-    /// Moves the event to the end of `stream`.
-    pub fn record(&self, stream: &Stream) -> Result<()> {
-        let _current = self.device.enter()?;
+    pub fn context(&self) -> &Context {
+        &self.context
+    }
+
+    /// Moves the event to the end of `queue`.
+    pub fn record(&self, queue: &Queue) -> Result<()> {
+        let _current = self.context.enter()?;
         // SAFETY: both handles are alive.
-        unsafe { ffi::cuEventRecord(self.handle, stream.raw()) }.during("recording an event")
+        unsafe { ffi::cuEventRecord(self.handle, queue.raw()) }.during("recording an event")
+    }
+
+    /// Adds a node that records the event to the graph that `queue` is capturing.
+    pub fn record_at_each_launch(&self, queue: &Queue) -> Result<()> {
+        let record = ffi::EVENT_RECORD_WITH_FLAGS.ok_or_else(|| {
+            Error::CudaUnavailable("a graph needs a driver for CUDA 11.1 or later".into())
+        })?;
+        let _current = self.context.enter()?;
+        // SAFETY: both handles are alive.
+        unsafe { record(self.handle, queue.raw(), ffi::EVENT_RECORD_EXTERNAL) }
+            .during("recording an event")
     }
 
     pub fn synchronize(&self) -> Result<()> {
-        let _current = self.device.enter()?;
+        let _current = self.context.enter()?;
         // SAFETY: `self` keeps the event alive.
         unsafe { ffi::cuEventSynchronize(self.handle) }.during("waiting for an event")
     }
 
     pub fn is_reached(&self) -> Result<bool> {
-        let _current = self.device.enter()?;
+        let _current = self.context.enter()?;
         // SAFETY: `self` keeps the event alive.
         match unsafe { ffi::cuEventQuery(self.handle) } {
             ffi::Code(ffi::NOT_READY) => Ok(false),
@@ -94,18 +117,18 @@ impl RawEvent {
         }
     }
 
-    /// Makes `stream` wait for where the event is now.
-    pub fn block(&self, stream: &Stream) -> Result<()> {
-        let _current = stream.device().enter()?;
+    /// Makes `queue` wait for where the event is now.
+    pub fn block(&self, queue: &Queue) -> Result<()> {
+        let _current = queue.context().enter()?;
         // SAFETY: both handles are alive.
-        unsafe { ffi::cuStreamWaitEvent(stream.raw(), self.handle, 0) }
+        unsafe { ffi::cuStreamWaitEvent(queue.raw(), self.handle, 0) }
             .during("ordering two streams")
     }
 }
 
 impl Drop for RawEvent {
     fn drop(&mut self) {
-        let _current = self.device.context().enter_to_release();
+        let _current = self.context.enter_to_release();
         // SAFETY: this was the only handle. The driver keeps the event for waits still queued.
         let _ = unsafe { ffi::cuEventDestroy_v2(self.handle) };
     }

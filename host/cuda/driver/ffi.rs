@@ -8,10 +8,10 @@ use cust::error::CudaError;
 pub use cust::sys::{CUcontext, CUdeviceptr, CUevent, CUfunction, CUmodule, CUstream};
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr;
+use std::sync::LazyLock;
 
 pub const OUT_OF_MEMORY: u32 = 2;
 pub const STUB_LIBRARY: u32 = 34;
-pub const INSUFFICIENT_DRIVER: u32 = 35;
 pub const NO_DEVICE: u32 = 100;
 pub const UNSUPPORTED_PTX_VERSION: u32 = 222;
 pub const NOT_READY: u32 = 600;
@@ -23,7 +23,9 @@ pub const DEVICE_CAPABILITY_MINOR: u32 = 76;
 pub const DEVICE_SHARED_BYTES_OPT_IN: u32 = 97;
 pub const STREAM_NON_BLOCKING: u32 = 1;
 pub const CAPTURE_STATUS_NONE: u32 = 0;
+pub const CAPTURE_MODE_RELAXED: u32 = 2;
 pub const EVENT_DISABLE_TIMING: u32 = 2;
+pub const EVENT_RECORD_EXTERNAL: u32 = 1;
 pub const JIT_ERROR_LOG_BUFFER: u32 = 5;
 pub const JIT_ERROR_LOG_BUFFER_SIZE_BYTES: u32 = 6;
 pub const FUNCTION_MAX_DYNAMIC_SHARED_SIZE_BYTES: u32 = 8;
@@ -47,6 +49,7 @@ unsafe extern "C" {
     pub fn cuCtxPushCurrent_v2(context: CUcontext) -> Code;
     pub fn cuCtxPopCurrent_v2(context: &mut CUcontext) -> Code;
     pub safe fn cuCtxSynchronize() -> Code;
+    pub safe fn cuThreadExchangeStreamCaptureMode(mode: &mut u32) -> Code;
 
     pub fn cuModuleLoadDataEx(
         module: &mut CUmodule,
@@ -71,9 +74,7 @@ unsafe extern "C" {
         extra: *mut *mut c_void,
     ) -> Code;
 
-    pub fn cuMemsetD8_v2(to: CUdeviceptr, value: u8, bytes: usize) -> Code;
-    pub fn cuMemcpyHtoD_v2(to: CUdeviceptr, from: *const u8, bytes: usize) -> Code;
-    pub fn cuMemcpyDtoH_v2(to: *mut u8, from: CUdeviceptr, bytes: usize) -> Code;
+    pub fn cuMemsetD8Async(to: CUdeviceptr, value: u8, bytes: usize, on: CUstream) -> Code;
     pub fn cuMemcpyHtoDAsync_v2(
         to: CUdeviceptr,
         from: *const u8,
@@ -102,6 +103,15 @@ unsafe extern "C" {
     pub fn cuEventSynchronize(event: CUevent) -> Code;
     pub fn cuEventElapsedTime(milliseconds: &mut f32, start: CUevent, end: CUevent) -> Code;
 }
+
+type RecordWithFlags = unsafe extern "C" fn(CUevent, CUstream, u32) -> Code;
+
+/// `cuEventRecordWithFlags`. It is looked up, since a link to it would not load on CUDA 11.0.
+pub static EVENT_RECORD_WITH_FLAGS: LazyLock<Option<RecordWithFlags>> = LazyLock::new(|| {
+    let driver = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
+    // SAFETY: the program links to the driver, which so stays loaded, and this is the call's type.
+    unsafe { Some(*libloading::Library::new(driver).ok()?.get("cuEventRecordWithFlags").ok()?) }
+});
 
 impl Code {
     /// The driver's words for the code.

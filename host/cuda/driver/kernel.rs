@@ -1,8 +1,7 @@
 //! Loads PTX and launches its kernels: batchmat's own, and users'.
 
-use super::context::Context;
 use super::ffi::{self, CUfunction, CUstream, During};
-use super::usage::Use;
+use super::usage::{Usage, Use};
 use super::{Device, DeviceBuffer, Stream};
 use crate::{Error, Result};
 use std::ffi::{CStr, CString, c_void};
@@ -22,7 +21,8 @@ pub struct Module {
 pub(super) struct LoadedModule {
     /// `None` only while it is dropped.
     module: Option<cust::module::Module>,
-    context: Arc<Context>,
+    /// Each launch reads the module.
+    usage: Usage,
 }
 
 /// An entry point of a [`Module`], which it keeps loaded.
@@ -109,7 +109,7 @@ impl<'a> Argument<'a> {
 
     /// Checks that the memory, if there is any, is on `device`.
     pub(crate) fn expect_on(self, device: &Device) -> Result<()> {
-        self.access.map_or(Ok(()), |access| access.device().expect_same(device))
+        self.access.map_or(Ok(()), |access| access.expect_in(device.context()))
     }
 
     fn location(&self) -> *mut c_void {
@@ -175,7 +175,6 @@ impl Kernel {
         launch: Launch,
         arguments: [Argument<'_>; N],
     ) -> Result<()> {
-        self.module.device.expect_same(stream.device())?;
         let mut parameters = arguments.each_ref().map(Argument::location);
         let Launch { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes } = launch;
         let queue = |stream: CUstream| {
@@ -198,7 +197,8 @@ impl Kernel {
             }
             .during("launching a kernel")
         };
-        stream.submit(arguments.iter().filter_map(|argument| argument.access), queue)
+        let buffers = arguments.iter().filter_map(|argument| argument.access);
+        stream.submit(buffers.chain([self.module.loaded.usage.reading()]), queue)
     }
 }
 
@@ -209,7 +209,7 @@ impl LoadedModule {
         let text = CString::new(ptx.split('\0').next().unwrap_or(ptx)).unwrap_or_default();
         match cust::module::Module::from_ptx_cstr(&text, &[]).during(LOADING) {
             Ok(module) => {
-                Ok(Arc::new(Self { module: Some(module), context: device.context().clone() }))
+                Ok(Arc::new(Self { module: Some(module), usage: Usage::new(device.context()) }))
             }
             Err(error) => Err(explain_failure(&text).unwrap_or(error)),
         }
@@ -240,10 +240,7 @@ fn explain_failure(ptx: &CStr) -> Option<Error> {
 
 impl Drop for LoadedModule {
     fn drop(&mut self) {
-        let _current = self.context.enter_to_release();
-        // Launches do not hold the module, and any stream may still have one queued.
-        let _ = ffi::cuCtxSynchronize();
-        self.module = None;
+        self.usage.release(self.module.take());
     }
 }
 

@@ -7,6 +7,7 @@ mod event;
 pub(super) mod ffi;
 mod kernel;
 mod pinned;
+mod queue;
 mod stream;
 mod usage;
 

@@ -27,8 +27,12 @@ unsafe impl<T: Sync> Sync for PinnedBuffer<T> {}
 impl<T: DeviceValue> PinnedBuffer<T> {
     /// `len` values whose bytes are all zero, for copies to and from `device`.
     pub fn zeroed(device: &Device, len: usize) -> Result<Self> {
-        let mut buffer =
-            Self { memory: None, values: NonNull::dangling(), len, usage: Usage::new(device) };
+        let mut buffer = Self {
+            memory: None,
+            values: NonNull::dangling(),
+            len,
+            usage: Usage::new(device.context()),
+        };
         let bytes = bytes_of::<T>(len);
         if bytes > 0 {
             let _current = device.enter()?;
@@ -90,8 +94,6 @@ impl<T> PinnedBuffer<T> {
 
 impl<T> Drop for PinnedBuffer<T> {
     fn drop(&mut self) {
-        let _current = self.usage.device().context().enter_to_release();
-        self.usage.wait_before_release();
-        self.memory = None;
+        self.usage.release(self.memory.take());
     }
 }

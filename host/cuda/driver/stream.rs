@@ -2,13 +2,12 @@
 
 use super::event::RawEvent;
 use super::ffi::{self, CUstream, During};
+use super::queue::Queue;
 use super::usage::Use;
 use super::{Device, DeviceBuffer, DeviceValue, Event, PinnedBuffer};
 use crate::{Error, Result};
 use std::ffi::c_void;
-use std::ptr;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 /// A queue of work that runs in order. Clones share it.
 ///
@@ -18,43 +17,17 @@ use std::sync::atomic::{AtomicU64, Ordering};
 /// launches become nodes of the graph. Make the plans and buffers before that, and neither read nor
 /// drop them during it. Whoever launches the graph must keep them alive, and order it against other
 /// streams' work on the same buffers and plans. Reading or freeing a buffer that was captured waits
-/// for the whole device.
+/// for every launch so far: an event node follows each kernel and copy in the graph.
 #[derive(Clone, Debug)]
-pub struct Stream(Arc<Queue>);
-
-#[derive(Debug)]
-struct Queue {
-    raw: CUstream,
-    /// Its owner may destroy a borrowed stream once the last call on it has returned.
-    is_borrowed: bool,
-    /// Recorded when another stream has to wait for this one or, if borrowed, after all our work.
-    handover: RawEvent,
-    /// The number of pieces of work queued, and how many of those are known to be done.
-    queued: AtomicU64,
-    finished: AtomicU64,
+pub struct Stream {
+    pub(super) queue: Arc<Queue>,
     device: Device,
-}
-
-// SAFETY: the driver lets any thread use a stream.
-unsafe impl Send for Queue {}
-// SAFETY: as above.
-unsafe impl Sync for Queue {}
-
-/// A point in a stream's work.
-#[derive(Clone, Debug)]
-pub(super) struct Mark {
-    pub stream: Stream,
-    position: u64,
 }
 
 impl Stream {
     /// A new stream on `device`, which runs apart from the default stream.
     pub fn new(device: &Device) -> Result<Self> {
-        let _current = device.enter()?;
-        let handover = RawEvent::new(device, ffi::EVENT_DISABLE_TIMING)?;
-        let mut raw = ptr::null_mut();
-        ffi::cuStreamCreate(&mut raw, ffi::STREAM_NON_BLOCKING).during("creating a stream")?;
-        Ok(Self::of(device, raw, false, handover))
+        Ok(Self { queue: Queue::new(device.context())?, device: device.clone() })
     }
 
     /// Borrows a `CUstream` or a `cudaStream_t` from cust, cudarc or C. Null is the default stream.
@@ -65,32 +38,28 @@ impl Stream {
     /// The stream belongs to the device's context, and is alive whenever this or a clone of it is
     /// passed to a call. If it is the per-thread default stream, only one thread makes those calls.
     pub unsafe fn from_raw(device: &Device, raw: *mut c_void) -> Result<Self> {
-        Ok(Self::of(device, raw.cast(), true, RawEvent::new(device, ffi::EVENT_DISABLE_TIMING)?))
-    }
-
-    fn of(device: &Device, raw: CUstream, is_borrowed: bool, handover: RawEvent) -> Self {
-        let (queued, finished, device) = (0.into(), 0.into(), device.clone());
-        Self(Arc::new(Queue { raw, is_borrowed, handover, queued, finished, device }))
+        // SAFETY: the caller's promise.
+        let queue = unsafe { Queue::borrowed(device.context(), raw.cast())? };
+        Ok(Self { queue, device: device.clone() })
     }
 
     /// The device that runs the work.
     pub fn device(&self) -> &Device {
-        &self.0.device
+        &self.device
     }
 
     /// The driver's handle, a `CUstream`.
+    ///
+    /// From now on an event follows each kernel and copy, as on a borrowed stream.
     pub fn as_raw(&self) -> *mut c_void {
-        self.0.raw.cast()
+        // After a failure the work is done, or whatever waits for it gets the error.
+        let _ = self.queue.share();
+        self.raw().cast()
     }
 
     /// Waits for the work queued so far. A fault in a kernel shows here.
     pub fn synchronize(&self) -> Result<()> {
-        let end = self.end();
-        let _current = self.device().enter()?;
-        // SAFETY: `self` keeps the stream alive.
-        unsafe { ffi::cuStreamSynchronize(self.0.raw) }.during("waiting for a stream")?;
-        end.note_reached();
-        Ok(())
+        self.queue.synchronize()
     }
 
     /// Queues an event, which is reached when the work before it is done.
@@ -100,7 +69,7 @@ impl Stream {
 
     /// Makes the work queued from now on wait for `event`. The host does not wait.
     pub fn wait_for(&self, event: &Event) -> Result<()> {
-        event.raw().block(self)
+        event.block(&self.queue)
     }
 
     /// Queues a copy from pinned memory to the device.
@@ -158,105 +127,23 @@ impl Stream {
         uses: impl IntoIterator<Item = Use<'a>> + Clone,
         queue: impl FnOnce(CUstream) -> Result<()>,
     ) -> Result<()> {
-        let _current = self.device().enter()?;
-        uses.clone()
-            .into_iter()
-            .try_for_each(|memory| memory.device().expect_same(self.device()))?;
-        if self.is_capturing()? {
+        let _current = self.device.enter()?;
+        uses.clone().into_iter().try_for_each(|memory| memory.expect_in(self.device.context()))?;
+        if self.queue.is_capturing()? {
             // The work runs when the graph does, so what is pending now says nothing of it.
-            uses.into_iter().for_each(Use::note_captured);
-            return queue(self.0.raw);
+            let done = Arc::new(RawEvent::new(self.device.context(), ffi::EVENT_DISABLE_TIMING)?);
+            uses.into_iter().for_each(|memory| memory.note_captured(&done));
+            return queue(self.raw()).and_then(|()| done.record_at_each_launch(&self.queue));
         }
-        for memory in uses.clone() {
-            memory.order_before(self)?;
-        }
+        uses.clone().into_iter().try_for_each(|memory| memory.order_before(&self.queue))?;
         // A failed call may have queued part of its work, so its uses count too.
-        let mut queued = queue(self.0.raw);
-        if self.0.is_borrowed
-            && let Err(error) = self.0.handover.record(self)
-        {
-            // Nothing could wait for the work later.
-            queued = self.synchronize().and(queued).and(Err(error));
-        }
-        let position = self.0.queued.fetch_add(1, Ordering::AcqRel) + 1;
-        for memory in uses {
-            memory.note(Mark { stream: self.clone(), position });
-        }
-        queued
+        let queued = queue(self.raw());
+        let (end, counted) = self.queue.count_work();
+        uses.into_iter().for_each(|memory| memory.note(&end));
+        queued.and(counted)
     }
 
-    fn is_capturing(&self) -> Result<bool> {
-        let mut status = ffi::CAPTURE_STATUS_NONE;
-        // SAFETY: the stream is alive.
-        unsafe { ffi::cuStreamIsCapturing(self.0.raw, &mut status) }.during("querying a stream")?;
-        Ok(status != ffi::CAPTURE_STATUS_NONE)
-    }
-
-    pub(super) fn end(&self) -> Mark {
-        Mark { stream: self.clone(), position: self.0.queued.load(Ordering::Acquire) }
-    }
-
-    pub(super) fn is(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
-    }
-
-    pub(super) fn raw(&self) -> CUstream {
-        self.0.raw
-    }
-}
-
-impl Mark {
-    /// Whether the work up to here is known to be done. It does not ask the driver.
-    pub fn is_reached(&self) -> bool {
-        self.stream.0.finished.load(Ordering::Acquire) >= self.position
-    }
-
-    pub fn note_reached(&self) {
-        self.stream.0.finished.fetch_max(self.position, Ordering::AcqRel);
-    }
-
-    /// The later of two points in one stream.
-    pub fn advance(&mut self, to: &Self) {
-        self.position = self.position.max(to.position);
-    }
-
-    /// Makes the host wait until here, or later.
-    pub fn wait(&self) -> Result<()> {
-        match &*self.stream.0 {
-            _ if self.is_reached() => Ok(()),
-            Queue { is_borrowed: false, .. } => self.stream.synchronize(),
-            Queue { handover, .. } => handover.synchronize().inspect(|()| self.note_reached()),
-        }
-    }
-
-    /// Asks the driver about a borrowed stream, whose owner's waits we do not see.
-    pub fn poll(&self) -> Result<()> {
-        if self.stream.0.is_borrowed && !self.is_reached() && self.stream.0.handover.is_reached()? {
-            self.note_reached();
-        }
-        Ok(())
-    }
-
-    /// Makes `other` wait until here, or later.
-    pub fn block(&self, other: &Stream) -> Result<()> {
-        if self.is_reached() || self.stream.is(other) {
-            return Ok(());
-        }
-        let Queue { handover, is_borrowed, .. } = &*self.stream.0;
-        if !is_borrowed {
-            handover.record(&self.stream)?;
-        }
-        handover.block(other)
-    }
-}
-
-impl Drop for Queue {
-    fn drop(&mut self) {
-        if self.is_borrowed {
-            return;
-        }
-        let _current = self.device.context().enter_to_release();
-        // SAFETY: this was the last handle. The driver still finishes the queued work.
-        let _ = unsafe { ffi::cuStreamDestroy_v2(self.raw) };
+    fn raw(&self) -> CUstream {
+        self.queue.raw()
     }
 }

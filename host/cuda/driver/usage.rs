@@ -1,9 +1,10 @@
-//! Which streams still work on a piece of memory.
+//! Which streams and graphs still work on a piece of memory, or with a module.
 
-use super::stream::Mark;
-use super::{Device, Stream};
+use super::context::Context;
+use super::event::RawEvent;
+use super::queue::{Mark, Queue};
 use crate::Result;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// There is room for so many streams, so that queuing work does not allocate.
 const USUAL_READERS: usize = 4;
@@ -11,7 +12,7 @@ const USUAL_READERS: usize = 4;
 /// The last use by each stream. Streams that share memory at the same time only read it.
 #[derive(Debug)]
 pub(super) struct Usage {
-    device: Device,
+    context: Arc<Context>,
     pending: Mutex<Pending>,
 }
 
@@ -19,8 +20,8 @@ pub(super) struct Usage {
 struct Pending {
     writer: Option<Mark>,
     readers: Vec<Mark>,
-    /// Whether a CUDA graph uses the memory, at times that only its owner knows.
-    is_captured: bool,
+    /// One for each use in a CUDA graph, which records it at every launch.
+    graph_events: Vec<Arc<RawEvent>>,
 }
 
 /// A use of memory by work that is about to be queued.
@@ -31,14 +32,10 @@ pub(in crate::cuda) struct Use<'a> {
 }
 
 impl Usage {
-    pub fn new(device: &Device) -> Self {
+    pub fn new(context: &Arc<Context>) -> Self {
         let readers = Vec::with_capacity(USUAL_READERS);
-        let pending = Pending { writer: None, readers, is_captured: false };
-        Self { device: device.clone(), pending: Mutex::new(pending) }
-    }
-
-    pub fn device(&self) -> &Device {
-        &self.device
+        let pending = Pending { writer: None, readers, graph_events: Vec::new() };
+        Self { context: context.clone(), pending: Mutex::new(pending) }
     }
 
     pub fn reading(&self) -> Use<'_> {
@@ -50,10 +47,14 @@ impl Usage {
         Use { usage: self, writes: true }
     }
 
-    /// Waits until the memory can be freed.
-    pub fn wait_before_release(&self) {
-        // If that fails too, the context is lost and nothing runs in it any more.
-        let _ = self.writing().wait().or_else(|_| self.device.synchronize());
+    /// Drops `resource` once all work is done with it, or leaks it if the driver cannot say when.
+    pub fn release<T>(&self, resource: Option<T>) {
+        let Some(resource) = resource else { return };
+        let _current = self.context.enter_to_release();
+        match self.writing().wait().or_else(|_| self.writing().wait()) {
+            Err(error) if !error.is_fatal() => std::mem::forget(resource),
+            _ => drop(resource),
+        }
     }
 
     fn pending(&self) -> MutexGuard<'_, Pending> {
@@ -62,47 +63,52 @@ impl Usage {
 }
 
 impl Use<'_> {
-    pub fn device(&self) -> &Device {
-        &self.usage.device
+    pub(super) fn expect_in(self, context: &Context) -> Result<()> {
+        self.usage.context.expect_same(context)
     }
 
-    fn for_conflicts(self, action: impl FnMut(&Mark) -> Result<()>) -> Result<()> {
-        let pending = self.usage.pending();
+    fn conflicts(self, pending: &Pending) -> impl Iterator<Item = &Mark> {
         let readers = if self.writes { &pending.readers[..] } else { &[] };
-        pending.writer.iter().chain(readers).try_for_each(action)
+        pending.writer.iter().chain(readers)
     }
 
     /// Makes the host wait until it may make this use.
     pub fn wait(self) -> Result<()> {
-        if self.usage.pending().is_captured {
-            return self.device().synchronize();
-        }
-        self.for_conflicts(Mark::wait)
+        // Copied out, so that other threads can queue reads during the wait.
+        let (marks, graph_events) = {
+            let pending = self.usage.pending();
+            (Vec::from_iter(self.conflicts(&pending).cloned()), pending.graph_events.clone())
+        };
+        marks.iter().try_for_each(Mark::wait)?;
+        graph_events.iter().try_for_each(|event| event.synchronize())
     }
 
-    /// Makes `stream` wait until it may make this use.
-    pub fn order_before(self, stream: &Stream) -> Result<()> {
-        // A caller who borrows a stream anew for each call must not make the list grow for ever.
-        self.usage.pending().readers.iter().skip(USUAL_READERS - 1).try_for_each(Mark::poll)?;
-        self.for_conflicts(|mark| mark.block(stream))
+    /// Makes `queue` wait until it may make this use.
+    pub(super) fn order_before(self, queue: &Queue) -> Result<()> {
+        self.conflicts(&self.usage.pending()).try_for_each(|mark| mark.block(queue))
     }
 
-    pub fn note_captured(self) {
-        self.usage.pending().is_captured = true;
+    /// Records that a graph makes this use before `event`.
+    pub(super) fn note_captured(self, event: &Arc<RawEvent>) {
+        self.usage.pending().graph_events.push(event.clone());
     }
 
     /// Records that this use, already ordered, ends at `mark`.
-    pub(super) fn note(self, mark: Mark) {
-        let mut pending = self.usage.pending();
+    pub(super) fn note(self, mark: &Mark) {
+        let Pending { writer, readers, .. } = &mut *self.usage.pending();
         if self.writes {
-            pending.readers.clear();
-            pending.writer = Some(mark);
+            readers.clear();
+            *writer = Some(mark.clone());
             return;
         }
-        pending.readers.retain(|reader| !reader.is_reached());
-        match pending.readers.iter_mut().find(|reader| reader.stream.is(&mark.stream)) {
-            Some(reader) => reader.advance(&mark),
-            None => pending.readers.push(mark),
+        readers.retain(|reader| !reader.is_reached());
+        if readers.iter_mut().any(|reader| reader.absorb(mark)) {
+            return;
         }
+        // A caller who takes a new stream for each call must not make the list grow for ever.
+        if readers.len() == readers.capacity() {
+            readers.retain(|reader| !reader.poll().unwrap_or(false));
+        }
+        readers.push(mark.clone());
     }
 }

@@ -67,6 +67,23 @@ counts! {
     warp_instructions,
 }
 
+/// Runs the calling test again in a process of its own, with these `BATCHMAT_SIM_*` settings.
+///
+/// The simulator reads those once, and a fault or a capture would disturb parallel tests.
+pub fn in_own_process(settings: &[(&str, &str)], test: impl FnOnce()) {
+    const INSIDE: &str = "BATCHMAT_TEST_PROCESS";
+    if std::env::var_os(INSIDE).is_some() {
+        return test();
+    }
+    let mut command = std::process::Command::new(std::env::current_exe().unwrap());
+    command.args(["--exact", std::thread::current().name().unwrap()]).env(INSIDE, "1");
+    command.envs(settings.iter().map(|(name, value)| (format!("BATCHMAT_SIM_{name}"), value)));
+    let output = command.output().unwrap();
+    let [text, errors] =
+        [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    assert!(text.contains("ok. 1 passed"), "{text}{errors}");
+}
+
 /// The simulator's test interface.
 pub struct Probe {
     count: unsafe extern "C" fn(*const c_char) -> i64,

@@ -1,11 +1,12 @@
 //! Contexts, and each thread's stack of current ones.
 
 use std::cell::Cell;
+use std::sync::Arc;
 
 use super::device::check_device;
 use super::objects::{Context, Objects, objects};
 use super::{Handle, Out, put, queue};
-use crate::error::{Result, ensure, fault};
+use crate::error::{Result, ensure, fault, is_sticky};
 
 const MAX_DEPTH: usize = 64;
 
@@ -18,6 +19,15 @@ thread_local! {
 /// This thread's current context, or 0.
 pub(super) fn current() -> Handle {
     STACK.with(|stack| stack[DEPTH.get()].get())
+}
+
+/// Ends the current context, if `code` is one that does so.
+pub(super) fn note_error(code: u32) {
+    if is_sticky(code)
+        && let Ok(context) = objects().current()
+    {
+        context.status.get_or_init(|| code);
+    }
 }
 
 fn push(context: Handle) -> Result {
@@ -59,12 +69,14 @@ impl Objects {
         Ok((handle, self.contexts.entry(handle).or_default()))
     }
 
-    /// Frees all that a context holds and drops its queued work.
+    /// Frees all that a context holds and drops its queued work. A fault outlasts that.
     fn empty_context(&mut self, handle: Handle) {
         self.tasks.retain(|_, task| task.context != handle);
+        self.captures.retain(|_, capture| capture.context != handle);
         self.contexts.entry(handle).and_modify(|context| {
             let Context { device, is_primary, retains, .. } = *context;
-            *context = Context { device, is_primary, retains, ..Context::default() };
+            let status = Arc::clone(&context.status);
+            *context = Context { device, is_primary, retains, status, ..Context::default() };
         });
     }
 }
@@ -147,6 +159,8 @@ driver_calls! {
     }
 
     fn cuCtxSynchronize() {
+        let error = fault!(STREAM_CAPTURE_UNSUPPORTED, "a stream of the context is capturing");
+        objects().spoil(|capture| capture.context == current(), error)?;
         queue::wait(&queue::end_of_context()?)
     }
 }

@@ -1,45 +1,22 @@
-//! Stream capture, and graphs of one stream's work.
-//!
-//! Every mode acts as the thread-local one, to spare parallel tests.
-
-use std::cell::Cell;
+//! Graphs. A launch queues the nodes one after another, in the order of their capture.
 
 use super::objects::{Objects, find, objects};
 use super::queue::Work;
 use super::{Handle, Out, put};
-use crate::error::{Result, STREAM_CAPTURE_INVALIDATED, ensure, fault};
+use crate::error::Result;
 
-/// Each piece of work, with the addresses and the module that it may use.
-pub(super) type Graph = Vec<(Vec<u64>, Work)>;
+pub(super) type Graph = Vec<Node>;
 
-#[derive(Clone, Copy, PartialEq)]
-#[repr(u32)]
-enum Capture {
-    None,
-    Active,
-    Invalidated,
-}
-
-thread_local!(static CAPTURE: Cell<Capture> = const { Cell::new(Capture::None) });
-
-/// Refuses a call that waits, allocates or loads while this thread captures, which spoils the graph.
-///
-/// Events are refused too, since graphs across streams are not simulated.
-pub(super) fn check_allowed(call: &str) -> Result {
-    if CAPTURE.get() == Capture::None {
-        return Ok(());
-    }
-    let is_blocking_copy = call.starts_with("cuMem") && !call.contains("Async");
-    let words = ["Synchronize", "Query", "ModuleLoad", "ModuleUnload", "EventRecord", "WaitEvent"];
-    if is_blocking_copy || words.iter().any(|word| call.contains(word)) {
-        CAPTURE.set(Capture::Invalidated);
-        return Err(fault!(STREAM_CAPTURE_UNSUPPORTED, "a stream is capturing"));
-    }
-    Ok(())
+#[derive(Clone)]
+pub(super) enum Node {
+    /// With the addresses and the module that it may use.
+    Work(Vec<u64>, Work),
+    /// Each launch records this event.
+    Record(Handle),
 }
 
 impl Objects {
-    fn add_graph(&mut self, out: Out<Handle>, graph: Graph) -> Result {
+    pub(super) fn add_graph(&mut self, out: Out<Handle>, graph: Graph) -> Result {
         let handle = self.new_handle();
         self.current()?.graphs.insert(handle, graph);
         put(out, handle)
@@ -58,29 +35,6 @@ fn destroy(graph: Handle) -> Result {
 }
 
 driver_calls! {
-    fn cuStreamBeginCapture_v2(stream: Handle, _mode: u32) {
-        ensure!(stream > 1, STREAM_CAPTURE_UNSUPPORTED, "the default stream cannot capture");
-        ensure!(CAPTURE.get() == Capture::None, NOT_SUPPORTED, "this thread is capturing already");
-        objects().current()?.stream(stream)?.captured = Some(Graph::new());
-        CAPTURE.set(Capture::Active);
-        Ok(())
-    }
-
-    fn cuStreamIsCapturing(stream: Handle, status: Out<u32>) {
-        let is_capturing = objects().current()?.stream(stream)?.captured.is_some();
-        put(status, if is_capturing { (CAPTURE.get() as u32).max(1) } else { 0 })
-    }
-
-    fn cuStreamEndCapture(stream: Handle, graph: Out<Handle>) {
-        let mut objects = objects();
-        let captured = objects.current()?.stream(stream)?.captured.take();
-        let captured = captured.ok_or_else(|| fault!(INVALID_VALUE, "the stream is not capturing"))?;
-        match CAPTURE.replace(Capture::None) {
-            Capture::Active => objects.add_graph(graph, captured),
-            _ => Err(STREAM_CAPTURE_INVALIDATED.into()),
-        }
-    }
-
     fn cuGraphInstantiateWithFlags(executable: Out<Handle>, graph: Handle, _flags: u64) {
         let mut objects = objects();
         let graph = objects.graph(graph)?;
@@ -89,8 +43,9 @@ driver_calls! {
 
     fn cuGraphLaunch(executable: Handle, stream: Handle) {
         let mut objects = objects();
-        objects.graph(executable)?.into_iter().try_for_each(|(uses, work)| {
-            objects.submit(stream, &[], uses, move |traffic| work(traffic)).map(drop)
+        objects.graph(executable)?.into_iter().try_for_each(|node| match node {
+            Node::Work(uses, work) => objects.submit(stream, &[], uses, move |traffic| work(traffic)).map(drop),
+            Node::Record(event) => objects.record(event, stream),
         })
     }
 

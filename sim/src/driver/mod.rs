@@ -15,11 +15,12 @@ macro_rules! driver_calls {
         #[doc = concat!("The driver's `", stringify!($name), "`.\n\n# Safety\nPointers are valid as the driver requires.")]
         #[unsafe(no_mangle)]
         pub unsafe extern "C" fn $name($($argument: $type),*) -> u32 {
-            $crate::driver::enter(stringify!($name), &mut || $body)
+            $crate::driver::enter(stringify!($name), || $body)
         }
     )*};
 }
 
+mod capture;
 mod context;
 mod copy;
 mod device;
@@ -30,6 +31,7 @@ mod objects;
 mod queue;
 mod stream;
 
+pub use capture::*;
 pub use context::*;
 pub use copy::*;
 pub use device::*;
@@ -43,7 +45,7 @@ pub type Handle = usize;
 
 static IS_INITIALIZED: AtomicBool = AtomicBool::new(false);
 
-fn enter(name: &str, body: &mut dyn FnMut() -> Result) -> u32 {
+fn enter(name: &str, body: impl FnOnce() -> Result) -> u32 {
     let tally = tally::current();
     let injected = lock(&tally).enter(name);
     if let Some(code) = injected {
@@ -51,13 +53,17 @@ fn enter(name: &str, body: &mut dyn FnMut() -> Result) -> u32 {
         if name.ends_with("Synchronize") {
             let _ = body();
         }
+        context::note_error(code);
         lock(&tally).note_outcome(name, false);
         return code;
     }
     let is_ready =
         IS_INITIALIZED.load(Ordering::Acquire) || matches!(name, "cuInit" | "cuDriverGetVersion");
-    let allowed = if is_ready { graph::check_allowed(name) } else { Err(NOT_INITIALIZED.into()) };
+    let allowed = if is_ready { capture::check_allowed(name) } else { Err(NOT_INITIALIZED.into()) };
     let outcome = allowed.and_then(|()| body());
+    if let Err(error) = &outcome {
+        context::note_error(error.code);
+    }
     let mut tally = lock(&tally);
     tally.note_outcome(name, outcome.is_ok());
     outcome.map_or_else(|error| tally.report(error.at(name)), |()| 0)

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 
+use super::capture::{Capture, Point};
 use super::graph::Graph;
 use super::queue::{Marker, Status, Task};
 use super::{Handle, context};
@@ -18,6 +19,7 @@ pub struct Objects {
     pub contexts: BTreeMap<Handle, Context>,
     /// Work that is queued or running, in the order of submission.
     pub tasks: BTreeMap<Handle, Arc<Task>>,
+    pub(super) captures: BTreeMap<Handle, Capture>,
 }
 
 #[derive(Default)]
@@ -26,6 +28,7 @@ pub struct Context {
     pub is_primary: bool,
     /// A primary context outlives its last release, but is empty and unusable until retained.
     pub retains: usize,
+    pub status: Status,
     /// By address.
     pub buffers: BTreeMap<u64, Buffer>,
     pub modules: BTreeMap<Handle, Module>,
@@ -51,14 +54,14 @@ pub struct Function {
 pub struct Stream {
     pub is_non_blocking: bool,
     pub last_task: Option<Handle>,
-    pub status: Status,
-    /// The work since a capture began, which is not queued.
-    pub(super) captured: Option<Graph>,
+    pub(super) captured: Option<Point>,
 }
 
 pub struct Event {
     pub has_timing: bool,
     pub recorded: Option<Marker>,
+    /// Where it was last recorded, if that was in a capture.
+    pub(super) captured: Option<Point>,
 }
 
 pub fn objects() -> MutexGuard<'static, Objects> {
@@ -66,6 +69,7 @@ pub fn objects() -> MutexGuard<'static, Objects> {
         last_handle: 0x1000,
         contexts: BTreeMap::new(),
         tasks: BTreeMap::new(),
+        captures: BTreeMap::new(),
     });
     lock(&OBJECTS)
 }
@@ -88,13 +92,15 @@ impl Objects {
         self.last_handle
     }
 
-    /// The calling thread's current context.
+    /// The calling thread's current context. After a fault, that is the error.
     pub fn current(&mut self) -> Result<&mut Context> {
         let handle = context::current();
         ensure!(handle != 0, INVALID_CONTEXT, "this thread has no current context");
         let context = self.contexts.get_mut(&handle).filter(|context| context.retains > 0);
-        context
-            .ok_or_else(|| fault!(CONTEXT_IS_DESTROYED, "the current context has been destroyed"))
+        let context = context.ok_or_else(|| {
+            fault!(CONTEXT_IS_DESTROYED, "the current context has been destroyed")
+        })?;
+        context.status.get().copied().map_or(Ok(context), |code| Err(code.into()))
     }
 
     pub fn free_memory(&mut self) -> Result<usize> {

@@ -3,15 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock};
 
+use super::graph::Node;
 use super::objects::{Objects, objects};
 use super::{Handle, context};
-use crate::error::{NOT_READY, Result};
+use crate::error::{NOT_READY, Result, fault};
 use crate::lock;
 use crate::tally::{self, SharedTally, Traffic};
 
-/// The code of the first fault on a stream. After it the stream runs nothing more.
-///
-/// On a GPU a fault ends the whole context. Here it ends the stream, to spare parallel tests.
+/// The code of the first fault in a context. After it the context runs nothing more.
 pub type Status = Arc<OnceLock<u32>>;
 
 pub type Work = Arc<dyn Fn(&mut Traffic) -> Result + Send + Sync>;
@@ -37,11 +36,17 @@ pub struct Marker {
 impl Objects {
     /// The point after a stream's work, and after what the default stream makes it wait for.
     pub fn end_of(&mut self, stream: Handle) -> Result<Marker> {
+        if stream <= 1 {
+            let capture = self.blocking_capture()?;
+            self.refuse(
+                capture,
+                fault!(STREAM_CAPTURE_IMPLICIT, "a blocking stream is capturing"),
+            )?;
+        }
         let context = self.current()?;
+        let status = Arc::clone(&context.status);
         let own = context.stream(stream)?;
         let mut after = Vec::from_iter(own.last_task);
-        // The default stream is shared by all threads, so its faults go to the submitter alone.
-        let status = if stream <= 1 { Status::default() } else { Arc::clone(&own.status) };
         if !own.is_non_blocking {
             let others = context.streams.iter().filter(|&(&handle, other)| {
                 if stream <= 1 { !other.is_non_blocking } else { handle == 0 }
@@ -60,14 +65,10 @@ impl Objects {
         work: impl Fn(&mut Traffic) -> Result + Send + Sync + 'static,
     ) -> Result<Marker> {
         let work: Work = Arc::new(work);
-        if let Some(graph) = &mut self.current()?.stream(stream)?.captured {
-            graph.push((uses, work));
-            return Ok(Marker::default());
+        if let Some(point) = self.point_of(stream)? {
+            return self.capture(stream, point, Node::Work(uses, work)).map(|()| Marker::default());
         }
         let Marker { mut after, status } = self.end_of(stream)?;
-        if let Some(&code) = status.get() {
-            return Err(code.into());
-        }
         after.extend(also_after);
         let id = self.new_handle();
         self.current()?.stream(stream)?.last_task = Some(id);
@@ -102,9 +103,9 @@ impl Objects {
 
 pub fn end_of_context() -> Result<Marker> {
     let mut objects = objects();
-    objects.current()?;
+    let status = Arc::clone(&objects.current()?.status);
     let tasks = objects.tasks.iter().filter(|(_, task)| task.context == context::current());
-    Ok(Marker { after: tasks.map(|(&id, _)| id).collect(), ..Marker::default() })
+    Ok(Marker { after: tasks.map(|(&id, _)| id).collect(), status })
 }
 
 fn run((id, task): (Handle, Arc<Task>)) {
@@ -119,7 +120,6 @@ fn run((id, task): (Handle, Arc<Task>)) {
         submitter.traffic.warp_instructions += traffic.warp_instructions;
         if let Err(error) = outcome {
             let code = submitter.report(error);
-            submitter.unreported.get_or_insert(code);
             task.status.get_or_init(|| code);
         }
     }
@@ -133,8 +133,7 @@ pub fn finish(marker: &Marker) {
 }
 
 fn outcome(marker: &Marker) -> Result {
-    let unreported = lock(&tally::current()).unreported.take();
-    marker.status.get().copied().or(unreported).map_or(Ok(()), |code| Err(code.into()))
+    marker.status.get().map_or(Ok(()), |&code| Err(code.into()))
 }
 
 pub fn wait(marker: &Marker) -> Result {

@@ -1,12 +1,16 @@
 //! Streams and events.
 
-use super::objects::{Event, Stream, find, objects};
+use super::graph::Node;
+use super::objects::{Event, Objects, Stream, find, objects};
 use super::queue::{self, Marker};
 use super::{Handle, Out, put};
-use crate::error::{INVALID_HANDLE, NOT_READY, NOT_SUPPORTED, Result, ensure};
+use crate::error::{
+    INVALID_HANDLE, INVALID_VALUE, NOT_READY, NOT_SUPPORTED, Result, ensure, fault,
+};
 
 const NON_BLOCKING: u32 = 1;
 const DISABLE_TIMING: u32 = 2;
+const RECORD_EXTERNAL: u32 = 1;
 
 fn create_stream(stream: Out<Handle>, flags: u32) -> Result {
     ensure!(flags <= NON_BLOCKING, INVALID_VALUE, "unknown flags {flags:#x}");
@@ -17,13 +21,34 @@ fn create_stream(stream: Out<Handle>, flags: u32) -> Result {
     put(stream, handle)
 }
 
+/// The point that the host waits for, or asks about.
 fn end_of(stream: Handle) -> Result<Marker> {
-    objects().end_of(stream)
+    let mut objects = objects();
+    let captured = objects.point_of(stream)?;
+    objects.refuse(captured, fault!(STREAM_CAPTURE_UNSUPPORTED, "the stream is capturing"))?;
+    objects.end_of(stream)
 }
 
 /// An event that was never recorded has nothing before it.
 fn recorded(event: Handle) -> Result<Marker> {
-    Ok(find(&mut objects().current()?.events, event, "event")?.recorded.clone().unwrap_or_default())
+    let mut objects = objects();
+    let Event { recorded, captured, .. } = objects.event(event)?;
+    let (marker, captured) = (recorded.clone().unwrap_or_default(), captured.clone());
+    objects.refuse(captured, fault!(CAPTURED_EVENT, "the event was recorded in a capture"))?;
+    Ok(marker)
+}
+
+impl Objects {
+    fn event(&mut self, handle: Handle) -> Result<&mut Event> {
+        find(&mut self.current()?.events, handle, "event")
+    }
+
+    pub fn record(&mut self, event: Handle, stream: Handle) -> Result {
+        let (has_timing, captured) = (self.event(event)?.has_timing, self.point_of(stream)?);
+        let queued = captured.is_none().then(|| self.submit(stream, &[], Vec::new(), |_| Ok(())));
+        *self.event(event)? = Event { has_timing, recorded: queued.transpose()?, captured };
+        Ok(())
+    }
 }
 
 driver_calls! {
@@ -62,16 +87,32 @@ driver_calls! {
 
     fn cuStreamWaitEvent(stream: Handle, event: Handle, flags: u32) {
         ensure!(flags == 0, INVALID_VALUE, "unknown flags {flags:#x}");
+        let captured = objects().event(event)?.captured.clone();
+        if let Some(point) = captured {
+            return objects().join(stream, point);
+        }
         let Marker { after, status } = recorded(event)?;
+        let mut objects = objects();
+        let captured = objects.point_of(stream)?;
+        objects.refuse(captured, fault!(STREAM_CAPTURE_ISOLATION, "the event is outside the capture"))?;
         let inherit = move |_: &mut _| status.get().map_or(Ok(()), |&code| Err(code.into()));
-        objects().submit(stream, &after, Vec::new(), inherit).map(drop)
+        objects.submit(stream, &after, Vec::new(), inherit).map(drop)
+    }
+
+    fn cuLaunchHostFunc(stream: Handle, function: Option<extern "C" fn(usize)>, data: usize) {
+        let function = function.ok_or(INVALID_VALUE)?;
+        let call = move |_: &mut _| {
+            function(data);
+            Ok(())
+        };
+        objects().submit(stream, &[], Vec::new(), call).map(drop)
     }
 
     fn cuEventCreate(event: Out<Handle>, flags: u32) {
         ensure!(flags < 8, INVALID_VALUE, "unknown flags {flags:#x}");
         let mut objects = objects();
         let handle = objects.new_handle();
-        let created = Event { has_timing: flags & DISABLE_TIMING == 0, recorded: None };
+        let created = Event { has_timing: flags & DISABLE_TIMING == 0, recorded: None, captured: None };
         objects.current()?.events.insert(handle, created);
         put(event, handle)
     }
@@ -85,11 +126,17 @@ driver_calls! {
     }
 
     fn cuEventRecord(event: Handle, stream: Handle) {
-        recorded(event)?;
+        objects().record(event, stream)
+    }
+
+    fn cuEventRecordWithFlags(event: Handle, stream: Handle, flags: u32) {
         let mut objects = objects();
-        let marker = objects.submit(stream, &[], Vec::new(), |_| Ok(()))?;
-        find(&mut objects.current()?.events, event, "event")?.recorded = Some(marker);
-        Ok(())
+        objects.event(event)?;
+        match (flags, objects.point_of(stream)?) {
+            (0, _) => objects.record(event, stream),
+            (RECORD_EXTERNAL, Some(point)) => objects.capture(stream, point, Node::Record(event)),
+            _ => Err(fault!(ILLEGAL_STATE, "the flags {flags:#x} are unknown, or need a capture")),
+        }
     }
 
     fn cuEventSynchronize(event: Handle) {
@@ -103,7 +150,7 @@ driver_calls! {
     fn cuEventElapsedTime(_milliseconds: Out<f32>, start: Handle, end: Handle) {
         let mut objects = objects();
         for event in [start, end] {
-            let event = find(&mut objects.current()?.events, event, "event")?;
+            let event = objects.event(event)?;
             let marker = event.recorded.clone().filter(|_| event.has_timing).ok_or(INVALID_HANDLE)?;
             if !objects.before(&marker).is_empty() {
                 return Err(NOT_READY.into());

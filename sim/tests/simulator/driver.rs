@@ -7,26 +7,6 @@ use batchmat_sim::tally::*;
 
 use crate::gpu::*;
 
-const NON_BLOCKING: u32 = 1;
-
-fn event() -> Handle {
-    get(|event| code!(cuEventCreate(event, 0)))
-}
-
-/// A word of device memory that surely holds 1.
-fn one() -> u64 {
-    let address = upload(&[1]);
-    ok!(cuCtxSynchronize());
-    address
-}
-
-fn read_on(stream: Handle, address: u64) -> u32 {
-    let mut word = 0_u32;
-    ok!(cuMemcpyDtoHAsync_v2((&raw mut word).cast(), address, 4, stream));
-    ok!(cuStreamSynchronize(stream));
-    word
-}
-
 #[test]
 fn work_runs_only_when_something_waits_for_it() {
     start();
@@ -55,23 +35,6 @@ fn the_default_stream_orders_blocking_streams_only() {
 }
 
 #[test]
-fn captured_work_runs_only_with_its_graph_and_a_wait_spoils_the_capture() {
-    start();
-    let (address, stream) = (one(), stream(NON_BLOCKING));
-    ok!(cuStreamBeginCapture_v2(stream, 1));
-    ok!(cuMemsetD32Async(address, 2, 1, stream));
-    let graph = get(|graph| code!(cuStreamEndCapture(stream, graph)));
-    assert_eq!(read_on(stream, address), 1);
-    let executable = get(|out| code!(cuGraphInstantiateWithFlags(out, graph, 0)));
-    ok!(cuGraphLaunch(executable, stream));
-    assert_eq!(read_on(stream, address), 2);
-
-    ok!(cuStreamBeginCapture_v2(stream, 1));
-    assert_eq!(code!(cuStreamSynchronize(stream)), 900);
-    assert_eq!(code!(cuStreamEndCapture(stream, (&mut 0).into())), 901);
-}
-
-#[test]
 fn polling_makes_progress_and_no_time_is_invented() {
     start();
     let (address, stream, done) = (one(), stream(NON_BLOCKING), event());
@@ -85,17 +48,41 @@ fn polling_makes_progress_and_no_time_is_invented() {
 
 #[test]
 fn freeing_what_queued_work_uses_is_a_fault() {
-    start();
-    let (module, function) = load("", "STORE;");
-    let (address, first, second) = (one(), stream(0), stream(0));
-    assert_eq!(launch(function, [1; 3], [1; 3], 0, first, address), 0);
-    assert_eq!(code!(cuMemFree_v2(address)), 700);
-    assert_eq!([(); 2].map(|()| code!(cuStreamSynchronize(first))), [700; 2]);
-    assert_eq!(code!(cuMemFree_v2(address)), 1);
-    assert_eq!(launch(function, [1; 3], [1; 3], 0, second, allocate(4)), 0);
-    assert_eq!((code!(cuModuleUnload(module)), code!(cuStreamSynchronize(second))), (700, 700));
+    let queued = || {
+        start();
+        let ((module, function), address, stream) = (load("", "STORE;"), one(), stream(0));
+        assert_eq!(launch(function, [1; 3], [1; 3], 0, stream, address), 0);
+        (module, function, address, stream)
+    };
+    let (_, _, address, stream) = queued();
+    assert_eq!((code!(cuMemFree_v2(address)), code!(cuStreamSynchronize(stream))), (700, 700));
+    let (module, _, _, stream) = queued();
+    assert_eq!((code!(cuModuleUnload(module)), code!(cuStreamSynchronize(stream))), (700, 700));
+
+    let (module, function, address, stream) = queued();
+    ok!(cuStreamSynchronize(stream));
+    assert_eq!([(); 2].map(|()| code!(cuMemFree_v2(address))), [0, 1]);
+    ok!(cuModuleUnload(module));
     assert_eq!(launch(function, [1; 3], [1; 3], 0, 0, 0), 400);
     ok!(cuMemFree_v2(upload(&[1])));
+}
+
+#[test]
+fn a_fault_ends_its_context_for_every_stream_and_thread() {
+    start();
+    let (faulty, other) = (stream(NON_BLOCKING), stream(NON_BLOCKING));
+    assert_eq!(launch(load("", "STORE;").1, [1; 3], [1; 3], 0, faulty, 8), 0);
+    assert_eq!(code!(cuStreamSynchronize(faulty)), 700);
+    let later = on_another_thread(|| {
+        [code!(cuStreamSynchronize(other)), code!(cuMemAlloc_v2((&mut 0).into(), 4))]
+    });
+    assert_eq!(later, [700; 2]);
+
+    start();
+    for (injected, later) in [(999, 0), (719, 719)] {
+        batchmat_sim_fail_call(1, injected);
+        assert_eq!([(); 2].map(|()| code!(cuCtxSynchronize())), [injected, later]);
+    }
 }
 
 #[test]

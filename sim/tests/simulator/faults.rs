@@ -82,11 +82,13 @@ fn reads_of_unwritten_memory() {
     let from_another_block =
         "setp.eq.u32 %p0, %ctaid.x, 0; @%p0 st.shared.b32 [tile], 0;\n ld.shared.b32 %r0, [tile];";
     fails(from_another_block, [2, 1], 719, "unwritten");
+    start();
     let (_, function) = load("", "ld.global.b32 %r0, [%own];");
     assert_eq!(launch(function, [1; 3], [1; 3], 0, 0, allocate(4)), 0);
     assert_eq!(code!(cuCtxSynchronize()), 719);
+    start();
     assert_eq!(code!(cuMemcpyDtoH_v2([0; 4].as_mut_ptr(), allocate(4), 4)), 719);
-    assert!(last_fault().contains("unwritten"));
+    assert!(last_fault().contains("a copy to the host reads unwritten"));
 }
 
 #[test]

@@ -47,6 +47,16 @@ pub fn start() {
     get(|context| code!(cuCtxCreate_v2(context, 0, 0)));
 }
 
+/// Makes `call` on a new thread, in this one's context.
+pub fn on_another_thread<T: Send>(call: impl FnOnce() -> T + Send) -> T {
+    let context = get(|context| code!(cuCtxGetCurrent(context)));
+    let in_context = move || {
+        ok!(cuCtxPushCurrent_v2(context));
+        call()
+    };
+    std::thread::scope(|scope| scope.spawn(in_context).join().unwrap())
+}
+
 pub fn allocate(size: usize) -> u64 {
     get(|address| code!(cuMemAlloc_v2(address, size)))
 }
@@ -65,6 +75,26 @@ pub fn download(address: u64, count: usize) -> Vec<u32> {
 
 pub fn stream(flags: u32) -> Handle {
     get(|stream| code!(cuStreamCreate(stream, flags)))
+}
+
+pub const NON_BLOCKING: u32 = 1;
+
+pub fn event() -> Handle {
+    get(|event| code!(cuEventCreate(event, 0)))
+}
+
+/// A word of device memory that surely holds 1.
+pub fn one() -> u64 {
+    let address = upload(&[1]);
+    ok!(cuCtxSynchronize());
+    address
+}
+
+pub fn read_on(stream: Handle, address: u64) -> u32 {
+    let mut word = 0_u32;
+    ok!(cuMemcpyDtoHAsync_v2((&raw mut word).cast(), address, 4, stream));
+    ok!(cuStreamSynchronize(stream));
+    word
 }
 
 /// The line of [`source`] on which a body starts.

@@ -1,23 +1,16 @@
-//! Memory, streams, contexts and graphs that belong to the caller, made with the bare driver.
+//! Memory, streams and contexts that belong to the caller, made with the bare driver.
 
+use super::bare::*;
 use crate::support::inputs::{Source, flatten};
 use crate::support::{assert_same_bits, invert};
 use batchmat::cuda::{
     DeterminantPlan, Device, DeviceBatch, DeviceBuffer, DeviceValue, InvertPlan, MixedInvertPlan,
-    MultiplyPlan, PinnedBuffer, SolvePlan, Stream,
+    MultiplyPlan, SolvePlan, Stream,
 };
-use batchmat::{Backend, Batch, Engine, Error, MixedSizes, Real, Shape, Status, Storage, Strategy};
+use batchmat::{Backend, Batch, Engine, Error, MixedSizes, Real, Status, Storage, Strategy};
 use cust::memory::CopyDestination;
 use cust::sys::*;
 use std::ptr::null_mut;
-
-macro_rules! driver {
-    ($call:expr) => {{
-        // SAFETY: each test passes live handles and pointers.
-        let code = unsafe { $call };
-        assert_eq!(code, CUresult::CUDA_SUCCESS, stringify!($call));
-    }};
-}
 
 const GUARD: u8 = 0x5a;
 
@@ -69,34 +62,6 @@ impl Caller {
             );
         }
     }
-}
-
-fn current_context() -> CUcontext {
-    let mut context = null_mut();
-    driver!(cuCtxGetCurrent(&mut context));
-    context
-}
-
-fn raw_stream() -> CUstream {
-    let mut stream = null_mut();
-    driver!(cuStreamCreate(&mut stream, 1));
-    stream
-}
-
-fn borrow(device: &Device, raw: CUstream) -> Stream {
-    // SAFETY: the tests destroy a stream only after their last call on it.
-    unsafe { Stream::from_raw(device, raw.cast()) }.unwrap()
-}
-
-/// A context that is current on this thread, and that no other test's waits can disturb.
-fn in_own_context(test: impl FnOnce(&Device)) {
-    let mut context = null_mut();
-    driver!(cuInit(0));
-    driver!(cuCtxCreate_v2(&mut context, 0, 0));
-    // SAFETY: the context is destroyed last.
-    test(&unsafe { Device::from_current_context() }.unwrap());
-    assert_eq!(current_context(), context);
-    driver!(cuCtxDestroy_v2(context));
 }
 
 for_both_types!(every_kernel_takes_memory_at_any_alignment);
@@ -246,47 +211,4 @@ fn the_callers_context_stays_current_and_is_kept_apart() {
         assert!(matches!(copy, Err(Error::WrongDevice)));
     });
     assert!(current_context().is_null());
-}
-
-#[test]
-fn a_captured_graph_runs_at_each_launch_and_not_before() {
-    let cases =
-        [(3, Strategy::Auto), (9, Strategy::Auto), (129, Strategy::Auto), (3, Strategy::Blas2)];
-    in_own_context(|device| {
-        let (own, other, raw) =
-            (Stream::new(device).unwrap(), Stream::new(device).unwrap(), raw_stream());
-        for ((n, strategy), stream) in
-            cases.into_iter().zip([own, borrow(device, raw)].iter().cycle())
-        {
-            let diagonal =
-                |d: f32| Vec::from_iter((0..n * n).map(|e| if e % (n + 1) == 0 { d } else { 0.0 }));
-            let plan = InvertPlan::with_strategy(device, n, 1, strategy).unwrap();
-            let mut host = PinnedBuffer::from_slice(device, &diagonal(2.0)).unwrap();
-            let mut a = DeviceBatch::zeroed(device, Shape::square(1, n)).unwrap();
-            let mut statuses = DeviceBuffer::zeroed(device, 1).unwrap();
-            // Work that we have not seen finish must not spoil the capture.
-            other.upload(&host, a.buffer_mut()).unwrap();
-
-            let (handle, mut graph, mut executable) =
-                (stream.as_raw().cast(), null_mut(), null_mut());
-            driver!(cuStreamBeginCapture_v2(
-                handle,
-                CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL
-            ));
-            stream.upload(&host, a.buffer_mut()).unwrap();
-            plan.invert_in_place(stream, &mut a, &mut statuses).unwrap();
-            stream.download(a.buffer(), &mut host).unwrap();
-            driver!(cuStreamEndCapture(handle, &mut graph));
-            driver!(cuGraphInstantiateWithFlags(&mut executable, graph, 0));
-
-            assert_eq!(host.as_slice().unwrap(), diagonal(2.0));
-            for d in [4.0, 8.0] {
-                host.as_mut_slice().unwrap().copy_from_slice(&diagonal(d));
-                driver!(cuGraphLaunch(executable, handle));
-                assert_eq!(host.as_slice().unwrap(), diagonal(1.0 / d), "{strategy}, n = {n}");
-            }
-            driver!(cuGraphExecDestroy(executable));
-            driver!(cuGraphDestroy(graph));
-        }
-    });
 }

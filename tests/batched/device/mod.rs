@@ -1,3 +1,5 @@
+mod bare;
 mod foreign;
+mod graphs;
 mod plans;
 mod streams;
