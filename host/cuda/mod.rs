@@ -32,6 +32,7 @@ pub(crate) mod driver;
 mod launcher;
 mod pipeline;
 mod plan;
+mod staging;
 
 pub use batch::DeviceBatch;
 pub use driver::{

@@ -2,10 +2,11 @@
 
 use super::driver::ffi::{self, During};
 use super::launcher::{self, Arrays, Launcher};
+use super::staging::Chunk;
 use super::{Argument, Device, DeviceBuffer, PinnedBuffer, Stream};
 use crate::job::Job;
-use crate::{Error, Result, Status};
-use batchmat_math::operand::{INPUTS, List, OUTPUT};
+use crate::{Error, Result};
+use batchmat_math::operand::{INPUTS, OUTPUT};
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
@@ -16,8 +17,6 @@ const SLOTS_PER_DEVICE: usize = 3;
 const CHUNK_BYTES: usize = 32 << 20;
 /// Below this size a chunk is not divided to keep more slots busy.
 const SMALL_CHUNK_BYTES: usize = 256 << 10;
-/// The alignment of each array in a chunk.
-const ALIGNMENT: usize = 256;
 
 #[derive(Debug)]
 pub(crate) struct Pipeline {
@@ -33,26 +32,6 @@ struct Slot {
     scratch: Option<DeviceBuffer<u8>>,
 }
 
-/// Where a chunk's arrays lie in a slot's memory: the inputs first, and then the outputs.
-struct Chunk {
-    operands: List<Range<usize>>,
-    errors: Range<usize>,
-    statuses: Range<usize>,
-}
-
-impl Chunk {
-    fn of(job: &Job<'_>, count: usize) -> Self {
-        let (bytes, mut end) = (job.task.record_bytes(), 0usize);
-        let error_bytes = if job.errors.is_empty() { 0 } else { size_of::<f32>() };
-        let mut next = |each: usize| {
-            let start = end.next_multiple_of(ALIGNMENT);
-            end = start + count * each;
-            start..end
-        };
-        Self { operands: bytes.map(&mut next), errors: next(error_bytes), statuses: next(1) }
-    }
-}
-
 impl Pipeline {
     pub fn open(ordinals: &[usize]) -> Result<Self> {
         let devices: Vec<_> = ordinals.iter().map(|&i| Device::new(i)).collect::<Result<_>>()?;
@@ -62,7 +41,8 @@ impl Pipeline {
         Ok(Self { slots: Mutex::new(slots.collect::<Result<_>>()?) })
     }
 
-    pub fn run(&self, mut job: Job<'_>) -> Result<()> {
+    /// Up to `threads` threads copy each chunk to and from pinned memory.
+    pub fn run(&self, mut job: Job<'_>, threads: usize) -> Result<()> {
         if job.count() == 0 {
             return Ok(());
         }
@@ -76,15 +56,15 @@ impl Pipeline {
             if in_flight.len() == launchers.len()
                 && let Some((slot, part)) = in_flight.pop_front()
             {
-                slots[slot].collect(part)?;
+                slots[slot].collect(part, threads)?;
             }
             let (count, part) = (size.min(job.count()), job);
-            let (part, rest) = part.split_at(count);
-            slots[slot].start(&launchers[slot], &part)?;
+            let (mut part, rest) = part.split_at(count);
+            slots[slot].start(&launchers[slot], &mut part, threads)?;
             in_flight.push_back((slot, part));
             job = rest;
         }
-        in_flight.into_iter().try_for_each(|(slot, part)| slots[slot].collect(part))
+        in_flight.into_iter().try_for_each(|(slot, part)| slots[slot].collect(part, threads))
     }
 }
 
@@ -136,14 +116,12 @@ impl Slot {
     }
 
     /// Queues the upload, the kernel and the download of `part`.
-    fn start(&mut self, launcher: &Launcher, part: &Job<'_>) -> Result<()> {
+    fn start(&mut self, launcher: &Launcher, part: &mut Job<'_>, threads: usize) -> Result<()> {
         let (host, device) = self.memory.as_mut().expect("the slot is prepared");
         let chunk = Chunk::of(part, part.count());
         let staged = host.as_mut_slice()?;
         assert!(chunk.statuses.end <= staged.len());
-        for o in 0..INPUTS {
-            part.read_input(o, &mut staged[chunk.operands[o].clone()]);
-        }
+        chunk.fill(staged, part.reborrow(), threads);
 
         self.stream.submit([host.reading(), device.writing()], |stream| {
             let (to, from) = (device.address(), host.address());
@@ -176,14 +154,9 @@ impl Slot {
     }
 
     /// Waits for `part`, and hands over its results.
-    fn collect(&mut self, mut part: Job<'_>) -> Result<()> {
+    fn collect(&mut self, part: Job<'_>, threads: usize) -> Result<()> {
         let (host, _) = self.memory.as_ref().expect("the slot is prepared");
-        let (chunk, results) = (Chunk::of(&part, part.count()), host.as_slice()?);
-        part.write_output(&results[chunk.operands[OUTPUT].clone()]);
-        bytemuck::cast_slice_mut(part.errors).copy_from_slice(&results[chunk.errors]);
-        for (status, &code) in part.statuses.iter_mut().zip(&results[chunk.statuses]) {
-            *status = Status::from_code(code);
-        }
+        Chunk::of(&part, part.count()).drain(host.as_slice()?, part, threads);
         Ok(())
     }
 }

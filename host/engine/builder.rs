@@ -30,6 +30,8 @@ impl EngineBuilder {
     }
 
     /// The CPU threads. The default, 0, shares rayon's pool; 1 stays on the calling thread.
+    ///
+    /// With a GPU, up to so many copy the data to and from pinned memory.
     pub fn threads(self, threads: usize) -> Self {
         Self { threads, ..self }
     }

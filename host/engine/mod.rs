@@ -105,7 +105,7 @@ impl Engine {
             errors: error_estimates.as_deref_mut().unwrap_or_default(),
         };
         match &self.gpu {
-            Some(gpu) => gpu.run(job)?,
+            Some(gpu) => gpu.run(job, self.threads())?,
             None => self.cpu.run(job)?,
         }
         Ok(Report { statuses, error_estimates, backend: self.backend() })

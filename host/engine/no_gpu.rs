@@ -11,7 +11,7 @@ impl Gpu {
         Err(not_built())
     }
 
-    pub fn run(&self, _: Job<'_>) -> Result<()> {
+    pub fn run(&self, _: Job<'_>, _threads: usize) -> Result<()> {
         match *self {}
     }
 }
