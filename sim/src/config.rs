@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 pub struct Config {
     pub devices: usize,
+    pub name: String,
     pub memory: usize,
     /// Ten times the major version plus the minor one, as in `sm_75`.
     pub capability: usize,
@@ -18,6 +19,7 @@ pub struct Config {
 
 pub static CONFIG: LazyLock<Config> = LazyLock::new(|| Config {
     devices: variable("DEVICES", 1),
+    name: std::env::var("BATCHMAT_SIM_NAME").unwrap_or("batchmat PTX simulator".into()),
     memory: variable("MEMORY", 4 << 30),
     capability: variable("COMPUTE_CAPABILITY", 75),
     multiprocessors: variable("MULTIPROCESSORS", 4),

@@ -46,7 +46,7 @@ pub enum Command {
         #[command(flatten)]
         options: Options,
     },
-    /// Time the inverse, beside a plain copy and cuBLAS
+    /// Time the operations, beside a plain copy and cuBLAS
     Bench(bench::Options),
     /// List the back ends, the devices and the SIMD level
     Info,

@@ -90,7 +90,7 @@ driver_calls! {
         check_device(device)?;
         ensure!(!name.is_null() && capacity > 0, INVALID_VALUE, "there is no room for the name");
         // SAFETY: the caller's promise.
-        unsafe { put_text(name, capacity as usize, "batchmat PTX simulator") };
+        unsafe { put_text(name, capacity as usize, &CONFIG.name) };
         Ok(())
     }
 

@@ -38,6 +38,38 @@ fn in_place_and_out_of_place_match_the_cpu<T: Real>() {
     }
 }
 
+/// On a GPU, `abs` leaves an `f64` NaN its sign, so its bits do not rank as a large magnitude's.
+#[test]
+fn a_negative_nan_is_found_in_each_corner() {
+    let gpu = Engine::new(Backend::Cuda).unwrap();
+    for n in [1, 3, 6, 8, 12, 32, 33] {
+        let count = n.min(4);
+        let identities = flatten::<f64>((0..count).map(|_| Dense::identity(n, n)));
+        let mut entries = identities.clone();
+        for (k, matrix) in entries.chunks_mut(n * n).enumerate() {
+            let (i, j) = (k / 2 * (n - 1), k % 2 * (n - 1));
+            (matrix[i * n + j], matrix[j * n + i]) = (-f64::NAN, -f64::NAN);
+        }
+        let [bad, good] = [&entries, &identities].map(|values| Batch::new(values, n).unwrap());
+        let x = &mut Batch::new(identities.clone(), n).unwrap();
+        let mut reports = vec![
+            gpu.invert(&bad, x),
+            gpu.invert_symmetric(&bad, x),
+            gpu.solve(&bad, &good, x),
+            gpu.solve(&good, &bad, x),
+            gpu.factor(&bad).map(|(_, report)| report),
+            gpu.determinant(&bad, &mut vec![0.0; count]),
+        ];
+        if n <= 32 {
+            reports.extend([gpu.multiply(&bad, &good, x), gpu.similarity(&good, &bad, x)]);
+        }
+        for (call, report) in reports.into_iter().enumerate() {
+            let expected = vec![Status::NonFinite; count];
+            assert_eq!(report.unwrap().statuses(), expected, "call {call}, n = {n}");
+        }
+    }
+}
+
 #[test]
 fn wrong_buffers_are_named_and_nothing_is_written() {
     let device = Device::new(0).unwrap();

@@ -1,5 +1,6 @@
 //! Compares the strategy that `auto` picks with the fastest one.
 
+use super::operation::Operation;
 use super::row::Row;
 use crate::Outcome;
 use batchmat::Strategy;
@@ -9,7 +10,8 @@ const TOLERANCE: f64 = 1.1;
 
 /// A line for each case in which `auto` loses, and a total.
 pub fn judge(rows: &[Row]) -> (String, Outcome) {
-    let cases: Vec<_> = rows.chunk_by(|first, second| first.case == second.case).collect();
+    let cases = rows.chunk_by(|first, second| first.case == second.case);
+    let cases: Vec<_> = cases.filter(|rows| rows[0].case.operation == Operation::Invert).collect();
     let losses: String = cases.iter().filter_map(|rows| loss(rows)).collect();
     let (lost, total) = (losses.lines().count(), cases.len());
     let outcome = if lost == 0 { Outcome::AllOk } else { Outcome::Flagged };

@@ -1,12 +1,13 @@
 //! Timing on the CPU: cold for a large batch, warm for a small one, into touched memory.
 
+use super::engine::Calls;
 use super::options::Amount;
-use super::row::{COPY, Case, Figure, Row, Time};
-use super::workload::evict;
-use super::{Options, Profile, check};
+use super::row::{COPY, Figure, Row, Time};
+use super::workload::{Arrays, Workload};
+use super::{Options, Profile};
 use crate::console::describe_cpu;
 use anyhow::{Context, Result, ensure};
-use batchmat::{Backend, Batch, Engine, Real};
+use batchmat::{Backend, Engine, Real};
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::hint::black_box;
@@ -23,7 +24,7 @@ const SHARED_COPY_BYTES: usize = 256 << 10;
 
 pub struct Bench {
     pub profile: Profile,
-    /// For a copy with as many threads as the inverse has.
+    /// For a copy with as many threads as the operation has.
     pool: ThreadPool,
 }
 
@@ -41,24 +42,24 @@ impl Bench {
 
     pub fn measure<T: Real>(
         &self,
-        case: &Case,
-        a: &[T],
-        x: &mut [T],
+        workload: &mut Workload<'_, T>,
         options: &Options,
     ) -> Result<Vec<Row>> {
-        let mut rows = Vec::new();
-        for strategy in options.strategies_for(case.n) {
+        let (case, mut rows) = (workload.case, Vec::new());
+        for strategy in options.strategies_for(case.operation, case.n) {
             let engine = options.cpu_engine().strategy(strategy).build()?;
-            let time = time_engine(&engine, case, a, x, options.rounds);
+            let time = time_engine(&engine, workload, options.rounds);
             let time = time.with_context(|| format!("strategy {strategy}"))?;
             rows.push(case.strategy_row(strategy, Figure::Time(time)));
         }
-        let (time, ()) = time_calls(case, a, x, options.rounds, |a, x| {
-            self.copy(a, x);
+        let copy = |(): &mut (), arrays: &mut Arrays<'_, T>| {
+            self.copy(arrays.a, arrays.x);
             Ok(())
-        })?;
-        let values = time.matrices * case.n * case.n;
-        ensure!(a[..values] == x[..values], "the copy is wrong");
+        };
+        let (time, ..) =
+            time_calls(workload, options.rounds, Workload::for_copy, |_| Ok(()), copy)?;
+        let copied = workload.for_copy(time.matrices);
+        ensure!(copied.a == copied.x, "the copy is wrong");
         rows.push(case.peer_row(COPY, time));
         Ok(rows)
     }
@@ -74,45 +75,53 @@ impl Bench {
     }
 }
 
-/// Times and checks an engine's inverse, from host memory to host memory.
+/// Times and checks an engine's call, from host memory to host memory.
 pub fn time_engine<T: Real>(
     engine: &Engine,
-    case: &Case,
-    a: &[T],
-    x: &mut [T],
+    workload: &mut Workload<'_, T>,
     rounds: usize,
 ) -> Result<Time> {
-    let n = case.n;
-    let (time, report) = time_calls(case, a, x, rounds, |a, x| {
-        engine.invert(&Batch::new(a, n)?, &mut Batch::new(x, n)?)
-    })?;
-    let values = time.matrices * n * n;
-    check::inverses(&a[..values], &x[..values], n, &|index| !report.statuses()[index].is_ok())?;
+    let (operation, n) = (workload.case.operation, workload.case.n);
+    let prepare = |arrays: &mut Arrays<'_, T>| {
+        let mut calls = Calls::new(engine, n);
+        operation.before().map(|step| calls.run(step, arrays)).transpose().map(|_| calls)
+    };
+    let (time, mut calls, mut report) =
+        time_calls(workload, rounds, Workload::operands, prepare, |calls, arrays| {
+            calls.run(operation, arrays)
+        })?;
+    if let Some(step) = operation.after() {
+        report = calls.run(step, &mut workload.operands(time.matrices))?;
+    }
+    workload.check(time.matrices, |index| !report.statuses()[index].is_ok())?;
     Ok(time)
 }
 
-/// The fastest call on the front of `a` and `x`, and what the last call returned.
-fn time_calls<T: Real, R>(
-    case: &Case,
-    a: &[T],
-    x: &mut [T],
+/// The fastest `call` on the `front` of a workload, with the last one's state and result.
+///
+/// `prepare` makes the state for a number of matrices, and is not timed.
+fn time_calls<'w, T: Real, S, R>(
+    workload: &mut Workload<'w, T>,
     rounds: usize,
-    call: impl Fn(&[T], &mut [T]) -> batchmat::Result<R>,
-) -> Result<(Time, R)> {
-    let each = case.n * case.n;
-    let pass = |x: &mut [T], matrices: usize, calls: usize| -> Result<_> {
-        let (a, x) = (&a[..matrices * each], &mut x[..matrices * each]);
+    front: impl for<'a> Fn(&'a mut Workload<'w, T>, usize) -> Arrays<'a, T>,
+    prepare: impl Fn(&mut Arrays<'_, T>) -> batchmat::Result<S>,
+    call: impl Fn(&mut S, &mut Arrays<'_, T>) -> batchmat::Result<R>,
+) -> Result<(Time, S, R)> {
+    let pass = |state: &mut S, mut arrays: Arrays<'_, T>, calls: usize| -> Result<_> {
         let began = Instant::now();
         for _ in 1..calls {
-            black_box(call(black_box(a), black_box(&mut *x))?);
+            black_box(call(state, black_box(&mut arrays))?);
         }
-        let returned = call(a, x)?;
+        let returned = call(state, &mut arrays)?;
         Ok((began.elapsed(), returned))
     };
 
-    let trial = case.count.min(TRIAL_BYTES / case.matrix_bytes() + 1);
-    let (_, mut returned) = pass(x, trial, 1)?;
-    let estimate = pass(x, trial, 1)?.0.min(pass(x, trial, 1)?.0).as_secs_f64().max(1e-9);
+    let case = workload.case;
+    let trial = case.count.min(TRIAL_BYTES / case.input_bytes() + 1);
+    let mut state = prepare(&mut front(workload, trial))?;
+    let mut try_out = || pass(&mut state, front(workload, trial), 1);
+    let (_, mut returned) = try_out()?;
+    let estimate = try_out()?.0.min(try_out()?.0).as_secs_f64().max(1e-9);
     let affordable = |seconds: f64| (seconds / estimate * trial as f64) as usize;
     let matrices = match case.amount {
         Amount::Bytes(..) if case.backend == Backend::Cpu && !case.is_warm() => {
@@ -122,16 +131,15 @@ fn time_calls<T: Real, R>(
     };
     let calls = if case.is_warm() { affordable(WARM_SECONDS) / matrices + 1 } else { 1 };
 
-    // This touches the output, and a result that is not written then fails its check.
-    x.fill(T::NAN);
+    let mut state = prepare(&mut front(workload, matrices))?;
+    workload.spoil_output();
     let seconds = case.fastest(rounds, || {
         if !case.is_warm() {
-            evict(x);
-            evict(a);
+            workload.evict();
         }
         let elapsed;
-        (elapsed, returned) = pass(x, matrices, calls)?;
+        (elapsed, returned) = pass(&mut state, front(workload, matrices), calls)?;
         Ok(elapsed)
     })?;
-    Ok((Time { seconds: seconds / calls as f64, matrices, clock: "host" }, returned))
+    Ok((Time { seconds: seconds / calls as f64, matrices, clock: "host" }, state, returned))
 }

@@ -1,10 +1,12 @@
-//! `batchmat bench`: times the inverse beside a plain copy and cuBLAS, and checks what it times.
+//! `batchmat bench`: times operations beside a plain copy and cuBLAS, and checks what it times.
 
 mod auto;
 mod check;
 mod cpu;
 #[cfg(feature = "cuda")]
 mod cuda;
+mod engine;
+mod operation;
 mod options;
 mod plots;
 mod row;
@@ -23,13 +25,13 @@ use options::{Amount, Dtype};
 use row::{Case, Row};
 use std::fs;
 use table::Format;
-use workload::Workload;
+use workload::{Memory, Workload};
 
 /// An opened back end.
 enum Target {
     Cpu(cpu::Bench),
     #[cfg(feature = "cuda")]
-    Cuda(cuda::Bench),
+    Cuda(Box<cuda::Bench>),
 }
 
 impl Target {
@@ -43,7 +45,7 @@ impl Target {
         };
         match engine.backend() {
             #[cfg(feature = "cuda")]
-            Backend::Cuda => cuda::Bench::open().map(Self::Cuda),
+            Backend::Cuda => Ok(Self::Cuda(cuda::Bench::open()?.into())),
             _ => cpu::Bench::open(options).map(Self::Cpu),
         }
     }
@@ -58,15 +60,13 @@ impl Target {
 
     fn measure<T: Real>(
         &self,
-        case: &Case,
-        workload: &mut Workload<T>,
+        workload: &mut Workload<'_, T>,
         options: &Options,
     ) -> Result<Vec<Row>> {
-        let (a, x) = workload.arrays(case.values());
         match self {
-            Self::Cpu(bench) => bench.measure(case, a, x, options),
+            Self::Cpu(bench) => bench.measure(workload, options),
             #[cfg(feature = "cuda")]
-            Self::Cuda(bench) => bench.measure(case, a, x, options),
+            Self::Cuda(bench) => bench.measure(workload, options),
         }
     }
 }
@@ -80,7 +80,7 @@ struct Profile {
     default_amounts: Vec<Amount>,
 }
 
-/// Cases that share a back end, a type and an amount, and so their buffers.
+/// Cases that share a back end, an operation, a type and an amount, and so their buffers.
 struct Sweep<'a> {
     target: &'a Target,
     cases: Vec<Case>,
@@ -128,17 +128,22 @@ pub fn run(options: &Options) -> Result<Outcome> {
 }
 
 fn plan<'a>(targets: &'a [Target], options: &Options) -> Result<Vec<Sweep<'a>>> {
-    let (sizes, mut sweeps) = (options.sizes()?, Vec::new());
-    ensure!(!sizes.is_empty(), "that strategy takes none of the default sizes; give --sizes");
+    let mut sweeps = Vec::new();
     for target in targets {
-        let profile = target.profile();
-        for amount in options.amounts_or(profile.default_amounts.clone()) {
-            for &dtype in &options.dtypes {
-                let cases = sizes.iter().map(|&n| Case::new(profile.backend, dtype, n, &amount));
-                sweeps.push(Sweep { target, cases: cases.collect::<Result<_>>()? });
+        let Profile { backend, default_amounts, .. } = target.profile();
+        for amount in options.amounts_or(default_amounts.clone()) {
+            for &operation in options.operations() {
+                let sizes = options.sizes(operation)?;
+                for &dtype in &options.dtypes {
+                    let cases =
+                        sizes.iter().map(|&n| Case::new(*backend, operation, dtype, n, &amount));
+                    sweeps.push(Sweep { target, cases: cases.collect::<Result<_>>()? });
+                }
             }
         }
     }
+    sweeps.retain(|sweep| !sweep.cases.is_empty());
+    ensure!(!sweeps.is_empty(), "that strategy takes none of the default sizes; give --sizes");
     Ok(sweeps)
 }
 
@@ -149,12 +154,11 @@ impl Sweep<'_> {
         format: Format,
         progress: &ProgressBar,
     ) -> Result<Vec<Row>> {
-        let most_values = self.cases.iter().map(Case::values).max().unwrap_or_default();
-        let mut workload = Workload::<T>::new(most_values)?;
+        let mut memory = Memory::<T>::new(&self.cases)?;
         let mut all = Vec::new();
         for case in &self.cases {
             progress.set_message(case.to_string());
-            let rows = self.target.measure(case, &mut workload, options);
+            let rows = self.target.measure(&mut memory.load(case), options);
             let rows = rows.with_context(|| format!("cannot measure {case}"))?;
             progress.suspend(|| format.rows(&rows))?;
             progress.inc(1);

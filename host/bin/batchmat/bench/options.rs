@@ -1,5 +1,7 @@
 //! What the benchmark sweeps.
 
+use super::engine;
+use super::operation::Operation;
 use crate::args;
 use batchmat::{Backend, Engine, EngineBuilder, SimdLevel, Strategy};
 use clap::builder::RangedU64ValueParser;
@@ -10,7 +12,10 @@ const DEFAULT_SIZES: [usize; 11] = [2, 3, 4, 5, 6, 8, 12, 16, 24, 32, 64];
 
 #[derive(Debug, Args)]
 pub struct Options {
-    /// Matrix sizes n [default: 2,3,4,5,6,8,12,16,24,32,64, where a strategy takes them]
+    /// Operations; without a list, all of them [default: invert]
+    #[arg(long, value_name = "OP,...", value_delimiter = ',', num_args = 0..=1)]
+    operations: Option<Vec<Operation>>,
+    /// Matrix sizes n [default: 2,3,4,5,6,8,12,16,24,32,64, where they are taken]
     #[arg(long, value_name = "N,...", value_delimiter = ',', value_parser = positive(1 << 16))]
     sizes: Vec<usize>,
     /// Element types
@@ -26,7 +31,7 @@ pub struct Options {
     #[arg(long, value_name = "B,...", value_delimiter = ',', default_value = "auto")]
     #[arg(value_parser = args::backend())]
     pub backend: Vec<Backend>,
-    /// Strategies; each is timed at the sizes that it takes
+    /// Strategies of `invert`; each is timed at the sizes that it takes
     #[arg(long, alias = "strategies", value_name = "S,...", value_delimiter = ',')]
     #[arg(default_value = "auto", value_parser = args::strategy())]
     strategy: Vec<Strategy>,
@@ -89,18 +94,33 @@ impl Options {
         if self.all_strategies || self.check_auto { Strategy::ALL } else { &self.strategy }
     }
 
-    /// The chosen strategies that take n x n matrices.
-    pub fn strategies_for(&self, n: usize) -> impl Iterator<Item = Strategy> {
-        self.strategies().iter().copied().filter(move |strategy| strategy.resolve(n).is_ok())
+    pub fn operations(&self) -> &[Operation] {
+        match self.operations.as_deref() {
+            None => &[Operation::Invert],
+            Some([]) => Operation::value_variants(),
+            Some(chosen) => chosen,
+        }
     }
 
-    pub fn sizes(&self) -> batchmat::Result<Vec<usize>> {
-        let is_taken = |&n: &usize| self.strategies_for(n).next().is_some();
-        if let Some(&n) = self.sizes.iter().find(|n| !is_taken(n)) {
-            self.strategies()[0].resolve(n)?;
+    /// The chosen strategies that take n x n matrices. Only the inverse has any but the default.
+    pub fn strategies_for(&self, operation: Operation, n: usize) -> impl Iterator<Item = Strategy> {
+        let chosen =
+            if operation == Operation::Invert { self.strategies() } else { &[Strategy::Auto] };
+        chosen.iter().copied().filter(move |strategy| strategy.resolve(n).is_ok())
+    }
+
+    /// The sizes that `operation` takes. One that was asked for must suit some chosen operation.
+    pub fn sizes(&self, operation: Operation) -> batchmat::Result<Vec<usize>> {
+        let check = |operation, n| match self.strategies_for(operation, n).next() {
+            Some(_) => engine::check_size(operation, n),
+            None => self.strategies()[0].resolve(n).map(drop),
+        };
+        for &n in &self.sizes {
+            let checks = self.operations().iter().map(|&operation| check(operation, n));
+            checks.reduce(Result::or).transpose()?;
         }
         let sizes = if self.sizes.is_empty() { &DEFAULT_SIZES[..] } else { &self.sizes };
-        Ok(sizes.iter().copied().filter(is_taken).collect())
+        Ok(sizes.iter().copied().filter(|&n| check(operation, n).is_ok()).collect())
     }
 
     /// The amounts asked for, or else `defaults`.

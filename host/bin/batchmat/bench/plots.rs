@@ -1,6 +1,7 @@
 //! Which plots the rows make.
 
 use super::Profile;
+use super::operation::Operation;
 use super::row::Row;
 use super::svg::Plot;
 use anyhow::{Context, Result};
@@ -22,11 +23,17 @@ pub fn draw(folder: &Path, profile: &Profile, rows: &[Row]) -> Result<()> {
     let mut plots = BTreeMap::new();
     for row in rows.iter().filter(|row| row.case.backend == profile.backend) {
         let (case, dtype) = (&row.case, row.case.dtype.name());
+        let prefix = case.operation.prefix("-");
+        let name = if case.operation == Operation::Invert {
+            "Inverse".into()
+        } else {
+            case.operation.to_string()
+        };
         let mut add = |subject: &str, ending: &str, axes, point| {
             let stem = subject.replace(" = ", "").replace(' ', "-");
-            let title = format!("Inverse, {dtype}, {subject}: {}", profile.hardware);
+            let title = format!("{name}, {dtype}, {subject}: {}", profile.hardware);
             plots
-                .entry(format!("{}-{dtype}-{stem}-{ending}.svg", case.backend))
+                .entry(format!("{}-{prefix}{dtype}-{stem}-{ending}.svg", case.backend))
                 .or_insert_with(|| Plot::new(title, axes))
                 .add(&row.peer, point);
         };

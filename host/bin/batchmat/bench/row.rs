@@ -1,5 +1,6 @@
 //! One measurement, and the rule by which it is timed.
 
+use super::operation::Operation;
 use super::options::{Amount, Dtype};
 use anyhow::{Context, Result, ensure};
 use batchmat::{Backend, Strategy};
@@ -16,6 +17,7 @@ pub const COPY: &str = "copy";
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Case {
     pub backend: Backend,
+    pub operation: Operation,
     pub dtype: Dtype,
     pub n: usize,
     pub amount: Amount,
@@ -58,24 +60,32 @@ pub struct Counts {
 }
 
 impl Case {
-    pub fn new(backend: Backend, dtype: Dtype, n: usize, amount: &Amount) -> Result<Self> {
-        let (bytes, label) = (n * n * dtype.bytes(), amount.label());
+    pub fn new(
+        backend: Backend,
+        operation: Operation,
+        dtype: Dtype,
+        n: usize,
+        amount: &Amount,
+    ) -> Result<Self> {
+        let (bytes, label) = (operation.traffic(n)[0] * dtype.bytes(), amount.label());
         let count = amount.count(bytes);
         ensure!(count > 0, "{label} is too small for one {n}x{n} {} matrix", dtype.name());
         count.checked_mul(4 * bytes).with_context(|| format!("{label} cannot fit in memory"))?;
-        Ok(Self { backend, dtype, n, amount: amount.clone(), count })
+        Ok(Self { backend, operation, dtype, n, amount: amount.clone(), count })
     }
 
-    pub fn values(&self) -> usize {
-        self.count * self.n * self.n
+    /// What the operation must read for one matrix.
+    pub fn input_bytes(&self) -> usize {
+        self.operation.traffic(self.n)[0] * self.dtype.bytes()
     }
 
-    pub fn matrix_bytes(&self) -> usize {
-        self.n * self.n * self.dtype.bytes()
+    /// What it must read and write.
+    pub fn moved_bytes(&self) -> usize {
+        self.operation.traffic(self.n).iter().sum::<usize>() * self.dtype.bytes()
     }
 
     pub fn is_warm(&self) -> bool {
-        self.count * self.matrix_bytes() <= WARM_BYTES
+        self.count * self.input_bytes() <= WARM_BYTES
     }
 
     /// The seconds of the fastest `pass`. A round is one pass, or many on a warm batch.
@@ -105,13 +115,15 @@ impl Case {
             Strategy::Auto => "batchmat".into(),
             _ => format!("batchmat-{strategy}"),
         };
-        Row { case: self.clone(), peer, strategy: Some(strategy), figure }
+        let strategy = (self.operation == Operation::Invert).then_some(strategy);
+        Row { case: self.clone(), peer, strategy, figure }
     }
 }
 
 impl fmt::Display for Case {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {} n = {}, {}", self.backend, self.dtype.name(), self.n, self.amount.label())
+        let (operation, dtype) = (self.operation.prefix(" "), self.dtype.name());
+        write!(f, "{} {operation}{dtype} n = {}, {}", self.backend, self.n, self.amount.label())
     }
 }
 
@@ -139,14 +151,13 @@ impl Row {
         self.time().map(|time| time.seconds * 1e9 / time.matrices as f64)
     }
 
-    /// Each matrix counts once as read and once as written.
     pub fn gb_per_second(&self) -> Option<f64> {
-        Some(2.0 * self.case.matrix_bytes() as f64 / self.ns_per_matrix()?)
+        Some(self.case.moved_bytes() as f64 / self.ns_per_matrix()?)
     }
 
     /// The sectors moved, over those of the matrices in, the matrices out and the statuses.
     pub fn traffic_ratio(&self) -> Option<f64> {
-        let least = self.case.count * (2 * self.case.matrix_bytes() + 1);
+        let least = self.case.count * (self.case.moved_bytes() + 1);
         Some(32.0 * self.counts()?.sectors as f64 / least as f64)
     }
 

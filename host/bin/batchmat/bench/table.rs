@@ -8,7 +8,7 @@ use std::fmt::Display;
 
 const CSV_COLUMNS: &str = "peer,dtype,n,working_set,ns_per_matrix,backend,strategy,count,\
     ns_per_call,gb_per_s,fraction_of_copy,clock,launches,traffic_ratio,bank_conflicts,\
-    warp_instructions_per_matrix";
+    warp_instructions_per_matrix,operation";
 const TIME_COLUMNS: [&str; 4] = ["per matrix", "per call", "GB/s", "of copy"];
 const COUNT_COLUMNS: [&str; 4] = ["launches", "traffic", "conflicts", "PTX/matrix"];
 
@@ -33,7 +33,9 @@ impl Format {
             false => (COUNT_COLUMNS, ": counts, and no times"),
         };
         let (dtype, amount) = (first.dtype.name(), first.amount.label());
-        print(format!("\n{} ({}), {dtype}, {amount}{remark}", profile.backend, profile.hardware))?;
+        let (Profile { backend, hardware, .. }, operation) =
+            (profile, first.operation.prefix(", "));
+        print(format!("\n{backend} ({hardware}), {operation}{dtype}, {amount}{remark}"))?;
         print(table_line("n", "peer", "strategy", columns))
     }
 
@@ -73,6 +75,7 @@ fn csv_row(row: &Row, of_copy: Option<f64>) -> String {
         number(row.traffic_ratio()),
         cell(counts.map(|counts| counts.bank_conflicts)),
         number(row.instructions_per_matrix()),
+        case.operation.to_string(),
     ]
     .join(",")
 }
