@@ -9,6 +9,7 @@ use anyhow::{Context, Result, ensure};
 use crate::checks::build_tests;
 use crate::workspace::{Workspace, clear, path, read};
 
+/// It leaves room for the sources where 64 MiB can be sent to a GPU machine.
 const MAX_BYTES: u64 = 50_000_000;
 
 pub fn write(workspace: &Workspace) -> Result<()> {
@@ -45,6 +46,7 @@ pub fn write(workspace: &Workspace) -> Result<()> {
         bytes += entry?.metadata()?.len();
     }
     ensure!(bytes < MAX_BYTES, "the bundle has {bytes} bytes, and the limit is {MAX_BYTES}");
+    fs::write(folder.join("summary.awk"), include_str!("summary.awk"))?;
     fs::write(folder.join("run"), include_str!("run.sh"))?;
     fs::set_permissions(folder.join("run"), fs::Permissions::from_mode(0o755))?;
     println!(

@@ -30,7 +30,7 @@ usage: cargo xtask COMMAND
   counts [OPERATIONS [SIZES]]
                  print the kernels' counts, and the share of an H100's bandwidth that they allow
   sim -- CMD     run CMD with the simulator as the CUDA driver
-  gpu-bundle     write target/gpu-bundle, the tests for a GPU machine without Rust
+  gpu-bundle     write target/gpu-bundle, the tests and benchmark for a GPU machine
   package        write the last commit's crates, with their PTX, to target/publish
   check-install  build and run the last commit outside the checkout, as users would";
 
