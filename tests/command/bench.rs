@@ -214,7 +214,7 @@ fn a_gpu_gives_times_and_the_simulator_gives_counts() {
 #[cfg(feature = "cuda")]
 #[test]
 fn every_route_of_cublas_gives_results_that_are_checked() {
-    // On a GPU the test above takes the real routes.
+    // The stand-in needs the simulator. On a GPU, the benchmark itself checks the real routes.
     if batchmat_sim_probe::Probe::find().is_none() {
         return;
     }

@@ -152,6 +152,13 @@ fn the_sanitizers_findings_are_told_from_its_other_messages() {
 }
 
 #[test]
+fn an_interrupted_run_leaves_its_archive() {
+    let bundle = Bundle::new("kill $(cat pid); while :; do sleep 1; done");
+    bundle.expect("echo $$ >pid; exec ./run --parts tests", 2, &["CUT SHORT run interrupted"]);
+    assert!(bundle.path("results/tests.tar.gz").exists());
+}
+
+#[test]
 fn a_run_with_no_time_or_no_command_still_reports() {
     let bundle = Bundle::new("");
     bundle.expect("RUN_SECONDS=0 ./run --parts tests", 2, &["no time was left", "0 of 3 runs"]);
