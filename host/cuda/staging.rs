@@ -100,7 +100,6 @@ fn run_on_threads(tasks: Vec<impl FnOnce() + Send>) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::job::no_input;
     use crate::task::Task;
     use std::sync::mpsc::channel;
     use std::time::Duration;
@@ -111,7 +110,7 @@ mod tests {
         let mut counts = |task, bytes, threads| {
             let job = Job {
                 task,
-                inputs: [None, no_input()],
+                inputs: [None, Some(&[])],
                 output: &mut [0; 160 * 4],
                 by_columns: [false; 3],
                 statuses: &mut statuses,

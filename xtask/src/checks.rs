@@ -1,11 +1,13 @@
 //! `test` and `lint`.
 
-use anyhow::{Result, ensure};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
 use batchmat_builder::PtxBuilder;
 use serde_json::Value;
 
 use crate::workspace::{Workspace, items, messages, path, run};
-use crate::{install, ptx, sim, tools};
+use crate::{counts, install, ptx, sim, tools};
 
 /// The one optimised build, which `test` and `gpu-bundle` share.
 const TEST: &str = "test --locked --workspace --release --features cuda,glam,nalgebra,ndarray";
@@ -22,18 +24,26 @@ pub fn build_tests(workspace: &Workspace) -> Result<Vec<Value>> {
 pub fn test(workspace: &Workspace) -> Result<()> {
     let ptxas = tools::ptxas()?;
     let messages = build_tests(workspace)?;
-    let mut spilling = Vec::new();
+    let (mut spilling, mut built_in) = (Vec::new(), None);
     for script in messages.iter().filter(|message| message["reason"] == "build-script-executed") {
         // batchmat has a folder of modules, and each of the others one file.
         let out_dir = path(&script["out_dir"])?;
         let modules = Some(out_dir.join("ptx")).filter(|folder| folder.is_dir());
         spilling.extend(ptx::report(&ptxas, modules.as_ref().unwrap_or(&out_dir))?);
         modules.as_deref().map_or(Ok(()), ptx::check_memory_instructions)?;
+        built_in = built_in.or(modules);
     }
     run(workspace.cargo(TEST).arg("--no-fail-fast").envs(sim::prepare(workspace)?))?;
     run(&mut workspace.cargo("test --locked --package batchmat --test without_cuda"))?;
+    let simulator = messages.iter().find(|message| message["target"]["name"] == "simulator");
+    let mut simulator =
+        Command::new(path(&simulator.context("the simulator's tests are missing")?["executable"])?);
+    let counted = counts::targets::check(
+        simulator.envs(sim::prepare(workspace)?),
+        &built_in.context("there are no kernels")?,
+    );
     ensure!(spilling.is_empty(), "these kernels spill registers: {}", spilling.join(", "));
-    Ok(())
+    counted
 }
 
 /// Runs the tests that reach the host's unsafe code, with checks on every access and for leaks.

@@ -75,7 +75,8 @@ pub fn report(ptxas: &Path, folder: &Path) -> Result<Vec<String>> {
     Ok(spilling)
 }
 
-/// Checks that no fast kernel uses local memory, and that staged inverses move 128 bits at a time.
+/// Checks that no fast kernel uses local memory, that staged ones move 128 bits at a time, and that
+/// those of single threads know the space of every address.
 pub fn check_memory_instructions(folder: &Path) -> Result<()> {
     for entry in fs::read_dir(folder)? {
         let path = entry?.path();
@@ -85,12 +86,19 @@ pub fn check_memory_instructions(folder: &Path) -> Result<()> {
         }
         let ptx = fs::read_to_string(&path)?;
         ensure!(!ptx.contains(".local"), "{name} uses local memory");
-        if name.starts_with("invert_thread") || name.starts_with("invert_warp") {
+        if name.contains("_thread_") || name.contains("_warp_") {
             for access in ["ld.global", "st.global"] {
                 let has = |width: &str| ptx.contains(&format!("{access}.{width}"));
                 ensure!(has("v4.b32") || has("v2.b64"), "{name} has no 128-bit {access}");
             }
         }
+        let is_generic = |word: &str| {
+            ["ld.b", "ld.v", "st.b", "st.v"].iter().any(|start| word.starts_with(start))
+        };
+        ensure!(
+            !name.contains("_thread_") || !ptx.split_whitespace().any(is_generic),
+            "{name} has generic accesses"
+        );
     }
     Ok(())
 }

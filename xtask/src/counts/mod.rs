@@ -2,6 +2,7 @@
 
 mod machine;
 mod profile;
+pub mod targets;
 
 use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsString;
@@ -25,10 +26,10 @@ const BYTES_PER_CYCLE: f64 = 3000.0 / 132.0 / 1.755;
 
 /// An operation of `tests/simulator/workload.rs` at a type and a size.
 #[derive(Clone, PartialEq)]
-pub struct Case {
-    pub operation: String,
-    pub dtype: &'static str,
-    pub n: usize,
+struct Case {
+    operation: String,
+    dtype: &'static str,
+    n: usize,
 }
 
 impl fmt::Display for Case {
@@ -38,7 +39,7 @@ impl fmt::Display for Case {
 }
 
 /// Every case of the lists, which have commas between their items. `9-16` is a range of sizes.
-pub fn cases(operations: &str, sizes: &str) -> Result<Vec<Case>> {
+fn cases(operations: &str, sizes: &str) -> Result<Vec<Case>> {
     let mut cases = Vec::new();
     for operation in operations.split(',') {
         let is_product = operation == "multiply" || operation.starts_with("similarity");
@@ -55,12 +56,12 @@ pub fn cases(operations: &str, sizes: &str) -> Result<Vec<Case>> {
 }
 
 /// The counts of a case, per matrix. docs/performance.md explains each.
-pub struct Row {
-    pub case: Case,
+struct Row {
+    case: Case,
     fast: Launch,
     traffic: f64,
     ptx: f64,
-    pub machine: f64,
+    machine: f64,
     logic: f64,
     double: f64,
     passes: f64,
@@ -89,7 +90,7 @@ impl Row {
     }
 
     /// The percentage of the bandwidth that the tightest limit allows, and that limit.
-    pub fn bound(&self) -> (f64, &'static str) {
+    fn bound(&self) -> (f64, &'static str) {
         let limits = [
             (self.cycles, "memory"),
             (self.machine / 4.0, "issue"),
@@ -104,7 +105,7 @@ impl Row {
 }
 
 /// Runs the cases in the simulator's `tests`, whose kernels are the modules in `folder`.
-pub fn measure(tests: &mut Command, folder: &Path, cases: Vec<Case>) -> Result<Vec<Row>> {
+fn measure(tests: &mut Command, folder: &Path, cases: Vec<Case>) -> Result<Vec<Row>> {
     let calls = profile::record(tests, &cases)?;
     ensure!(calls.len() == cases.len(), "the profile lacks some cases");
     let codes = for_each_module(folder, calls.iter().map(|call| &call.fast), Code::assemble)?;

@@ -1,0 +1,53 @@
+//! The counts that the kernels have reached, which `cargo xtask test` holds them to.
+
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+
+use super::{Case, Row, cases, measure};
+
+/// The least bound, in percent of the bandwidth.
+fn least_bound(Case { operation, dtype, n }: &Case) -> f64 {
+    match (operation.as_str(), *dtype, n) {
+        ("invert", _, ..=16) => 90.0,
+        ("invert", "f64", 25..) => 65.0,
+        ("invert", _, ..=32) => 75.0,
+        ("multiply" | "similarity" | "similarity-packed", _, ..=16) => 90.0,
+        _ => 0.0,
+    }
+}
+
+/// The most machine instructions, over those of the inverse.
+fn most_instructions(Case { operation, dtype, n }: &Case) -> f64 {
+    match (operation.as_str(), *dtype, n) {
+        ("definite" | "packed", _, ..=32) => 1.0,
+        ("solve" | "determinant", _, 3..=32) => 1.25,
+        _ => f64::INFINITY,
+    }
+}
+
+/// Runs every size in the simulator's `tests`, whose kernels are the modules in `folder`.
+pub fn check(tests: &mut Command, folder: &Path) -> Result<()> {
+    let mut all = cases("invert,solve,determinant,definite,packed", "2-32")?;
+    all.extend(cases("multiply,similarity,similarity-packed", "2-16")?);
+    let rows = measure(tests, folder, all)?;
+    let mut misses = Vec::new();
+    for row @ Row { case, machine, .. } in &rows {
+        let inverse = Case { operation: "invert".into(), ..case.clone() };
+        let inverse =
+            rows.iter().find(|row| row.case == inverse).map_or(f64::NAN, |row| row.machine);
+        let (bound, limit) = row.bound();
+        if bound < least_bound(case) {
+            misses.push(format!("{case} is held to {bound:.1}% by {limit}"));
+        }
+        if machine / inverse > most_instructions(case) {
+            misses.push(format!(
+                "{case} has {:.2} times the inverse's instructions",
+                machine / inverse
+            ));
+        }
+    }
+    ensure!(misses.is_empty(), "these counts have become worse:\n{}", misses.join("\n"));
+    Ok(())
+}
