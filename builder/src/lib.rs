@@ -133,7 +133,8 @@ impl PtxBuilder {
         let messages = self.run(cargo.args(["--", "--emit=asm"]).args(KERNEL_FLAGS))?;
         let library = static_library(&messages).ok_or_else(|| self.failure())?;
         let assembly = assembly_of(&library).map_err(at(&library))?;
-        let mut source = fs::read_to_string(&assembly).map_err(at(assembly))?;
+        let source = fs::read_to_string(&assembly).map_err(at(assembly))?;
+        let mut source = ptx::with_shifted_products(&source);
         if let Some(registers) = self.max_registers {
             source = ptx::with_directive(&source, &format!(".maxnreg {registers}"));
         }

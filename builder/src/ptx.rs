@@ -101,6 +101,29 @@ pub(crate) fn with_directive(source: &str, directive: &str) -> String {
     source.split(".entry ").enumerate().map(with).collect::<Vec<_>>().join(".entry ")
 }
 
+/// `source` with the high word of each 64-bit integer product taken by a shift.
+///
+/// rustc unpacks it with a `mov`. In a loop, `ptxas` 11.8 to 13.5 then mistakes that word for the
+/// product, and turns g hi(i r) into i hi(g r).
+pub(crate) fn with_shifted_products(source: &str) -> String {
+    let mut products = HashSet::new();
+    let rewrite = |line| match Vec::from_iter(words(line).take(7))[..] {
+        ["mul.lo.s64" | "mad.lo.s64" | "mul.wide.u32" | "mul.wide.s32", product, ..] => {
+            products.insert(product);
+            line.to_owned()
+        }
+        [".reg", ".b32", "tmp", "mov.b64", "tmp", high, whole] if products.contains(whole) => {
+            format!("\t{{ .reg .b64 tmp; shr.u64 tmp, %{whole}, 32; cvt.u32.u64 %{high}, tmp; }}\n")
+        }
+        [.., ".entry" | ".func", _] | [".func", ..] => {
+            products.clear();
+            line.to_owned()
+        }
+        _ => line.to_owned(),
+    };
+    source.split_inclusive('\n').map(rewrite).collect()
+}
+
 fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && !"_$.".contains(c)).filter(|w| !w.is_empty())
 }
@@ -148,6 +171,16 @@ mod tests {
         assert_eq!(source.replace(")\n.maxnreg 64\n{", ")\n{"), SOURCE);
         assert_eq!(source.matches("()\n.maxnreg 64\n{").count(), 2);
         assert_eq!(source.matches(".maxnreg").count(), 2);
+    }
+
+    #[test]
+    fn only_the_high_word_of_a_product_is_taken_by_a_shift() {
+        let unpack = |whole| format!("\t{{ .reg .b32 tmp; mov.b64 {{tmp, %r4}}, %rd{whole}; }}\n");
+        let start = format!(".visible .entry a(\n\tmul.lo.s64 \t%rd3, %rd2, %rd1;\n{}", unpack(2));
+        let next = format!(".visible .entry b(\n{}", unpack(3));
+        let shift = "\t{ .reg .b64 tmp; shr.u64 tmp, %rd3, 32; cvt.u32.u64 %r4, tmp; }\n";
+        let found = super::with_shifted_products(&format!("{start}{}{next}", unpack(3)));
+        assert_eq!(found, format!("{start}{shift}{next}"));
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! Vectors and matrices whose rows the lanes of a group deal out, and keep in registers.
 
 use batchmat_math::Real;
+use batchmat_math::linalg::twin_rank;
 use batchmat_math::tile::Workspace;
 use core::ops::{Index, IndexMut};
 
@@ -81,4 +82,11 @@ impl<T, const WIDTH: usize, const LANES: usize, const ROWS: usize> IndexMut<(usi
     fn index_mut(&mut self, (row, column): (usize, usize)) -> &mut T {
         &mut self.a[row / LANES][column]
     }
+}
+
+/// The [`twin_rank`] of an index below 128 with these factors, and ties broken. Entry (i, j) of an
+/// inverse is the one to keep if the key of i is at most that of j.
+#[inline(always)]
+pub fn twin_key<T: Real>(index: u32, row_factor: T, column_factor: T) -> T {
+    twin_rank(row_factor, column_factor) * T::of(128.0) - T::from_index(index as usize)
 }

@@ -4,6 +4,7 @@ use crate::geometry::CHUNK_BYTES;
 use crate::geometry::staged::{Padding, Shape, Slots};
 use crate::intrinsics::hint;
 use crate::intrinsics::thread::fresh_rank;
+use core::arch::asm;
 use core::mem::MaybeUninit;
 use core::simd::u32x4 as Chunk;
 
@@ -70,10 +71,15 @@ impl<T: Copy> Stage<T> {
         self.shared.wrapping_add((self.slots.first + index as u32 * self.slots.stride) as usize)
     }
 
-    /// Where chunk `index` of the global array goes. Offsets within a span need only 32 bits.
+    /// Where chunk `index` of the global array goes, given a form or else the slots' own padding.
     #[inline(always)]
-    fn place(self, Padding { per_row, per_record, gap }: Padding, index: u32) -> *mut Chunk {
-        let divide = |reciprocal: u32| ((u64::from(index) * u64::from(reciprocal)) >> 32) as u32;
+    fn place(self, form: Option<Form>, index: u32) -> *mut Chunk {
+        let Padding { per_row, per_record, gap } =
+            form.map_or(self.slots.padding, |form| form.padding);
+        let divide = |reciprocal: u32| match form {
+            Some(_) => ((u64::from(index) * u64::from(reciprocal)) >> 32) as u32,
+            None => high_product(index, reciprocal),
+        };
         let index = index + divide(per_row) + divide(per_record) * gap;
         self.record(0).cast::<Chunk>().wrapping_add(index as usize)
     }
@@ -92,33 +98,35 @@ impl<T: Copy> Stage<T> {
         let (first, per_chunk) = (fresh_rank() as u32 % step, Self::PER_CHUNK as u32);
         let (elements, is_aligned) = (records as u32 * len, global.cast::<Chunk>().is_aligned());
         let end = if is_aligned { elements / per_chunk } else { 0 };
-        for form in 0..2 {
-            if let Some(form) = self.expected.forms[form]
-                && is_aligned
-                && records == self.shape.matrices()
+        let run = Run { first, step, len: self.expected.in_flight, certain: 1, end, form: None };
+        let written_out = #[inline(always)]
+        |form: Option<Form>| {
+            let Some(form) = form else { return false };
+            let is_whole = is_aligned && records == self.shape.matrices();
+            let fits = is_whole
                 && (form.least as u32..=form.most as u32).contains(&len)
-                && form.padding == padding
-            {
+                && form.padding == padding;
+            if fits {
                 let [least, most] = [form.least, form.most]
                     .map(|len| self.shape.matrices() * len / Self::PER_CHUNK);
-                let turns = most.div_ceil(step as usize);
-                let len = turns.div_ceil(turns.div_ceil(MOST_IN_FLIGHT));
-                for start in (0..turns.div_ceil(len)).map(|run| run * len) {
-                    let certain = (least / step as usize).saturating_sub(start);
-                    let (first, len) = (first + start as u32 * step, len.min(turns - start));
-                    chunks(Run { first, step, len, certain, end, padding: form.padding });
-                }
-                return;
+                let (len, certain) = (most.div_ceil(step as usize), least / step as usize);
+                let [one, other] = Run { len, certain, form: Some(form), ..run }.halves_if_long();
+                chunks(one);
+                chunks(other);
             }
+            fits
+        };
+        if written_out(self.expected.forms[0]) || written_out(self.expected.forms[1]) {
+            return;
         }
-        let (len, mut next) = (self.expected.in_flight, first);
+        let mut next = first;
         while next < end {
-            chunks(Run { first: next, step, len, certain: 1, end, padding });
-            next += hint::opaque(len * step as usize) as u32;
+            chunks(Run { first: next, ..run });
+            next += hint::opaque(run.len * step as usize) as u32;
         }
         let mut index = end * per_chunk + first;
         while index < elements {
-            let place = self.place(padding, index / per_chunk).cast::<T>();
+            let place = self.place(None, index / per_chunk).cast::<T>();
             element(index as usize, place.wrapping_add((index % per_chunk) as usize));
             // Hidden, or the loop would be unrolled at a cost to every span.
             index = hint::opaque((index + step) as usize) as u32;
@@ -136,9 +144,9 @@ impl<T: Copy> Stage<T> {
             let mut chunks = [MaybeUninit::<Chunk>::uninit(); MOST_IN_FLIGHT];
             let from = global.cast::<Chunk>().wrapping_add(run.first as usize);
             run.for_each(
-                // SAFETY: the chunk is aligned and within the records.
                 #[inline(always)]
                 |turn, offset| {
+                    // SAFETY: the chunk is aligned and within the records.
                     chunks[turn] = MaybeUninit::new(unsafe { *from.add(offset as usize) })
                 },
             );
@@ -146,7 +154,7 @@ impl<T: Copy> Stage<T> {
                 // SAFETY: the same turn has read it, and its place is within the slots.
                 #[inline(always)]
                 |turn, offset| unsafe {
-                    *self.place(run.padding, run.first + offset) = chunks[turn].assume_init()
+                    *self.place(run.form, run.first + offset) = chunks[turn].assume_init()
                 },
             );
         };
@@ -167,13 +175,24 @@ impl<T: Copy> Stage<T> {
                 // SAFETY: the chunk is aligned on both sides and within the records.
                 #[inline(always)]
                 |_, offset| unsafe {
-                    *to.add(offset as usize) = *self.place(run.padding, run.first + offset)
+                    *to.add(offset as usize) = *self.place(run.form, run.first + offset)
                 },
             );
         };
         // SAFETY: the element is within the records.
         self.divide(global, records, chunks, |index, place| unsafe { *global.add(index) = *place });
     }
+}
+
+/// The high word of a product in one instruction, where rustc would multiply 64 bits.
+#[inline(always)]
+fn high_product(one: u32, other: u32) -> u32 {
+    let high;
+    // SAFETY: it computes one register from others.
+    unsafe {
+        asm!("mul.hi.u32 {}, {}, {};", out(reg32) high, in(reg32) one, in(reg32) other, options(pure, nomem, nostack));
+    }
+    high
 }
 
 /// Up to `len` chunks, `step` apart, that come before `end`, as the first few are `certain` to.
@@ -184,10 +203,20 @@ struct Run {
     len: usize,
     certain: usize,
     end: u32,
-    padding: Padding,
+    form: Option<Form>,
 }
 
 impl Run {
+    /// Two runs that each fit in the registers. The second may be empty.
+    #[inline(always)]
+    fn halves_if_long(self) -> [Self; 2] {
+        assert!(self.len <= 2 * MOST_IN_FLIGHT);
+        let len = if self.len > MOST_IN_FLIGHT { self.len.div_ceil(2) } else { self.len };
+        let (first, certain) =
+            (self.first + len as u32 * self.step, self.certain.saturating_sub(len));
+        [Self { len, ..self }, Self { first, len: self.len - len, certain, ..self }]
+    }
+
     /// Calls `visit` with the number of each chunk and its distance from the first.
     #[inline(always)]
     fn for_each(self, mut visit: impl FnMut(usize, u32)) {
@@ -208,9 +237,7 @@ pub fn prefetch<T>(first: *const T, elements: u32, threads: u32) {
     while offset < elements * size_of::<T>() as u32 {
         let address = first.wrapping_byte_add(offset as usize);
         // SAFETY: it is only a hint.
-        unsafe {
-            core::arch::asm!("prefetch.L2 [{}];", in(reg64) address, options(nostack, readonly))
-        };
+        unsafe { asm!("prefetch.L2 [{}];", in(reg64) address, options(nostack, readonly)) };
         offset += threads * LINE_BYTES;
     }
 }

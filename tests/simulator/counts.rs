@@ -27,9 +27,9 @@ fn check_traffic<T: Real>(operation: &str, sizes: impl Iterator<Item = usize>, r
         let sides =
             [(running.sectors_read, bytes[0], reads), (running.sectors_written, bytes[1], 1.0)];
         for (sectors, bytes, times) in sides {
-            // A block's statuses take a sector of their own, and its span may share two with others.
+            // A span that starts within a sector splits one with each access, and a lone status takes one.
             let (moved, most) =
-                (32.0 * sectors as f64, (times + 0.02) * bytes as f64 + 48.0 * count as f64);
+                (32.0 * sectors as f64, (times + 0.04) * bytes as f64 + 64.0 * count as f64);
             assert!(
                 (bytes as f64..=most).contains(&moved),
                 "{operation} {} n = {n}: {moved} of {bytes}",
@@ -53,11 +53,15 @@ fn every_operation_up_to_32_moves_each_byte_once() {
 fn blocks_keep_their_matrices_in_registers() {
     // A residual reads the matrix again, and so does the test of symmetry.
     for (operation, reads) in
-        [("invert", 1.03), ("determinant", 1.03), ("solve", 2.5), ("definite", 4.2)]
+        [("invert", 1.0), ("determinant", 1.0), ("solve", 2.5), ("definite", 4.2)]
     {
         check_traffic::<f64>(operation, [33, 50, 64, 75, 96, 127, 128].into_iter(), reads);
     }
-    check_traffic::<f32>("invert", [33, 50, 64, 75, 96, 127, 128].into_iter(), 1.03);
+    // So does each probe. The careful path, which would take many times more, is not needed.
+    for (operation, reads) in [("determinant", 3.1), ("solve", 4.6)] {
+        check_traffic::<f32>(operation, [33, 50, 64, 75, 96, 127, 128].into_iter(), reads);
+    }
+    check_traffic::<f32>("invert", [33, 50, 64, 75, 96, 127, 128].into_iter(), 1.0);
 }
 
 #[test]

@@ -140,8 +140,9 @@ fn profile() {
         let [operation, dtype, n] = Vec::from_iter(case.split(':'))[..] else { panic!("{case}") };
         let n = n.parse().unwrap();
         let count = match n {
-            ..=10 => 128,
-            11..=32 => 32,
+            ..=2 => 256,
+            3..=8 => 128,
+            9..=32 => 32,
             _ => 2,
         };
         let new = if dtype == "f32" { Workload::new::<f32> } else { Workload::new::<f64> };

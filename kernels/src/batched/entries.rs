@@ -1,6 +1,6 @@
 //! The entry points, named `operation_strategy_type_size`. Size 0 stands for any.
 
-use super::per_warp::Lane;
+use super::per_warp::{Class, Lane};
 use super::{Batch, blocked, careful, per_block, per_thread, regroup, wide_product};
 use crate::geometry::staged::{Shape, Staging};
 use crate::geometry::{block, regroup::Place};
@@ -48,30 +48,39 @@ macro_rules! fixed_entries {
     };
 }
 
-/// Defines the kernels of an algorithm whose groups are of the shape that `$shape` gives.
+/// Defines the kernels of an algorithm whose groups of lanes hold rows in registers.
 macro_rules! lane_entries {
-    ($name:ident, $algorithm:ident, $shape:ident, $($type:ident $sizes:tt)+) => {
+    ($name:ident, $algorithm:ident, $($type:ident $sizes:tt)+ => |$n:ident, $bytes:ident| $shape:expr) => {
         entries!($name, $($type $sizes)+ => {
             <T, N>(batch, problem: Problem, staging: Staging) {
-                const SHAPE: Shape = Shape::$shape(N, size_of::<T>());
-                Lane::<T, N, { SHAPE.lanes }, { SHAPE.rows() }>::run(batch, problem, staging, Algorithm::$algorithm)
+                #[derive(Clone, Copy)]
+                struct Own;
+                impl Class for Own {
+                    const ALGORITHM: Algorithm = Algorithm::$algorithm;
+                    const SHAPE: Shape = { let ($n, $bytes) = (N, size_of::<T>()); $shape };
+                }
+                Lane::<T, Own, N, { Own::SHAPE.lanes }, { Own::SHAPE.rows() }>::run(batch, problem, staging)
             }
         });
+    };
+    ($name:ident, $algorithm:ident, $($type:ident $sizes:tt)+) => {
+        lane_entries!($name, $algorithm, $($type $sizes)+ => |n, bytes| Shape::warp(n, bytes, Algorithm::$algorithm));
     };
 }
 
 fixed_entries!(invert, f32 [1 2 3 4 5 6 7 8] f64 [1 2 3 4 5 6 7 8] => |problem| Op::Invert);
-fixed_entries!(solve, f32 [1 2 3 4 5 6 7 8] f64 [1 2 3 4 5 6 7] => |problem| Op::Solve { columns: 1 });
+fixed_entries!(solve, f32 [1 2 3 4 5 6 7 8] f64 [1 2 3 4 5 6 7 8] => |problem| Op::Solve { columns: 1 });
 fixed_entries!(determinant, f32 [1 2 3 4 5 6 7 8] f64 [1 2 3 4 5 6 7 8] => |problem| {
     if problem.op == Op::Determinant { Op::Determinant } else { Op::LogDeterminant }
 });
-fixed_entries!(symmetric, f32 [1 2 3 4 5 6 7 8] f64 [1 2 3 4 5 6] => |problem| Op::InvertSymmetric { storage: Storage::Full });
+fixed_entries!(symmetric, f32 [1 2 3 4 5 6 7 8] f64 [1 2 3 4 5 6 7] => |problem| Op::InvertSymmetric { storage: Storage::Full });
 
-lane_entries!(invert_warp, GaussJordan, warp, f32 [4 6 8 10 12 14 16 20 24 26 28 32] f64 [4 6 8 10 12 14 16 20 24 26 28 32]);
-lane_entries!(lu_warp, Lu, warp, f32 [4 6 8 10 12 14 16 20 24 26 28 32] f64 [4 6 8 10 12 14 16 20 24 26 28 32]);
-lane_entries!(ldlt_warp, Ldlt, warp, f32 [10 12 14 16 20 24 26 28 32] f64 [8 10 12 14 16 20 24 26 28 32]);
-lane_entries!(product_thread, Product, roomy_thread, f32 [1 2 3 4] f64 [1 2 3 4]);
-lane_entries!(product_warp, Product, warp, f32 [4 6 8 10 12 14 16 20 24 26 28 32] f64 [4 6 8 10 12 14 16 20 24 26 28 32]);
+lane_entries!(invert_warp, GaussJordan,
+    f32 [4 6 8 10 12 14 16 20 24 26 28 30 32] f64 [4 6 8 10 12 14 16 20 24 26 28 30 32]);
+lane_entries!(lu_warp, Lu, f32 [4 6 8 10 12 14 16 20 24 26 28 32] f64 [4 6 8 10 12 14 16 20 24 26 28 32]);
+lane_entries!(ldlt_warp, Ldlt, f32 [10 12 14 16 20 24 28 32] f64 [8 10 12 14 16 20 24 28 32]);
+lane_entries!(product_warp, Product, f32 [4 6 8 10 12 14 16 20 24 28 32] f64 [4 6 8 10 12 14 16 20 24 28 32]);
+lane_entries!(product_thread, Product, f32 [1 2 3 4] f64 [1 2 3 4] => |n, bytes| Shape::roomy_thread(n, bytes));
 entries!(product_wide, f32 [0] f64 [0] => {
     <T, N>(batch, problem: Problem) { wide_product::run::<T>(batch, problem) }
 });

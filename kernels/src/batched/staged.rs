@@ -35,9 +35,15 @@ pub unsafe fn run<T: Real>(
     let (shared, threads, records) =
         (shared::dynamic_shared_mem::<T>(), shape.threads, shape.matrices());
     let stage = |o: usize| Stage { shared, slots: staging.slots[o], expected: expected[o], shape };
-    let first = thread::block_idx_x() as usize * records;
-    let matrices = (batch.count - first).min(records) as u32 as usize;
-    let array = |o: usize| batch.arrays[o].wrapping_add(first * staging.slots[o].len as usize);
+    // Found anew for the stores, as a matrix leaves no room for it.
+    let span = || {
+        let first = hint::opaque(thread::block_idx_x() as usize) * records;
+        (first, (batch.count - first).min(records) as u32 as usize)
+    };
+    let array = |o: usize, first: usize| {
+        batch.arrays[o].wrapping_add(first * staging.slots[o].len as usize)
+    };
+    let (first, matrices) = span();
     // SAFETY: the span is within the batch, and the whole block is here.
     unsafe {
         if matrices < records {
@@ -49,7 +55,7 @@ pub unsafe fn run<T: Real>(
         }
         for o in 0..INPUTS {
             if expected[o].in_flight > 0 {
-                stage(o).load(array(o), matrices);
+                stage(o).load(array(o, first), matrices);
             }
         }
         // Blocks start in about the order of their numbers, so a later one will find its records near.
@@ -57,11 +63,7 @@ pub unsafe fn run<T: Real>(
         if staging.ahead > 0 && later + records <= batch.count {
             for o in 0..INPUTS {
                 let len = if expected[o].in_flight > 0 { staging.slots[o].len } else { 0 };
-                prefetch(
-                    batch.arrays[o].wrapping_add(later * len as usize),
-                    records as u32 * len,
-                    threads as u32,
-                );
+                prefetch(array(o, later), records as u32 * len, threads as u32);
             }
         }
         thread::sync_threads();
@@ -70,13 +72,13 @@ pub unsafe fn run<T: Real>(
     // SAFETY: each slot holds its record, and is this group's until the next barrier.
     let records = core::array::from_fn(|o| unsafe { Line::new(stage(o).record(group)) });
     let outcome = body(Turn { records, shared, group, index: first + group });
-    let rank = fresh_rank();
+    let (rank, (first, matrices)) = (fresh_rank(), span());
     // SAFETY: one lane reports on each matrix of the span, and the rest is as for the loads.
     unsafe {
         if rank.is_multiple_of(shape.lanes) && rank / shape.lanes < matrices {
             batch.report(first + rank / shape.lanes, outcome);
         }
         thread::sync_threads();
-        stage(OUTPUT).store(array(OUTPUT), matrices);
+        stage(OUTPUT).store(array(OUTPUT, first), matrices);
     }
 }

@@ -55,9 +55,9 @@ impl Choice {
         let (n, largest) = (problem.n as usize, |double| if bytes == 4 { SMALL } else { double });
         let (operation, largest, is_fixed) = match problem.op {
             Op::Invert => ("invert", SMALL, true),
-            Op::Solve { columns: 1 } => ("solve", largest(7), true),
+            Op::Solve { columns: 1 } => ("solve", SMALL, true),
             Op::Determinant | Op::LogDeterminant => ("determinant", SMALL, true),
-            Op::InvertSymmetric { storage: Storage::Full } => ("symmetric", largest(6), true),
+            Op::InvertSymmetric { storage: Storage::Full } => ("symmetric", largest(7), true),
             Op::Multiply { .. } | Op::Similarity { .. } => ("product", 4, false),
             _ => (algorithm_name(problem), largest(6), false),
         };
@@ -71,8 +71,12 @@ impl Choice {
         if n > MEDIUM || !runs_on_rows(problem) {
             return Self::block(problem, bytes);
         }
-        Self::staged(problem, (algorithm_name(problem), "warp"), Shape::warp(n, bytes))
-            .unwrap_or(Self::plain(problem, "wide", 0, wide_product::tiling(n, bytes)))
+        Self::staged(
+            problem,
+            (algorithm_name(problem), "warp"),
+            Shape::warp(n, bytes, problem.op.algorithm()),
+        )
+        .unwrap_or(Self::plain(problem, "wide", 0, wide_product::tiling(n, bytes)))
     }
 
     /// A block for each matrix.

@@ -9,6 +9,8 @@ use batchmat_math::operand::{List, OUTPUT, Order};
 pub struct Shape {
     /// The columns in registers: n, rounded up to the size class.
     pub width: usize,
+    /// The least n of the class.
+    pub least: usize,
     /// The lanes that share a matrix.
     pub lanes: usize,
     /// The threads of a block.
@@ -32,7 +34,7 @@ impl Shape {
             17..=128 => 128,
             _ => 64,
         };
-        Self { width: n, lanes: 1, threads, element_bytes }
+        Self { width: n, least: n, lanes: 1, threads, element_bytes }
     }
 
     /// The same in small blocks, which leave each thread room for long records.
@@ -43,8 +45,13 @@ impl Shape {
 
     /// Several lanes for each n x n matrix, up to 32.
     #[inline(always)]
-    pub const fn warp(n: usize, element_bytes: usize) -> Self {
-        let width = n.next_multiple_of(Self::class_len(n));
+    pub const fn warp(n: usize, element_bytes: usize, algorithm: Algorithm) -> Self {
+        // Each class is a kernel to build, so they are short only where padding would set the pace.
+        let class_len = match (algorithm, n) {
+            (_, 5..=16) | (Algorithm::GaussJordan, 25..) | (Algorithm::Lu, 25..=28) => 2,
+            _ => 4,
+        };
+        let width = n.next_multiple_of(class_len);
         // Each step costs a warp the same exchanges, so it holds as many matrices as registers allow.
         let lanes = match (element_bytes, width) {
             (4, 6..=12) | (_, 6..=10) => 2,
@@ -52,19 +59,7 @@ impl Shape {
             (4, _) | (_, ..=24) => 8,
             _ => 16,
         };
-        Self { width, lanes, threads: 32, element_bytes }
-    }
-
-    /// The sizes in the class of n. Padding weighs most where the instructions are near their budget.
-    #[inline(always)]
-    const fn class_len(n: usize) -> usize {
-        if matches!(n, 5..=16 | 25..=28) { 2 } else { 4 }
-    }
-
-    /// The least n of the size class.
-    #[inline(always)]
-    pub const fn least(self) -> usize {
-        if self.lanes == 1 { self.width } else { self.width + 1 - Self::class_len(self.width) }
+        Self { width, least: width + 1 - class_len, lanes, threads: 32, element_bytes }
     }
 
     /// The rows that each lane holds.
@@ -188,10 +183,9 @@ impl Slots {
         let has_gap = len.is_multiple_of(2 * chunk) && len > 0;
         let stride = match rows {
             _ if !has_gap => own,
-            // Neighbouring groups that read only whole rows then continue each other's banks.
-            Some(Algorithm::GaussJordan | Algorithm::Lu) if shape.lanes < 8 => {
-                odd_multiple(own, shape.lanes * chunk)
-            }
+            // Groups that read only whole rows meet only where a quarter of a warp has several.
+            Some(Algorithm::GaussJordan | Algorithm::Lu) if shape.lanes >= 8 => own,
+            Some(Algorithm::GaussJordan | Algorithm::Lu) => odd_multiple(own, shape.lanes * chunk),
             _ => shape.spaced(own),
         };
         let gap = stride - own;

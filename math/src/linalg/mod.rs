@@ -12,7 +12,7 @@ mod twins;
 
 pub use determinant::Determinant;
 pub use probe::{Probe, times_scaled_inverse};
-pub use twins::{prefers_upper, store_lower};
+pub use twins::{store_lower, twin_rank};
 
 use crate::group::Group;
 use crate::operand::Storage;

@@ -4,24 +4,26 @@ use crate::Lanes;
 use crate::Mask;
 use crate::group::Group;
 use crate::operand::Storage;
+use crate::rules::exponent;
 use crate::tile::{Indexed, Line, MaskOf, Workspace, WorkspaceOf};
 
-/// Whether entry (j, i) of an inverse, above the diagonal, has a smaller bound than its twin.
-///
-/// Each index comes with its row factor and its column factor.
+/// A whole number for an index with these factors. Of two twins in an inverse, the one whose row has the
+/// lower rank has the smaller bound.
 #[inline(always)]
-pub fn prefers_upper<V: Lanes>([row_i, column_i]: [V; 2], [row_j, column_j]: [V; 2]) -> V::Mask {
-    (column_j * row_i).less(column_i * row_j)
+pub fn twin_rank<V: Lanes>(row_factor: V, column_factor: V) -> V {
+    exponent(column_factor) - exponent(row_factor)
 }
 
 /// Puts the better of each two twins in the lower triangle.
 #[inline(always)]
 pub(super) fn choose<I: Indexed>(tile: I, work: &mut WorkspaceOf<I>) {
-    let Workspace { matrix: x, rows, columns, .. } = work;
+    let Workspace { matrix: x, rows, columns, scratch: [ranks, ..], .. } = work;
+    for i in tile.each(0..tile.n()) {
+        ranks[i] = twin_rank(rows[i], columns[i]);
+    }
     for i in tile.each(0..tile.n()) {
         for j in 0..i {
-            let upper = prefers_upper([rows[i], columns[i]], [rows[j], columns[j]]);
-            x[(i, j)] = I::Value::select(upper, x[(j, i)], x[(i, j)]);
+            x[(i, j)] = I::Value::select(ranks[j].less(ranks[i]), x[(j, i)], x[(i, j)]);
         }
     }
 }

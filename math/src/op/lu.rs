@@ -59,8 +59,10 @@ pub(super) fn run<V: Lanes, I: Eliminate<Value = V>>(
                     a[i * pitch + j]
                 });
             if tile.writes() && tile.group().leads() {
-                output[usize::from(logarithm)] = values[1];
                 output[0] = values[0];
+                if logarithm {
+                    output[1] = values[1];
+                }
             }
             outcome
         }

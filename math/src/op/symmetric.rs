@@ -27,18 +27,15 @@ pub(super) fn run<V: Lanes, I: Eliminate<Value = V>>(
     };
 
     let (mut outcome, mut open) = (symmetry, symmetry.is_ok());
-    if !I::IS_BLOCKED && tile.anywhere(open) {
+    if !I::IS_BLOCKED && tile.anywhere(open & has_positive_diagonal(tile, a, storage)) {
         tile.lower(
             #[inline(always)]
             |i, j| work.matrix[(i, j)] = a[storage.position(pitch, (i, 0)) + j],
         );
-        let mut definite = open & scale_lower(tile, work);
-        if tile.anywhere(definite) {
-            definite = definite & tile.sweep(work);
-            let judged = unscale_definite(tile, work, [dropped, limit]);
-            (outcome, open) = (outcome.unless(definite, judged), open & !definite);
-            store_lower(tile, &work.matrix, definite & judged.is_ok(), (output, storage));
-        }
+        let definite = open & scale_lower(tile, work) & tile.sweep(work);
+        let judged = unscale_definite(tile, work, [dropped, limit]);
+        (outcome, open) = (outcome.unless(definite, judged), open & !definite);
+        store_lower(tile, &work.matrix, definite & judged.is_ok(), (output, storage));
     }
     if tile.anywhere(open) {
         crate::hint::forget_loads();
@@ -61,6 +58,18 @@ pub(super) fn run<V: Lanes, I: Eliminate<Value = V>>(
     }
     blank(tile, outcome, output, len);
     outcome
+}
+
+#[inline(always)]
+fn has_positive_diagonal<V: Lanes, I: Indexed<Value = V>>(
+    tile: I,
+    a: Line<V>,
+    storage: Storage,
+) -> V::Mask {
+    let mut positive = !V::never();
+    for_own!(tile, |i| positive =
+        positive & V::of(0.0).less(a[storage.position(tile.pitch(), (i, i))]));
+    tile.everywhere(positive)
 }
 
 /// Turns what the sweep leaves, the negated inverse of the scaled matrix, into the inverse.

@@ -3,6 +3,7 @@
 use super::{is_gpu, log_determinants, sizes, solve};
 use crate::support::inputs::{Source, flatten};
 use crate::support::reference::{Dense, inverse_ratio, matrices, one_norm, relative_error};
+use crate::support::{BACKENDS, inputs::packed};
 use crate::support::{assert_same_bits, engines, invert, label};
 use approx::assert_abs_diff_eq;
 use batchmat::{Backend, Batch, Engine, Real, Status, Storage, SymmetricBatch};
@@ -11,6 +12,8 @@ for_both_types!(
     inverses_pass_the_lapack_ratio,
     solves_and_determinants_are_right,
     factors_serve_either_back_end,
+    back_ends_estimate_alike,
+    symmetric_inverses_agree_in_either_storage,
     determinants_outlast_the_range_of_their_pivots,
     tridiagonals_in_independent_units_stay_right,
     banded_covariances_keep_full_accuracy,
@@ -58,7 +61,7 @@ fn solves_and_determinants_are_right<T: Real>() {
 }
 
 fn factors_serve_either_back_end<T: Real>() {
-    for n in [40, 107] {
+    for n in [33, 48, 64, 81, 107, 128, 131] {
         let mut source = Source::new(n);
         let (a, b) = (flatten::<T>([source.normal(n, n)]), flatten::<T>([source.normal(n, 1)]));
         for maker in engines() {
@@ -171,4 +174,47 @@ fn invert_symmetric<T: Real>(engine: &Engine, a: &[T], n: usize) -> (Vec<T>, Vec
     let mut x = SymmetricBatch::new(a.to_vec(), n, Storage::Full).unwrap();
     let report = engine.invert_symmetric_in_place(&mut x).unwrap();
     (x.into_data(), report.statuses().to_vec())
+}
+
+/// The careful path would hide a fault in the fast one's estimate, so its size is checked itself.
+fn back_ends_estimate_alike<T: Real>() {
+    for n in [33, 47, 64, 70, 113, 128] {
+        let mut source = Source::new(n);
+        let a = flatten::<T>([source.normal(n, n)]);
+        let estimates = BACKENDS.iter().map(|&backend| {
+            let engine = Engine::builder().backend(backend).error_estimates(true).build().unwrap();
+            let (_, report) = engine.factor(&Batch::new(&a, n).unwrap()).unwrap();
+            report.error_estimates().unwrap()[0]
+        });
+        let (estimates, roundoff) = (Vec::from_iter(estimates), T::EPSILON.to_f64() as f32);
+        for estimate in &estimates {
+            // A probe measures each back end's own rounding errors.
+            let most = if T::NAME == "f32" { 30.0 } else { 1.01 };
+            assert!(
+                (1.0 / most..most).contains(&(estimate / estimates[0])),
+                "n = {n}: {estimates:?}"
+            );
+            assert!(*estimate > n as f32 * roundoff, "n = {n}: {estimates:?}");
+        }
+    }
+}
+
+fn symmetric_inverses_agree_in_either_storage<T: Real>() {
+    for engine in engines() {
+        for n in [33, 50, 64, 97, 128] {
+            let mut source = Source::new(n);
+            let half = source.normal(n, n);
+            let a =
+                flatten::<T>([source.in_symmetric_units(&half + half.transpose(), 1.0).matrix()]);
+            let a =
+                Vec::from_iter((0..n * n).map(|e| a[(e / n).max(e % n) * n + (e / n).min(e % n)]));
+            let (full, statuses) = invert_symmetric(&engine, &a, n);
+            let mut x = SymmetricBatch::new(packed(&a, n), n, Storage::Packed).unwrap();
+            engine.invert_symmetric_in_place(&mut x).unwrap().all_ok().unwrap();
+            let found = matrices(&full, n, n).remove(0);
+            assert!(statuses == [Status::Ok] && found == found.transpose(), "n = {n}");
+            assert!(inverse_ratio::<T>(&matrices(&a, n, n)[0], &found) < 30.0, "n = {n}");
+            assert_same_bits(&x.into_data(), &packed(&full, n), 1, &label(&engine));
+        }
+    }
 }

@@ -144,7 +144,7 @@ fn small_integers_are_exact_at_two<T: Real>() {
 
 fn every_configuration_agrees<T: Real>() {
     let engines = configurations();
-    for n in SIZES {
+    for n in 1..=32 {
         let mut source = Source::new(n);
         let a = flatten::<T>((0..few(n)).map(|kind| source.assorted::<T>(n, kind)));
         agree(&engines, 1, |engine| values(engine, &a, n));

@@ -29,5 +29,5 @@ fn configurations() -> Vec<Engine> {
 
 /// Enough matrices for several partial groups, and few enough for the simulator.
 fn few(n: usize) -> usize {
-    if n <= 8 { 203 } else { 24 }
+    if n <= 8 { 203 } else { 25 }
 }

@@ -10,16 +10,30 @@ for_both_types!(
     similarities_match_nalgebra_everywhere,
     the_matrix_types_give_the_same_bits,
     bad_operands_are_flagged,
+    a_bad_operand_spares_its_neighbours,
 );
 
-const SHAPES: [[usize; 3]; 8] =
-    [[1, 1, 1], [3, 3, 3], [2, 5, 1], [4, 4, 4], [5, 2, 7], [8, 8, 8], [11, 17, 40], [32, 32, 32]];
+/// Rows, inner size and columns. The last ones are too long for a GPU thread, or for shared memory.
+fn shapes() -> impl Iterator<Item = [usize; 3]> {
+    let each_size = (1..=32).map(|n| [n, n, n]);
+    let oblong = [
+        [2, 5, 1],
+        [5, 2, 7],
+        [20, 4, 4],
+        [1, 16, 3],
+        [37, 10, 2],
+        [11, 17, 40],
+        [70, 3, 2],
+        [140, 32, 9],
+    ];
+    each_size.chain(oblong)
+}
 
 fn products_match_nalgebra_everywhere<T: Real>() {
-    for [m, n, k] in SHAPES {
-        let mut source = Source::new(n);
-        let a = flatten::<T>((0..few(n)).map(|_| source.integers(m, n, 99, 1.0)));
-        let b = flatten::<T>((0..few(n)).map(|_| source.integers(n, k, 99, 1.0)));
+    for [m, n, k] in shapes() {
+        let (mut source, count) = (Source::new(n), few(n.max(m)));
+        let a = flatten::<T>((0..count).map(|_| source.integers(m, n, 99, 1.0)));
+        let b = flatten::<T>((0..count).map(|_| source.integers(n, k, 99, 1.0)));
         let exact =
             flatten::<T>(matrices(&a, m, n).iter().zip(matrices(&b, n, k)).map(|(a, b)| a * b));
         let (a, b) = (Batch::rectangular(a, m, n).unwrap(), Batch::rectangular(b, n, k).unwrap());
@@ -34,8 +48,8 @@ fn products_match_nalgebra_everywhere<T: Real>() {
 
 fn similarities_match_nalgebra_everywhere<T: Real>() {
     let engines = configurations();
-    for [m, n, _] in SHAPES {
-        let (mut source, count) = (Source::new(n), few(n) / 2);
+    for [m, n, _] in shapes() {
+        let (mut source, count) = (Source::new(n), few(n.max(m)) / 2);
         let a = flatten::<T>((0..count).map(|_| source.normal(m, n)));
         let s = flatten::<T>((0..count).map(|_| source.covariance(n, n)));
         let similarity = |engine: &Engine, s: &[T], storage: Storage| {
@@ -107,5 +121,30 @@ fn bad_operands_are_flagged<T: Real>() {
             [Status::Ok, Status::NonFinite, Status::NonFinite, Status::Ok]
         );
         assert!(is_blank(product[1..3].as_flattened().as_flattened()));
+    }
+}
+
+fn a_bad_operand_spares_its_neighbours<T: Real>() {
+    for (m, n) in [(4, 4), (3, 6), (12, 12), (20, 13), (32, 32)] {
+        let mut source = Source::new(n);
+        let mut a = flatten::<T>((0..5).map(|_| source.normal(m, n)));
+        let mut s = flatten::<T>((0..5).map(|_| source.covariance(n, n)));
+        (a[2 * m * n - 1], s[4 * n * n - n - 1]) = (T::NAN, T::of(1e3));
+        let (a, s) = (
+            Batch::rectangular(a, m, n).unwrap(),
+            SymmetricBatch::new(s, n, Storage::Full).unwrap(),
+        );
+        agree(&configurations(), m * m, |engine| {
+            let mut result =
+                SymmetricBatch::new(vec![T::ONE; 5 * m * m], m, Storage::Full).unwrap();
+            let report = engine.similarity(&a, &s, &mut result).unwrap();
+            assert_eq!(
+                Vec::from_iter(report.flagged()),
+                [(1, Status::NonFinite), (3, Status::WrongKind)]
+            );
+            let result = result.into_data();
+            assert!(result.chunks(m * m).map(is_blank).eq([false, true, false, true, false]));
+            (result, report)
+        });
     }
 }

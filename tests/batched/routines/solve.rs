@@ -126,10 +126,25 @@ fn a_bad_right_side_fails_the_whole_solution<T: Real>() {
 
 fn stored_factors_and_every_configuration_agree<T: Real>() {
     let engines = configurations();
-    for n in SIZES {
-        let (mut source, k) = (Source::new(n), 1 + n % 2 * 2);
-        let a = flatten::<T>((0..few(n)).map(|kind| source.assorted::<T>(n, kind)));
-        let b = flatten::<T>((0..few(n)).map(|_| source.normal(n, k) * source.units(1, 20.0)[0]));
+    // The wide ones fill a GPU's shared memory, or stay out of it.
+    let wide = [
+        (1, 2),
+        (2, 300),
+        (3, 1500),
+        (7, 2),
+        (8, 8),
+        (9, 130),
+        (16, 16),
+        (24, 24),
+        (32, 32),
+        (31, 50),
+    ];
+    for (n, k) in
+        (1..=32).map(|n| (n, 1 + n % 3 / 2 * 2)).chain([(2, 1), (5, 1), (8, 1)]).chain(wide)
+    {
+        let (mut source, count) = (Source::new(n), if k > 8 { 13 } else { few(n) });
+        let a = flatten::<T>((0..count).map(|kind| source.assorted::<T>(n, kind)));
+        let b = flatten::<T>((0..count).map(|_| source.normal(n, k) * source.units(1, 20.0)[0]));
         agree(&engines, n * k, |engine| solve(engine, &a, &b, n, k));
 
         // Factors from one back end serve another.

@@ -192,7 +192,7 @@ fn asymmetry_is_judged_after_scaling<T: Real>() {
 
 fn storages_neighbours_and_configurations_agree<T: Real>() {
     let engines = configurations();
-    for n in SIZES {
+    for n in 1..=32 {
         let mut source = Source::new(n);
         let a = flatten::<T>((0..few(n)).map(|kind| mirrored(source.assorted::<T>(n, kind))));
         agree(&engines, n * n, |engine| invert(engine, &a, n));

@@ -1,6 +1,6 @@
 //! An estimate of the sm_90 instructions that ran, from the PTX line that each was compiled from.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::Path;
 use std::process::Command;
@@ -55,6 +55,8 @@ struct Stretch {
     /// The line of the PTX that each came from.
     lines: Vec<usize>,
     instructions: Instructions,
+    /// Whether the last is a branch.
+    branches: bool,
     /// Whether it is the slow path of a division or of a divergent warp.
     is_slow: bool,
 }
@@ -84,6 +86,9 @@ impl Code {
         let lines = (1..).zip(source.lines()).filter(|(_, text)| !text.trim().is_empty());
         let lines: Vec<usize> = lines.map(|(line, _)| line).collect();
 
+        let branches = code.lines().filter(|text| text.contains(" BRA") || text.contains(" BRX"));
+        let targets: HashSet<&str> =
+            branches.flat_map(|text| text.split(['(', ')', ' ', ',', '"'])).collect();
         let (mut stretches, mut stretch, mut line) = (Vec::new(), Stretch::default(), 0);
         for text in code.lines().map(str::trim).take_while(|text| !text.starts_with("$__internal"))
         {
@@ -92,7 +97,10 @@ impl Code {
             } else if text.starts_with("/*") {
                 stretch.push(line, text);
             }
-            if text.starts_with(".L_") || text.contains(" BRA") || text.contains(" EXIT") {
+            stretch.branches = text.contains(" BRA") || text.contains(" EXIT");
+            if stretch.branches
+                || text.strip_suffix(':').is_some_and(|label| targets.contains(label))
+            {
                 stretches.push(std::mem::take(&mut stretch));
             }
         }
@@ -100,16 +108,20 @@ impl Code {
         Ok(Self { stretches })
     }
 
-    /// A stretch runs as often as its median line, since `ptxas` moves a few instructions across
-    /// branches.
+    /// `ptxas` moves instructions across branches, and turns short branches into predicates. So a
+    /// stretch runs as often as the line of its branch, or without one as its upper quartile.
     pub fn executed(&self, runs: &HashMap<usize, usize>) -> Instructions {
         let mut total = Instructions::default();
-        for Stretch { lines, instructions, .. } in &self.stretches {
+        for Stretch { lines, instructions, branches, .. } in &self.stretches {
             let mut runs = Vec::from_iter(lines.iter().map(|line| *runs.get(line).unwrap_or(&0)));
-            let median = *runs.select_nth_unstable(lines.len() / 2).1;
-            total.all += median * instructions.all;
-            total.logic += median * instructions.logic;
-            total.double += median * instructions.double;
+            let times = if *branches {
+                runs[lines.len() - 1]
+            } else {
+                *runs.select_nth_unstable(3 * lines.len() / 4).1
+            };
+            total.all += times * instructions.all;
+            total.logic += times * instructions.logic;
+            total.double += times * instructions.double;
         }
         total
     }

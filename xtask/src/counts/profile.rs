@@ -36,7 +36,7 @@ pub fn record(tests: &mut Command, cases: &[Case]) -> Result<Vec<Call>> {
     let file = tempfile::NamedTempFile::new()?;
     let names = Vec::from_iter(cases.iter().map(Case::to_string));
     tests.args(["--ignored", "--no-capture", "workload::profile"]);
-    read(tests.env("BATCHMAT_SIM_PROFILE", &*file.path()).env("BATCHMAT_CASES", names.join(" ")))?;
+    read(tests.env("BATCHMAT_SIM_PROFILE", file.path()).env("BATCHMAT_CASES", names.join(" ")))?;
     let text = fs::read_to_string(file)?;
     text.split("case ").skip(1).map(|part| call(part).context("a bad profile")).collect()
 }

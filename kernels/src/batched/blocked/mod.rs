@@ -33,6 +33,8 @@ pub unsafe fn run<T: Real>(
     algorithm: Algorithm,
     scratch: *mut T,
 ) {
+    // SAFETY: the caller's promise.
+    unsafe { core::hint::assert_unchecked(problem.op.algorithm() == algorithm) };
     let (n, shared) = (problem.n as usize, shared::opaque_shared_mem::<T>());
     let memory = if scratch.is_null() {
         shared.wrapping_add(gemm::SHARED_LEN + EXCHANGE_LEN)
@@ -42,6 +44,7 @@ pub unsafe fn run<T: Real>(
     // SAFETY: the memory is this block's.
     let tile = Blocked { n, memory: unsafe { Line::new(memory) }, shared };
     for index in batch.spans(1).map(|span| span.first) {
+        let (tile, problem) = (tile.afresh(), Problem { n: opaque(n) as u32, ..problem });
         let mut work = tile.workspace();
         // SAFETY: the matrix is within the batch, and is this block's.
         let records = unsafe { batch.records(problem.operands(), index) };

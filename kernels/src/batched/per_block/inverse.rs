@@ -3,12 +3,12 @@
 use super::{Registers, Thread, note};
 use crate::geometry::block::COLUMNS;
 use crate::intrinsics::hint::opaque;
+use crate::share::twin_key;
 use batchmat_math::Real;
 use batchmat_math::group::Group;
-use batchmat_math::linalg::prefers_upper;
 use batchmat_math::operand::Storage;
 use batchmat_math::rules::{Sizes, reciprocal_factor};
-use batchmat_math::tile::Line;
+use batchmat_math::tile::{Line, WorkspaceOf};
 
 impl<T: Real, const ROWS: usize> Thread<T, ROWS> {
     /// The inverse's column that register `q` holds. Padding repeats the last step's.
@@ -88,35 +88,25 @@ impl<T: Real, const ROWS: usize> Thread<T, ROWS> {
     #[inline(always)]
     pub(super) fn store_symmetric_inverse(
         self,
-        x: &Registers<T, ROWS>,
+        work: &WorkspaceOf<Self>,
         output: (Line<T>, Storage),
     ) {
-        let factors = [note!(self, rows), note!(self, columns)];
-        let ([rows, columns], mut better) =
-            (factors.map(|note| self.by_step(x, note)), [0u32; ROWS]);
-        for q in 0..COLUMNS {
-            let j = self.source(q);
-            let other = factors.map(|note| note[j]);
-            for r in 0..ROWS {
-                let own = [rows[r], columns[r]];
-                let is_better = (j as u32 <= x.steps[r]) & !prefers_upper(own, other)
-                    | prefers_upper(other, own);
-                better[r] |= u32::from(is_better && self.row(r) < self.n) << q;
-            }
-        }
+        let (x, keys) = (&work.matrix, note!(self, spread));
+        let key = |r: usize| twin_key(self.row(r) as u32, work.rows.0[r], work.columns.0[r]);
+        self.publish(keys, core::array::from_fn(key));
         self.store_strips(
             output,
             #[inline(always)]
             |strip| {
                 let (this, steps) =
                     (self.afresh(), x.steps.map(|step| opaque(step as usize) as u32));
+                let own = this.by_step(x, keys);
                 for q in 0..COLUMNS {
                     if this.step_of_register(q) < this.n {
-                        let j = this.source(q) as u32;
+                        let j = this.source(q);
                         for r in 0..ROWS {
-                            if opaque(better[r] as usize) as u32 >> q & 1 != 0 {
-                                strip.put_twins((steps[r], j), x.a[r][q]);
-                            }
+                            let is_better = (this.row(r) < this.n) & (own[r] <= keys[j]);
+                            strip.put_twins((steps[r], j as u32), x.a[r][q], is_better);
                         }
                     }
                 }

@@ -47,6 +47,8 @@ pub unsafe fn run<T: Real, const ROWS: usize>(
     problem: Problem,
     algorithm: Algorithm,
 ) {
+    // SAFETY: the caller's promise.
+    unsafe { core::hint::assert_unchecked(problem.op.algorithm() == algorithm) };
     let (index, work) = (thread::block_idx_x() as usize, &mut Registers::workspace());
     let tile = Thread::<T, ROWS>::new(problem.n as usize, opaque_shared_mem());
     // SAFETY: the matrix is within the batch, and is this block's.
@@ -59,7 +61,7 @@ pub unsafe fn run<T: Real, const ROWS: usize>(
     };
     if fresh_rank() == 0 {
         // SAFETY: as above.
-        unsafe { batch.report(index, outcome) };
+        unsafe { batch.report(opaque(index), outcome) };
     }
 }
 

@@ -61,13 +61,15 @@ impl<T: Real> Strip<T> {
         }
     }
 
-    /// The same for an entry and its twin, as far as the storage has them.
+    /// The same for an entry and its twin if it `is_kept`, as far as the storage has them.
     #[inline(always)]
-    pub fn put_twins(self, (i, j): (u32, u32), value: T) {
-        if self.storage == Storage::Full || j <= i {
+    pub fn put_twins(self, (i, j): (u32, u32), value: T, is_kept: bool) {
+        let is_full = self.storage == Storage::Full;
+        if is_kept & (is_full | (j <= i)) {
             self.put((i, j), value);
         }
-        if self.storage == Storage::Full || j > i {
+        // The whole warp has the same j.
+        if self.has(j) && is_kept & (is_full | (j > i)) {
             self.put((j, i), value);
         }
     }

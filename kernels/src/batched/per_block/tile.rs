@@ -77,7 +77,8 @@ impl<T: Real, const ROWS: usize> Indexed for Thread<T, ROWS> {
 
     #[inline(always)]
     fn group(self) -> Subwarp {
-        self.group
+        // SAFETY: it is the same group, whose rank need not wait in a register.
+        unsafe { Subwarp::in_step(LANES) }
     }
 
     #[inline(always)]
@@ -97,7 +98,7 @@ impl<T: Real, const ROWS: usize> Indexed for Thread<T, ROWS> {
 
     #[inline(always)]
     fn each(self, _: Range<usize>) -> impl Iterator<Item = usize> {
-        Self::Vector::indices(self.group.rank())
+        Self::Vector::indices(self.group().rank())
     }
 
     #[inline(always)]
@@ -253,7 +254,7 @@ impl<T: Real, const ROWS: usize> Eliminate for Thread<T, ROWS> {
 
     #[inline(always)]
     fn store_twins(self, work: &mut WorkspaceOf<Self>, _: bool, output: (Line<T>, Storage)) {
-        self.afresh().store_symmetric_inverse(&work.matrix, output);
+        self.afresh().store_symmetric_inverse(work, output);
     }
 
     #[inline(always)]

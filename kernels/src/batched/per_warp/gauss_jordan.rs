@@ -1,185 +1,136 @@
 //! Gauss-Jordan elimination in which rows stay in place and are divided at the end.
+//!
+//! Each step shifts the columns left and appends its column of the inverse. The pivot column is then
+//! always the first, so the loop needs no unrolling and serves every n of the class.
+//!
+//! With 16 lanes, passing the pivot row to them all would set the pace. So meanwhile they hold half
+//! rows: the first 8 the left halves of twice as many rows, and the others the right halves. A symmetric
+//! inverse has no registers for that.
 
-use super::{Lane, Note};
-use crate::intrinsics::hint::opaque;
-use crate::line::write_line;
+use super::{Class, Lane, Note};
+use crate::group::Subwarp;
+use crate::line::{read_line, write_line};
 use crate::share::Rows;
 use batchmat_math::Real;
 use batchmat_math::group::Group;
-use batchmat_math::linalg::prefers_upper;
-use batchmat_math::operand::Storage;
-use batchmat_math::rules::{PivotKey, Sizes};
-use batchmat_math::tile::{Indexed, Line, WorkspaceOf};
+use batchmat_math::op::Algorithm;
+use batchmat_math::rules::PivotKey;
 
-impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize>
-    Lane<T, WIDTH, LANES, ROWS>
+impl<T: Real, C: Class, const WIDTH: usize, const LANES: usize, const ROWS: usize>
+    Lane<T, C, WIDTH, LANES, ROWS>
 {
-    /// The word of the best pivot among the entries in column `j` of the rows from `first` on.
-    #[inline(always)]
-    pub(super) fn search(
-        self,
-        a: &[[T; WIDTH]; ROWS],
-        keys: &[T; ROWS],
-        (first, j): (usize, usize),
-    ) -> u32 {
-        let mut best = 0;
-        for r in 0..ROWS {
-            if r >= first {
-                best = best.max(PivotKey::new(keys[r]).candidate(a[r][j]).high_word());
-            }
-        }
-        self.group.reduce(best, u32::max)
-    }
+    /// The parts that a row is cut into, their length, and the lanes that have the same part of every row.
+    const PARTS: usize =
+        if LANES == 16 && matches!(C::ALGORITHM, Algorithm::GaussJordan) { 2 } else { 1 };
+    const PART_LEN: usize = WIDTH / Self::PARTS;
+    const TEAM: usize = LANES / Self::PARTS;
+    /// The distance between the parts of the pivot row, which puts them in different banks.
+    const PART_PITCH: usize = (Self::PART_LEN.div_ceil(C::SHAPE.chunk()) | 1) * C::SHAPE.chunk();
 
-    /// Each step shifts the columns left and appends its column of the inverse. The pivot column
-    /// is then always register 0, so the loop needs no unrolling and serves every n of the class.
-    ///
-    /// Returns the size of U, of which each lane watches the columns of its rows' indices.
+    /// Returns the size of U.
     #[inline(always)]
     pub(super) fn invert(self, matrix: &mut Rows<T, WIDTH, LANES, ROWS>) -> T {
-        let Rows { a, reciprocals, steps, .. } = matrix;
-        let line = self.note::<T>(Note::Line);
-        self.group.sync();
-        for r in 0..ROWS {
-            // SAFETY: see `Lane`. The scratch note comes just before the line.
-            unsafe { *line.sub(LANES * ROWS).add(self.row(r) as usize) = T::ZERO };
+        // SAFETY: the teams keep in step as their groups do.
+        let (team, part) =
+            (unsafe { Subwarp::in_step(Self::TEAM) }, self.group.rank() / Self::TEAM);
+        let is_left = part == 0;
+        // The lane's pieces: for each of its rows, one from each team.
+        let pieces =
+            || (0..ROWS * Self::PARTS).map(|piece| (piece / Self::PARTS, piece % Self::PARTS));
+        let row = |r: usize, p: usize| {
+            (self.group.rank() % Self::TEAM + Self::TEAM * p + LANES * r) as u32
+        };
+        let (mut a, mut keys) = ([[[T::ZERO; WIDTH]; 2]; ROWS], [[T::ZERO; 2]; ROWS]);
+        self.exchange_halves(&mut matrix.a);
+        for (r, p) in pieces() {
+            a[r][p] = core::array::from_fn(|j| matrix.a[r][(Self::PART_LEN * p + j) % WIDTH]);
+            let key = PivotKey::<T>::of_row(row(r, p) as usize);
+            keys[r][p] = T::select(row(r, p) < self.n, key, PivotKey::<T>::used_at(0));
         }
-        let watched = move |r: usize| line.wrapping_add(self.row(r).min(WIDTH as u32 - 1) as usize);
+        let place =
+            |part: usize| self.note::<T>(Note::Scratch).wrapping_add(part * Self::PART_PITCH);
+
         let mut growth = T::ZERO;
-        let mut keys: [T; ROWS] = core::array::from_fn(|r| {
-            let key = PivotKey::<T>::of_row(self.row(r) as usize);
-            T::select(self.row(r) < self.n, key, PivotKey::<T>::used_at(0))
-        });
-        for k in 0..opaque(self.n as usize) as u32 {
-            let pivot_row = PivotKey::<T>::row(self.search(a, &keys, (0, 0))) as u32;
+        for k in 0..self.n {
+            // A right half needs the pivot column, and a left one the column that is shifted into it.
+            let ([mut column, mut crossing], mut best) = ([[[T::ZERO; 2]; ROWS]; 2], 0);
+            for (r, p) in pieces() {
+                crossing[r][p] = self.of_other_half(a[r][p][0]);
+                column[r][p] = T::select(is_left, a[r][p][0], crossing[r][p]);
+                best = best.max(PivotKey::new(keys[r][p]).candidate(column[r][p]).high_word());
+            }
+            let pivot_row = PivotKey::<T>::row(team.reduce(best, u32::max)) as u32;
             self.group.sync();
-            for r in 0..ROWS {
-                if self.row(r) == pivot_row {
-                    // SAFETY: see `Lane`. One lane of the group holds the pivot row.
-                    unsafe { write_line(line, &a[r], 0..WIDTH) };
+            for (r, p) in pieces() {
+                if row(r, p) == pivot_row {
+                    // SAFETY: see `Lane`. One lane of each team holds the pivot row.
+                    unsafe { write_line(place(part), &a[r][p], 0..Self::PART_LEN) };
                 }
             }
             self.group.sync();
 
-            let line: [T; WIDTH] = self.read(Note::Line);
-            let (reciprocal, used) = (T::ONE / line[0], PivotKey::<T>::used_at(k as usize));
-            for r in 0..ROWS {
-                // SAFETY: see `Lane`. A column that has had its step is among the zeros.
-                growth = growth.or_size_of_number(unsafe { *watched(r).sub(k as usize) });
-                let here = self.row(r) == pivot_row;
-                let factor = T::select(here, T::ZERO, a[r][0] * -reciprocal);
-                for j in 1..WIDTH {
-                    a[r][j - 1] = factor.mul_add(line[j], a[r][j]);
+            let mut line = [T::ZERO; WIDTH];
+            // SAFETY: see `Lane`. The parts fit in the first two notes.
+            let other = unsafe {
+                read_line(place(part), &mut line, 0..Self::PART_LEN);
+                *place(Self::PARTS - 1 - part)
+            };
+            let reciprocal = T::ONE / T::select(is_left, line[0], other);
+            for (r, p) in pieces() {
+                let here = row(r, p) == pivot_row;
+                let factor = T::select(here, T::ZERO, column[r][p] * -reciprocal);
+                for j in 1..Self::PART_LEN {
+                    a[r][p][j - 1] = factor.mul_add(line[j], a[r][p][j]);
                 }
-                a[r][WIDTH - 1] = T::select(here, T::ONE, factor);
-                keys[r] = T::select(here, used, keys[r]);
-                reciprocals[r] = T::select(here, reciprocal, reciprocals[r]);
+                let (made, crossed) =
+                    (T::select(here, T::ONE, factor), factor.mul_add(other, crossing[r][p]));
+                a[r][p][Self::PART_LEN - 1] = T::select(part == Self::PARTS - 1, made, crossed);
+                keys[r][p] = T::select(here, PivotKey::<T>::used_at(k as usize), keys[r][p]);
+            }
+            for r in 0..ROWS {
+                let j = self.row(r);
+                matrix.reciprocals[r] =
+                    T::select(j == pivot_row, reciprocal, matrix.reciprocals[r]);
+                // Each lane watches the entries of U at its rows' indices.
+                if j < self.n - k {
+                    let gap = if Self::PARTS > 1 && j >= Self::PART_LEN as u32 {
+                        Self::PART_PITCH - Self::PART_LEN
+                    } else {
+                        0
+                    };
+                    growth = growth.or_size_of_number(self.entry(Note::Scratch, j + gap as u32));
+                }
             }
         }
         for r in 0..ROWS {
-            steps[r] = PivotKey::<T>::row(keys[r].high_word()) as u32;
+            matrix.a[r] = core::array::from_fn(|j| a[r][j / Self::PART_LEN][j % Self::PART_LEN]);
+            let key = T::select(is_left, keys[r][0], keys[r][1]);
+            matrix.steps[r] = PivotKey::<T>::row(key.high_word()) as u32;
         }
+        self.exchange_halves(&mut matrix.a);
         self.group.largest(growth)
     }
 
-    /// Puts each row's value in a note, at the register column that the row's step made.
-    ///
-    /// The inverse fills the last n registers. Padding rows take the ones before them.
+    /// The `own` value of the lane that has the other halves of the same rows.
     #[inline(always)]
-    fn publish_by_step<E: Copy>(self, note: Note, steps: &[u32; ROWS], own: [E; ROWS]) {
-        for r in 0..ROWS {
-            let row = self.row(r);
-            let q = if row < self.n { steps[r] + WIDTH as u32 - self.n } else { row - self.n };
-            if row < WIDTH as u32 {
-                // SAFETY: see `Lane`. Each `q` belongs to one row.
-                unsafe { *self.note::<E>(note).add(q as usize) = own[r] };
-            }
+    fn of_other_half(self, own: T) -> T {
+        if Self::PARTS == 1 {
+            own
+        } else {
+            self.group.of_lane(own, (self.group.rank() ^ Self::TEAM) as u32)
         }
     }
 
-    /// Whether register column `q`, a constant, holds a column of the inverse.
+    /// Turns whole rows into the halves of twice as many, or back.
     #[inline(always)]
-    fn is_filled(self, q: usize) -> bool {
-        self.has(WIDTH - 1 - q)
-    }
-
-    /// Divides by the pivots, and removes the factors.
-    #[inline(always)]
-    pub(super) fn unscale(self, work: &mut WorkspaceOf<Self>) -> Sizes<T> {
-        let Rows { a, reciprocals, steps, .. } = &mut work.matrix;
-        self.group.sync();
-        self.publish_by_step(Note::Indices, steps, core::array::from_fn(|r| self.row(r)));
-        self.publish_by_step(Note::Line, steps, work.rows.0);
-        self.group.sync();
-        let source_factors: [T; WIDTH] = self.read(Note::Line);
-        let own: [T; ROWS] = steps.map(|step| self.entry(Note::Columns, step));
-        let ([mut scaled, mut unscaled], mut sizes) = ([[T::ZERO; ROWS]; 2], Sizes::none());
-        for q in 0..WIDTH {
-            // Passing over the padding takes registers, which `f64` does not have.
-            if size_of::<T>() == size_of::<f32>() && ROWS > 1 && !self.is_filled(q) {
-                continue;
-            }
-            for r in 0..ROWS {
-                let entry = a[r][q] * reciprocals[r];
-                // Adding zero gives exact zeros one sign, whatever the tile.
-                a[r][q] = (entry * own[r]).mul_add(source_factors[q], T::ZERO);
-                (scaled[r], unscaled[r]) =
-                    (scaled[r].or_size_of_number(entry), unscaled[r].or_size_of(a[r][q]));
-            }
-        }
-        for r in 0..ROWS {
-            sizes.add_line(scaled[r], unscaled[r], own[r]);
-        }
-        sizes
-    }
-
-    /// Puts each row where its step says, and each column where its source says.
-    #[inline(always)]
-    pub(super) fn store_inverse(self, x: &Rows<T, WIDTH, LANES, ROWS>, record: Line<T>) {
-        let sources: [u32; WIDTH] = self.read(Note::Indices);
-        for r in 0..ROWS {
-            let mut row = record.from((x.steps[r] * self.pitch() as u32) as usize);
-            for q in 0..WIDTH {
-                if self.row(r) < self.n && self.is_filled(q) {
-                    row[sources[q] as usize] = x.a[r][q];
-                }
-            }
-        }
-    }
-
-    /// The holder of the better of two twins writes both.
-    #[inline(always)]
-    pub(super) fn store_symmetric_inverse(
-        self,
-        work: &WorkspaceOf<Self>,
-        mask: bool,
-        (mut record, storage): (Line<T>, Storage),
-    ) {
-        let Rows { a: x, steps, .. } = &work.matrix;
-        self.publish(Note::Scratch, work.rows.0);
-        let own = steps
-            .map(|step| [Note::Scratch, Note::Columns].map(|note| self.entry::<T>(note, step)));
-        let start = |row: u32| storage.position(self.pitch(), (row as usize, 0)) as u32;
-        let (sources, starts) = (self.read::<u32>(Note::Indices), steps.map(start));
-        for q in 0..WIDTH {
-            if !(mask && self.is_filled(q)) {
-                continue;
-            }
-            let j = sources[q];
-            let other = [Note::Scratch, Note::Columns].map(|note| self.entry::<T>(note, j));
-            for r in 0..ROWS {
-                let (i, is_lower) = (steps[r], j <= steps[r]);
-                let is_better =
-                    is_lower & !prefers_upper(own[r], other) | prefers_upper(other, own[r]);
-                let (here, twin) = ((starts[r] + j) as usize, (start(j) + i) as usize);
-                if is_better && self.row(r) < self.n {
-                    if storage == Storage::Full || is_lower {
-                        record[here] = x[r][q];
-                    }
-                    if storage == Storage::Full || !is_lower {
-                        record[twin] = x[r][q];
-                    }
-                }
+    fn exchange_halves(self, a: &mut [[T; WIDTH]; ROWS]) {
+        let is_left = self.group.rank() < Self::TEAM;
+        for j in 0..WIDTH - Self::PART_LEN {
+            for row in a.iter_mut() {
+                let (left, right) = (row[j], row[j + Self::PART_LEN]);
+                let taken = self.of_other_half(T::select(is_left, right, left));
+                (row[j], row[j + Self::PART_LEN]) =
+                    (T::select(is_left, left, taken), T::select(is_left, taken, right));
             }
         }
     }

@@ -3,15 +3,15 @@
 //! Each step of a panel rotates the panel's columns left by one, so that its own is always the first
 //! and one short loop makes them all. Entries above the diagonal collect garbage.
 
-use super::{Lane, Note};
+use super::{Class, Lane, Note};
 use crate::intrinsics::hint::{forget_loads, opaque};
 use crate::line::write_line;
 use batchmat_math::Real;
 use batchmat_math::group::Group;
 use batchmat_math::tile::Indexed;
 
-impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize>
-    Lane<T, WIDTH, LANES, ROWS>
+impl<T: Real, C: Class, const WIDTH: usize, const LANES: usize, const ROWS: usize>
+    Lane<T, C, WIDTH, LANES, ROWS>
 {
     /// Returns whether the pivots were all positive.
     #[inline(always)]

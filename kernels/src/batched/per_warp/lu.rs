@@ -3,20 +3,20 @@
 //! A row's key follows the position that the swaps would have given it. After each panel of `LANES`
 //! steps the rows that are left do move there, so that each lane has one fewer to update.
 
-use super::{Lane, Note};
+use super::{Class, Lane, Note};
 use crate::line::{read_line, write_line};
 use batchmat_math::group::Group;
 use batchmat_math::rules::PivotKey;
 use batchmat_math::tile::{Indexed, Line, WorkspaceOf};
 use batchmat_math::{Real, for_own};
 
-impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize>
-    Lane<T, WIDTH, LANES, ROWS>
+impl<T: Real, C: Class, const WIDTH: usize, const LANES: usize, const ROWS: usize>
+    Lane<T, C, WIDTH, LANES, ROWS>
 {
     /// A row of the factors.
     #[inline(always)]
     pub(super) fn factors_row(self, row: u32) -> Line<T> {
-        let start = row * Self::SHAPE.padded_pitch() as u32;
+        let start = row * C::SHAPE.padded_pitch() as u32;
         // SAFETY: see `Lane`.
         unsafe { Line::new(self.factors.wrapping_add(start as usize)) }
     }
@@ -76,7 +76,10 @@ impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize>
     #[inline(always)]
     fn step(self, a: &mut [[T; WIDTH]; ROWS], keys: &mut [T; ROWS], k: usize) -> (u32, T) {
         let (first, top) = (k / LANES, self.factors_row(k as u32).as_ptr());
-        let word = self.search(a, keys, (first, k));
+        let candidate = |r: usize| {
+            if r >= first { PivotKey::new(keys[r]).candidate(a[r][k]).high_word() } else { 0 }
+        };
+        let word = self.group.reduce((0..ROWS).map(candidate).fold(0, u32::max), u32::max);
         let (picked, displaced) =
             (PivotKey::<T>::key_of(word), PivotKey::<T>::of_row(k).high_word());
         for r in 0..ROWS {

@@ -4,6 +4,7 @@
 //! same entries of each vector. A warp's groups keep in step, as the lanes of a SIMD vector do.
 
 mod gauss_jordan;
+mod inverse;
 mod ldlt;
 mod lu;
 mod product;
@@ -23,27 +24,35 @@ use batchmat_math::op::{Algorithm, Problem};
 use batchmat_math::operand::OUTPUT;
 use batchmat_math::tile::{Indexed, Line};
 use batchmat_math::{Real, checked, for_own};
+use core::marker::PhantomData;
 
-/// One lane's view of its group's matrix.
+/// What a kernel is compiled for.
+pub trait Class: Copy {
+    const ALGORITHM: Algorithm;
+    const SHAPE: Shape;
+}
+
+/// One lane's view of its group's matrix. The constants are those of the class's shape.
 ///
 /// Its methods are sound because `notes`, `factors` and the records are memory that only this group
 /// uses, and a sync parts each write from other lanes' accesses.
 #[derive(Clone, Copy)]
-pub struct Lane<T, const WIDTH: usize, const LANES: usize, const ROWS: usize> {
+pub struct Lane<T, C: Class, const WIDTH: usize, const LANES: usize, const ROWS: usize> {
     group: Subwarp,
     /// Indices within a matrix have 32 bits, as wider ones take two instructions.
     n: u32,
     writes: bool,
     notes: *mut T,
     factors: *mut T,
+    class: PhantomData<C>,
 }
 
 /// The vectors of the notes, each with an entry for every row of every lane.
 #[derive(Clone, Copy)]
 enum Note {
-    /// What any pass shares for a moment. While Gauss-Jordan runs, it ends in zeros.
+    /// What any pass shares for a moment.
     Scratch,
-    /// A step's pivot row or column. Before and after, row factors.
+    /// A step's pivot column, or row factors. Gauss-Jordan's pivot row may reach into it from the scratch.
     Line,
     /// Column factors.
     Columns,
@@ -51,19 +60,17 @@ enum Note {
     Indices,
 }
 
-impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize>
-    Lane<T, WIDTH, LANES, ROWS>
+impl<T: Real, C: Class, const WIDTH: usize, const LANES: usize, const ROWS: usize>
+    Lane<T, C, WIDTH, LANES, ROWS>
 {
-    const SHAPE: Shape = match LANES {
-        1 => Shape::roomy_thread(WIDTH, size_of::<T>()),
-        _ => Shape::warp(WIDTH, size_of::<T>()),
-    };
-
     /// # Safety
-    /// The problem is of the `algorithm` and the size class, and the launch has the tiling of its `staging`.
+    /// The problem is of the class, and the launch has the tiling of its `staging`.
     #[inline(always)]
-    pub unsafe fn run(batch: Batch<T>, problem: Problem, staging: Staging, algorithm: Algorithm) {
-        let (shape, packed) = (Self::SHAPE, Self::SHAPE.least().pow(2));
+    pub unsafe fn run(batch: Batch<T>, problem: Problem, staging: Staging) {
+        let algorithm = C::ALGORITHM;
+        // SAFETY: the caller's promise.
+        unsafe { core::hint::assert_unchecked(problem.op.algorithm() == algorithm) };
+        let (shape, packed) = (C::SHAPE, C::SHAPE.least.pow(2));
         let forms = match shape.is_aligned(WIDTH) {
             true => [
                 Some(Form::of(Slots::new(shape, 0, WIDTH * WIDTH, Some(algorithm)))),
@@ -88,7 +95,8 @@ impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize>
                 group: unsafe { Subwarp::in_step(LANES) },
                 n: problem.n,
                 writes: true,
-                notes: shared.wrapping_add(group * Self::SHAPE.notes_stride()),
+                class: PhantomData,
+                notes: shared.wrapping_add(group * C::SHAPE.notes_stride()),
                 factors: shared.wrapping_add(factors),
             }
             .afresh();
@@ -117,7 +125,7 @@ impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize>
         Self {
             // SAFETY: it is the same group.
             group: unsafe { Subwarp::in_step(LANES) },
-            n: (opaque(self.n as usize) as u32).clamp(Self::SHAPE.least() as u32, WIDTH as u32),
+            n: (opaque(self.n as usize) as u32).clamp(C::SHAPE.least as u32, WIDTH as u32),
             ..self
         }
     }
@@ -131,22 +139,18 @@ impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize>
     /// The same, with padding repeating the last row.
     #[inline(always)]
     fn real_row(self, r: usize) -> u32 {
-        if LANES * (r + 1) <= Self::SHAPE.least() {
-            self.row(r)
-        } else {
-            self.row(r).min(self.n - 1)
-        }
+        if LANES * (r + 1) <= C::SHAPE.least { self.row(r) } else { self.row(r).min(self.n - 1) }
     }
 
     /// Whether `index`, a constant, is below n.
     #[inline(always)]
     fn has(self, index: usize) -> bool {
-        index < Self::SHAPE.least() || index < WIDTH && (index as u32) < self.n
+        index < C::SHAPE.least || index < WIDTH && (index as u32) < self.n
     }
 
     #[inline(always)]
     fn note<E>(self, note: Note) -> *mut E {
-        self.notes.wrapping_add(note as usize * Self::SHAPE.note_len()).cast()
+        self.notes.wrapping_add(note as usize * C::SHAPE.note_len()).cast()
     }
 
     /// Puts the lanes' `own` entries in a note, for all to read.
@@ -186,9 +190,9 @@ impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize>
     #[inline(always)]
     fn read_rows<const LEN: usize>(self, record: Line<T>, rows: [u32; LEN]) -> [[T; WIDTH]; LEN] {
         let mut a = [[T::ZERO; WIDTH]; LEN];
-        if Self::SHAPE.is_aligned(self.n()) {
+        if C::SHAPE.is_aligned(self.n()) {
             for r in 0..LEN {
-                let row = record.from((rows[r] * Self::SHAPE.padded_pitch() as u32) as usize);
+                let row = record.from((rows[r] * C::SHAPE.padded_pitch() as u32) as usize);
                 // SAFETY: see `Lane`. Full rows are aligned.
                 unsafe { read_line(row.as_ptr(), &mut a[r], 0..WIDTH) };
             }

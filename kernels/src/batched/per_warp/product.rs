@@ -1,6 +1,6 @@
 //! Products whose inner size is of the class. Each lane holds a few rows of the left operand.
 
-use super::Lane;
+use super::{Class, Lane};
 use crate::intrinsics::thread::strided;
 use crate::share::Share;
 use batchmat_math::Real;
@@ -9,72 +9,107 @@ use batchmat_math::operand::{List, Storage};
 use batchmat_math::rules::{Outcome, is_finite};
 use batchmat_math::tile::{Indexed, Line};
 
-impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize>
-    Lane<T, WIDTH, LANES, ROWS>
+impl<T: Real, C: Class, const WIDTH: usize, const LANES: usize, const ROWS: usize>
+    Lane<T, C, WIDTH, LANES, ROWS>
 {
     #[inline(always)]
     pub(super) fn multiply(self, problem: Problem, records: List<Line<T>>) -> Outcome<T> {
-        // A similarity holds each row twice, and both must fit in the registers.
-        let (size, len) = match WIDTH * size_of::<T>() {
-            _ if ROWS == 1 => self.sums::<1>(problem.op, records),
-            129.. => self.sums::<1>(problem.op, records),
-            ..=64 if ROWS % 3 == 0 => self.sums::<3>(problem.op, records),
-            ..=64 if ROWS % 4 == 0 => self.sums::<4>(problem.op, records),
-            _ => self.sums::<2>(problem.op, records),
+        let [_, b, output] = records;
+        let (size, len) = match problem.op {
+            Op::Multiply { rows, columns } => {
+                (self.product(records, rows, columns), rows * columns)
+            }
+            Op::Similarity { rows, storage } => {
+                // It holds each row twice, and both must fit in the registers.
+                let size = match ROWS * WIDTH * size_of::<T>() {
+                    ..=256 => self.similarity::<ROWS>(records, rows, storage),
+                    _ if ROWS.is_multiple_of(3) && 3 * WIDTH * size_of::<T>() <= 256 => {
+                        self.similarity::<3>(records, rows, storage)
+                    }
+                    _ if WIDTH * size_of::<T>() <= 128 => {
+                        self.similarity::<2>(records, rows, storage)
+                    }
+                    _ => self.similarity::<1>(records, rows, storage),
+                };
+                (size, storage.len(rows as usize) as u32)
+            }
+            _ => unreachable!(),
         };
-        let ([_, b, output], scratch) = (records, &mut Share([T::ZERO; ROWS]));
+        let scratch = &mut Share([T::ZERO; ROWS]);
         judge_product(problem, self.afresh(), scratch, (b, is_finite(size)), (output, len as usize))
     }
 
-    /// Writes the result, `HELD` rows per lane at a time. Returns this lane's size of it, and its length.
+    /// Shows `visit` the indices and the entries of this lane's `rows` of `a`, `HELD` at a time.
+    /// Padding repeats the last row's entries.
     #[inline(always)]
-    fn sums<const HELD: usize>(self, op: Op, [a, b, mut output]: List<Line<T>>) -> (T, u32) {
-        let (Op::Multiply { rows, .. } | Op::Similarity { rows, .. }) = op else { unreachable!() };
-        let mut size = T::ZERO;
-        for first in strided(0..rows as usize, LANES * HELD).map(|first| first as u32) {
+    fn visit_left<const HELD: usize>(
+        self,
+        a: Line<T>,
+        rows: u32,
+        mut visit: impl FnMut(Self, [u32; HELD], [[T; WIDTH]; HELD]),
+    ) {
+        for first in strided(0..rows as usize, LANES * HELD) {
             let lane = self.afresh();
-            let own: [u32; HELD] = core::array::from_fn(|r| first + lane.row(r));
-            // Padding repeats the last row.
-            let left = lane.read_rows(a, own.map(|i| i.min(rows - 1)));
-            match op {
-                Op::Multiply { columns, .. } => {
-                    for j in 0..columns {
-                        let sums = lane.dots(&left, |k| b[(k as u32 * columns + j) as usize]);
-                        for r in 0..HELD {
-                            size = size.or_size_of(sums[r]);
-                            if own[r] < rows {
-                                output[(own[r] * columns + j) as usize] = sums[r];
-                            }
-                        }
-                    }
-                }
-                Op::Similarity { storage, .. } => {
-                    let left = lane.times_symmetric(&left, b, storage);
-                    let starts =
-                        own.map(|i| storage.position(rows as usize, (i as usize, 0)) as u32);
-                    for j in 0..rows.min(first + (LANES * HELD) as u32) {
-                        let [right] = lane.read_rows(a, [j]);
-                        let sums = lane.dots(&left, |k| right[k]);
-                        for r in 0..HELD {
-                            if j <= own[r] && own[r] < rows {
-                                size = size.or_size_of(sums[r]);
-                                output[(starts[r] + j) as usize] = sums[r];
-                                if storage == Storage::Full {
-                                    output[(j * rows + own[r]) as usize] = sums[r];
-                                }
-                            }
-                        }
-                    }
-                }
-                _ => {}
-            }
+            let own: [u32; HELD] = core::array::from_fn(|r| first as u32 + lane.row(r));
+            visit(lane, own, lane.read_rows(a, own.map(|i| i.min(rows - 1))));
         }
-        let len = match op {
-            Op::Multiply { columns, .. } => rows * columns,
-            Op::Similarity { storage, .. } => storage.len(rows as usize) as u32,
-            _ => 0,
-        };
-        (size, len)
+    }
+
+    /// Writes A B, and returns this lane's size of it.
+    #[inline(always)]
+    fn product(self, [a, b, mut output]: List<Line<T>>, rows: u32, columns: u32) -> T {
+        let mut size = T::ZERO;
+        self.visit_left::<ROWS>(
+            a,
+            rows,
+            #[inline(always)]
+            |lane, own, left| {
+                for j in 0..columns {
+                    let sums = lane.dots(&left, |k| b[(k as u32 * columns + j) as usize]);
+                    for r in 0..ROWS {
+                        size = size.or_size_of(sums[r]);
+                        if own[r] < rows {
+                            output[(own[r] * columns + j) as usize] = sums[r];
+                        }
+                    }
+                }
+            },
+        );
+        size
+    }
+
+    /// Writes A B Aᵀ, and returns this lane's size of it.
+    #[inline(always)]
+    fn similarity<const HELD: usize>(
+        self,
+        [a, b, mut output]: List<Line<T>>,
+        rows: u32,
+        storage: Storage,
+    ) -> T {
+        let mut size = T::ZERO;
+        self.visit_left::<HELD>(
+            a,
+            rows,
+            #[inline(always)]
+            |lane, own, left| {
+                let left = lane.times_symmetric(&left, b, storage);
+                let starts = own.map(|i| storage.position(rows as usize, (i as usize, 0)) as u32);
+                for j in 0..rows.min(own[0] - lane.row(0) + (LANES * HELD) as u32) {
+                    let [right] = lane.read_rows(a, [j]);
+                    let sums = lane.dots(&left, |k| right[k]);
+                    for r in 0..HELD {
+                        if j <= own[r] && own[r] < rows {
+                            size = size.or_size_of(sums[r]);
+                            output[(starts[r] + j) as usize] = sums[r];
+                            if storage == Storage::Full {
+                                output[(j * rows + own[r]) as usize] = sums[r];
+                            }
+                        }
+                    }
+                }
+            },
+        );
+        size
     }
 
     /// Each row of `left` times the column whose entries `right` gives.

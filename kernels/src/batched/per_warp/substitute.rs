@@ -2,17 +2,17 @@
 //!
 //! An entry that is known is set aside, and its register goes on to collect garbage.
 
-use super::{Lane, Note};
+use super::{Class, Lane, Note};
 use crate::line::read_line;
 use batchmat_math::Real;
 use batchmat_math::group::Group;
 use batchmat_math::tile::Line;
 
-impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize>
-    Lane<T, WIDTH, LANES, ROWS>
+impl<T: Real, C: Class, const WIDTH: usize, const LANES: usize, const ROWS: usize>
+    Lane<T, C, WIDTH, LANES, ROWS>
 {
     /// The steps whose columns are read together.
-    const STRIP: usize = Self::SHAPE.chunk();
+    const STRIP: usize = C::SHAPE.chunk();
 
     /// The entries of a row of the factors, in the columns of one strip.
     #[inline(always)]

@@ -1,6 +1,6 @@
 //! The passes over rows in registers.
 
-use super::{Lane, Note};
+use super::{Class, Lane, Note};
 use crate::group::Subwarp;
 use crate::intrinsics::hint;
 use crate::share::{Rows, Share};
@@ -12,8 +12,8 @@ use batchmat_math::tile::{Indexed, Line, Position, WorkspaceOf};
 use batchmat_math::{Real, for_own};
 use core::ops::Range;
 
-impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize> Indexed
-    for Lane<T, WIDTH, LANES, ROWS>
+impl<T: Real, C: Class, const WIDTH: usize, const LANES: usize, const ROWS: usize> Indexed
+    for Lane<T, C, WIDTH, LANES, ROWS>
 {
     type Value = T;
     type Group = Subwarp;
@@ -43,7 +43,7 @@ impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize> Indexed
 
     #[inline(always)]
     fn pitch(self) -> usize {
-        Self::SHAPE.pitch(self.n())
+        C::SHAPE.pitch(self.n())
     }
 
     #[inline(always)]
@@ -53,7 +53,7 @@ impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize> Indexed
 
     #[inline(always)]
     fn is_real(self, index: usize) -> bool {
-        index | (LANES - 1) < Self::SHAPE.least() || (index as u32) < self.n
+        index | (LANES - 1) < C::SHAPE.least || (index as u32) < self.n
     }
 
     #[inline(always)]
@@ -201,8 +201,8 @@ impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize> Indexed
     }
 }
 
-impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize> Eliminate
-    for Lane<T, WIDTH, LANES, ROWS>
+impl<T: Real, C: Class, const WIDTH: usize, const LANES: usize, const ROWS: usize> Eliminate
+    for Lane<T, C, WIDTH, LANES, ROWS>
 {
     #[inline(always)]
     fn eliminate(self, work: &mut WorkspaceOf<Self>, goal: Goal) -> T {
@@ -226,8 +226,21 @@ impl<T: Real, const WIDTH: usize, const LANES: usize, const ROWS: usize> Elimina
     }
 
     #[inline(always)]
-    fn store_twins(self, work: &mut WorkspaceOf<Self>, mask: bool, output: (Line<T>, Storage)) {
-        self.afresh().store_symmetric_inverse(work, mask, output);
+    fn store_twins(
+        self,
+        work: &mut WorkspaceOf<Self>,
+        mask: bool,
+        (record, storage): (Line<T>, Storage),
+    ) {
+        // Each storage gets its own code, without a test at every entry.
+        match storage {
+            Storage::Full => {
+                self.afresh().store_symmetric_inverse(work, mask, (record, Storage::Full))
+            }
+            Storage::Packed => {
+                self.afresh().store_symmetric_inverse(work, mask, (record, Storage::Packed))
+            }
+        }
     }
 
     #[inline(always)]
