@@ -29,7 +29,7 @@ fn check_traffic<T: Real>(operation: &str, sizes: impl Iterator<Item = usize>, r
         for (sectors, bytes, times) in sides {
             // A span that starts within a sector splits one with each access, and a lone status takes one.
             let (moved, most) =
-                (32.0 * sectors as f64, (times + 0.04) * bytes as f64 + 64.0 * count as f64);
+                (32.0 * sectors as f64, (times + 0.04) * bytes as f64 + 96.0 * count as f64);
             assert!(
                 (bytes as f64..=most).contains(&moved),
                 "{operation} {} n = {n}: {moved} of {bytes}",

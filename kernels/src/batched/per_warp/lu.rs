@@ -9,6 +9,7 @@ use batchmat_math::group::Group;
 use batchmat_math::rules::PivotKey;
 use batchmat_math::tile::{Indexed, Line, WorkspaceOf};
 use batchmat_math::{Real, for_own};
+use core::ops::Range;
 
 impl<T: Real, C: Class, const WIDTH: usize, const LANES: usize, const ROWS: usize>
     Lane<T, C, WIDTH, LANES, ROWS>
@@ -96,21 +97,27 @@ impl<T: Real, C: Class, const WIDTH: usize, const LANES: usize, const ROWS: usiz
         }
         self.group.sync();
 
-        let mut line = [T::ZERO; WIDTH];
+        let middle = if Self::IS_CROWDED && first == 0 { 2 * LANES } else { WIDTH };
+        let (mut line, mut multipliers) = ([T::ZERO; WIDTH], [T::ZERO; ROWS]);
         // SAFETY: see `Lane`.
-        unsafe { read_line(top, &mut line, k..WIDTH) };
+        unsafe { read_line(top, &mut line, k..middle) };
         let reciprocal = T::ONE / line[k];
         for r in 0..ROWS {
             if r >= first {
-                let multiplier = a[r][k] * -reciprocal;
+                multipliers[r] = a[r][k] * -reciprocal;
                 if keys[r].high_word() != 0 {
-                    self.row_of_key(keys[r])[k] = multiplier;
+                    self.row_of_key(keys[r])[k] = multipliers[r];
                 }
-                for j in 0..WIDTH {
-                    if j > k {
-                        a[r][j] = multiplier.mul_add(line[j], a[r][j]);
-                    }
-                }
+                add_multiple(&mut a[r], multipliers[r], &line, k + 1..middle);
+            }
+        }
+        if middle < WIDTH {
+            // Or the whole line would be read at once.
+            self.group.sync();
+            // SAFETY: see `Lane`.
+            unsafe { read_line(top, &mut line, middle..WIDTH) };
+            for r in 0..ROWS {
+                add_multiple(&mut a[r], multipliers[r], &line, middle..WIDTH);
             }
         }
         (word, reciprocal)
@@ -160,6 +167,20 @@ impl<T: Real, C: Class, const WIDTH: usize, const LANES: usize, const ROWS: usiz
     pub(super) fn write_factors(self, record: Line<T>) {
         if record.as_ptr() != self.factors {
             self.copy_rows(record, |i| self.factors_row(i as u32));
+        }
+    }
+}
+
+#[inline(always)]
+fn add_multiple<T: Real, const N: usize>(
+    row: &mut [T; N],
+    multiplier: T,
+    line: &[T; N],
+    columns: Range<usize>,
+) {
+    for j in 0..N {
+        if columns.contains(&j) {
+            row[j] = multiplier.mul_add(line[j], row[j]);
         }
     }
 }

@@ -63,6 +63,9 @@ enum Note {
 impl<T: Real, C: Class, const WIDTH: usize, const LANES: usize, const ROWS: usize>
     Lane<T, C, WIDTH, LANES, ROWS>
 {
+    /// Whether the rows take so many registers that it pays to spare a few.
+    const IS_CROWDED: bool = ROWS * WIDTH * size_of::<T>() > 512;
+
     /// # Safety
     /// The problem is of the class, and the launch has the tiling of its `staging`.
     #[inline(always)]

@@ -6,6 +6,7 @@ use crate::intrinsics::hint;
 use crate::share::{Rows, Share};
 use batchmat_math::group::Group;
 use batchmat_math::linalg::{Eliminate, Goal};
+use batchmat_math::op::Algorithm;
 use batchmat_math::operand::Storage;
 use batchmat_math::rules::{Sizes, line_scale};
 use batchmat_math::tile::{Indexed, Line, Position, WorkspaceOf};
@@ -23,7 +24,7 @@ impl<T: Real, C: Class, const WIDTH: usize, const LANES: usize, const ROWS: usiz
 
     #[inline(always)]
     fn group(self) -> Subwarp {
-        self.group
+        if Self::IS_CROWDED { self.afresh().group } else { self.group }
     }
 
     #[inline(always)]
@@ -48,7 +49,7 @@ impl<T: Real, C: Class, const WIDTH: usize, const LANES: usize, const ROWS: usiz
 
     #[inline(always)]
     fn each(self, _: Range<usize>) -> impl Iterator<Item = usize> {
-        Self::Vector::indices(self.group.rank())
+        Self::Vector::indices(self.group().rank())
     }
 
     #[inline(always)]
@@ -206,16 +207,19 @@ impl<T: Real, C: Class, const WIDTH: usize, const LANES: usize, const ROWS: usiz
 {
     #[inline(always)]
     fn eliminate(self, work: &mut WorkspaceOf<Self>, goal: Goal) -> T {
+        let parks_rows =
+            goal == Goal::Factors || Self::IS_CROWDED && C::ALGORITHM == Algorithm::Ldlt;
+        if parks_rows {
+            self.publish(Note::Line, work.rows.0);
+        }
         let growth = match goal {
             Goal::Inverse => self.afresh().invert(&mut work.matrix),
-            Goal::Factors => {
-                self.publish(Note::Line, work.rows.0);
-                let growth = self.afresh().factor(work);
-                work.rows.0 = self.afresh().own(Note::Line);
-                growth
-            }
+            Goal::Factors => self.afresh().factor(work),
         };
         // The factors wait in the notes, where they take no registers.
+        if parks_rows {
+            work.rows.0 = self.afresh().own(Note::Line);
+        }
         work.columns.0 = self.afresh().own(Note::Columns);
         growth
     }
