@@ -38,9 +38,13 @@ pub fn write(workspace: &Workspace) -> Result<()> {
             copy.display()
         );
     }
-    // Several programs embed the same PTX, which is text and shrinks well.
-    read(Command::new("tar").args(["-czf", "tests.tar.gz", "tests"]).current_dir(&folder))?;
-    fs::remove_dir_all(folder.join("tests"))?;
+    // Several programs embed the same PTX, which a long window of `xz` stores once.
+    let mut tar = Command::new("tar");
+    tar.args(["-cJf", "programs.tar.xz", "--remove-files"])
+        .env("XZ_OPT", "--lzma2=preset=3,dict=128MiB");
+    let programs =
+        fs::read_dir(&folder)?.map(|entry| Ok(entry?.file_name())).collect::<Result<Vec<_>>>()?;
+    read(tar.args(programs).current_dir(&folder))?;
     let mut bytes = 0;
     for entry in fs::read_dir(&folder)? {
         bytes += entry?.metadata()?.len();

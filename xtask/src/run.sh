@@ -197,7 +197,7 @@ mkdir -p "$out" && work=$(mktemp -d) && stem=$out/$label log=$out/$label.log || 
 : >"$log"
 : >"$work/runs.txt"
 trap 'stop; note "CUT SHORT" run interrupted; finish' INT TERM
-if ! { tar -xzf "$here/tests.tar.gz" -C "$here" && "$BATCHMAT_BIN" info; } >"$work/hardware.txt" 2>&1; then
+if ! { tar -xJf "$here/programs.tar.xz" -C "$here" && "$BATCHMAT_BIN" info; } >"$work/hardware.txt" 2>&1; then
     note FAILED start "the bundle does not unpack, or its command does not start"
     finish
 fi

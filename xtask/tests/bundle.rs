@@ -46,7 +46,7 @@ impl Bundle {
         bundle.script("packed/tests/batched", BATCHED);
         bundle.script("packed/tests/small", &format!("{small}\necho 'test result: ok.'"));
         bundle.script("bin/python3", "echo; echo \"$PWD/site\"");
-        assert_eq!(bundle.shell("tar -czf tests.tar.gz -C packed tests").0, 0);
+        assert_eq!(bundle.shell("tar -cJf programs.tar.xz -C packed tests").0, 0);
         bundle
     }
 

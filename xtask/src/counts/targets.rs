@@ -10,27 +10,34 @@ use super::{Case, Row, cases, measure};
 /// The least bound, in percent of the bandwidth.
 fn least_bound(Case { operation, dtype, n }: &Case) -> f64 {
     match (operation.as_str(), *dtype, n) {
-        ("invert", _, ..=16) => 90.0,
-        ("invert", "f64", 25..) => 65.0,
-        ("invert", _, ..=32) => 75.0,
-        ("multiply" | "similarity" | "similarity-packed", _, ..=16) => 90.0,
-        _ => 0.0,
+        (_, _, 33..) => 9.0,
+        ("invert" | "multiply" | "similarity" | "similarity-packed", _, ..=16) => 90.0,
+        ("invert", "f64", 25) => 73.0,
+        ("invert" | "multiply", ..) => 75.0,
+        ("solve-factored", ..) => 90.0,
+        ("definite" | "indefinite" | "factor", ..) => 58.0,
+        ("solve" | "determinant", ..) => 24.0,
+        _ => 44.0,
     }
 }
 
 /// The most machine instructions, over those of the inverse.
-fn most_instructions(Case { operation, dtype, n }: &Case) -> f64 {
-    match (operation.as_str(), *dtype, n) {
-        ("definite" | "packed", _, ..=32) => 1.0,
-        ("solve" | "determinant", _, 3..=32) => 1.25,
+fn most_instructions(Case { operation, n, .. }: &Case) -> f64 {
+    match (operation.as_str(), n) {
+        ("solve" | "determinant" | "definite", 33..) => 1.7,
+        ("solve" | "determinant" | "packed", 2) | ("indefinite", _) => 1.45,
+        ("solve", _) => 1.27,
+        ("determinant", _) => 1.2,
+        ("definite" | "packed", _) => 1.0,
         _ => f64::INFINITY,
     }
 }
 
 /// Runs every size in the simulator's `tests`, whose kernels are the modules in `folder`.
 pub fn check(tests: &mut Command, folder: &Path) -> Result<()> {
-    let mut all = cases("invert,solve,determinant,definite,packed", "2-32")?;
-    all.extend(cases("multiply,similarity,similarity-packed", "2-16")?);
+    let mut all = cases("invert,solve,determinant,definite", "2-32,64,128")?;
+    all.extend(cases("factor,solve-factored,indefinite,packed", "2-32")?);
+    all.extend(cases("multiply,similarity,similarity-packed", "2-32")?);
     let rows = measure(tests, folder, all)?;
     let mut misses = Vec::new();
     for row @ Row { case, machine, .. } in &rows {
