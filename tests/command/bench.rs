@@ -129,6 +129,8 @@ fn bad_arguments_are_named() {
         ("--sizes 0", "--sizes"),
         ("--sizes 9 --strategy thread", "not 9"),
         ("--sizes 33 --operations multiply,similarity", "not 33"),
+        ("--operations det --check-auto", "only the inverse"),
+        ("--operations det --strategy warp", "only the inverse"),
         ("--operations transpose", "solve-factored"),
         ("--working-set lots", "MiB"),
         ("--sizes 8 --working-set 100B", "too small"),

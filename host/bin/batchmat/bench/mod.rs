@@ -19,8 +19,9 @@ pub use options::Options;
 use crate::Outcome;
 use crate::console::{note, print, progress_bar};
 use anyhow::{Context, Result, ensure};
-use batchmat::{Backend, Engine, Real};
+use batchmat::{Backend, Engine, Real, Strategy};
 use indicatif::ProgressBar;
+use operation::Operation;
 use options::{Amount, Dtype};
 use row::{Case, Row};
 use std::fs;
@@ -128,6 +129,11 @@ pub fn run(options: &Options) -> Result<Outcome> {
 }
 
 fn plan<'a>(targets: &'a [Target], options: &Options) -> Result<Vec<Sweep<'a>>> {
+    ensure!(
+        options.strategies() == [Strategy::Auto]
+            || options.operations().contains(&Operation::Invert),
+        "only the inverse has strategies to choose or to check; add `invert` to --operations"
+    );
     let mut sweeps = Vec::new();
     for target in targets {
         let Profile { backend, default_amounts, .. } = target.profile();
