@@ -144,7 +144,7 @@ const fn odd_multiple(least: usize, unit: usize) -> usize {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct Padding {
-    /// The [`reciprocal`] of the chunks in a row if one follows each row, and else zero.
+    /// The `reciprocal` of the chunks in a row if one follows each row, and else zero.
     pub per_row: u32,
     /// The same for the chunks in a record, which `gap` follow.
     pub per_record: u32,
