@@ -3,7 +3,7 @@
 use super::{MOST_LOSS, blank, infinity, probes, scale};
 use crate::linalg::{Eliminate, Goal};
 use crate::rules::{
-    Outcome, backward_error, irregular, is_finite, quotient_bound, reciprocal_factor,
+    Outcome, backward_error, irregular, is_finite, last_binade, quotient_bound, reciprocal_factor,
     smallest_safe, unit_scale,
 };
 use crate::tile::{Indexed, Line, Tile, WorkspaceOf};
@@ -187,7 +187,7 @@ pub fn solve<V: Lanes, I: Indexed<Value = V>>(
         let terms = V::select(is_over_noise, size, given);
         let is_real = is_over_noise | size.less(given * V::of(16.0));
         let in_range = smallest_safe::<V>().less(scaled.smaller(unscaled).smaller(size))
-            & is_finite(unscaled.larger_words(size));
+            & unscaled.larger_words(size).less(last_binade());
         sound = sound
             & (tile.everywhere(is_exact)
                 | in_range & is_real & residual.less(terms * most_residual));

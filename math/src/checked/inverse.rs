@@ -4,7 +4,7 @@ use super::{MOST_LOSS, Scaled, blank, probes, scale};
 use crate::group::Group;
 use crate::linalg::{Eliminate, Goal};
 use crate::operand::List;
-use crate::rules::{Outcome, backward_error, is_finite, quotient_bound, smallest_safe};
+use crate::rules::{Outcome, backward_error, last_binade, quotient_bound, smallest_safe};
 use crate::tile::{Indexed, Line, Tile, WorkspaceOf};
 use crate::{Lanes, Mask};
 
@@ -93,7 +93,7 @@ pub fn judge_inverse<V: Lanes, M: Tile<Real = V>>(
     // The error is C Y (ΔB) Y R. The order of the two halves must not show.
     let half = quotient_bound(one.smaller(other), unscaled);
     let loss = (one.larger(other) * half).larger(largest);
-    let in_range = smallest_safe::<V>().less(unscaled) & is_finite(unscaled);
+    let in_range = smallest_safe::<V>().less(unscaled) & unscaled.less(last_binade());
 
     let mut error = backward * loss;
     let mut open = scaled.outcome().is_ok() & in_range;

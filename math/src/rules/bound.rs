@@ -29,7 +29,14 @@ pub fn smallest_safe<V: Lanes>() -> V {
     V::splat(V::Scalar::MIN_POSITIVE / V::Scalar::EPSILON)
 }
 
-/// From 1 to 9/8 times the quotient of two magnitudes, without a division.
+/// The start of the type's last binade.
+#[inline(always)]
+pub fn last_binade<V: Lanes>() -> V {
+    V::splat(V::Scalar::of(2.0) / V::Scalar::MIN_POSITIVE)
+}
+
+/// From 1 to 9/8 times the quotient of two magnitudes, without a division. The divisor must be below
+/// the [`last_binade`].
 #[inline(always)]
 pub fn quotient_bound<V: Lanes>(dividend: V, divisor: V) -> V {
     let scale = unit_scale(divisor);

@@ -10,7 +10,7 @@ mod range;
 mod scale;
 
 pub use bound::{
-    Asymmetry, LIMIT, Sizes, backward_error, irregular, quotient_bound, smallest_safe,
+    Asymmetry, LIMIT, Sizes, backward_error, irregular, last_binade, quotient_bound, smallest_safe,
 };
 pub use exponent::{exponent, power_of_two, times_power_of_two};
 pub use outcome::Outcome;
