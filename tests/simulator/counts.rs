@@ -13,7 +13,7 @@ fn check_traffic<T: Real>(operation: &str, sizes: impl Iterator<Item = usize>, r
     let stream = Stream::new(&device).unwrap();
     for n in sizes {
         let count = match n {
-            ..=8 => 301,
+            ..=8 => 1001,
             9..=32 => 37,
             _ => 2,
         };
@@ -27,6 +27,10 @@ fn check_traffic<T: Real>(operation: &str, sizes: impl Iterator<Item = usize>, r
         let sides =
             [(running.sectors_read, bytes[0], reads), (running.sectors_written, bytes[1], 1.0)];
         for (sectors, bytes, times) in sides {
+            if operation == "invert" {
+                let ratio = (32 * sectors) as f64 / (bytes + count) as f64;
+                assert!((1.0..=1.05).contains(&ratio), "{} n = {n}: {ratio}", T::NAME);
+            }
             // A span that starts within a sector splits one with each access, and a lone status takes one.
             let (moved, most) =
                 (32.0 * sectors as f64, (times + 0.04) * bytes as f64 + 96.0 * count as f64);
