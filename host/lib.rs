@@ -43,7 +43,7 @@ mod task;
 
 pub use batch::{
     AsBatch, AsBatchMut, AsSymmetric, AsSymmetricMut, Batch, LuFactors, Matrix, MixedSizes, Shape,
-    SoaBatch, SymmetricBatch,
+    Shared, SoaBatch, SymmetricBatch,
 };
 pub use batchmat_math::operand::Storage;
 pub use batchmat_math::{Real, Status};

@@ -5,6 +5,7 @@ mod general;
 mod matrices;
 mod mixed;
 mod shape;
+mod shared;
 mod soa;
 mod symmetric;
 
@@ -13,6 +14,7 @@ pub use general::{AsBatch, AsBatchMut, Batch, Matrix};
 pub(crate) use matrices::{Input, Matrices, Output, Target, transpose_each};
 pub use mixed::MixedSizes;
 pub use shape::Shape;
+pub use shared::Shared;
 pub use soa::SoaBatch;
 pub use symmetric::{AsSymmetric, AsSymmetricMut, SymmetricBatch};
 #[cfg(any(feature = "glam", feature = "nalgebra", feature = "ndarray"))]
