@@ -31,6 +31,7 @@ pub mod cuda;
 mod device_info;
 mod engine;
 mod error;
+mod functions;
 #[cfg(any(feature = "glam", feature = "nalgebra", feature = "ndarray"))]
 mod interop;
 mod job;
@@ -50,6 +51,7 @@ pub use batchmat_math::{Real, Status};
 pub use device_info::DeviceInfo;
 pub use engine::{Engine, EngineBuilder, devices};
 pub use error::{Error, Result};
+pub use functions::*;
 pub use options::{Backend, Strategy};
 pub use report::Report;
 pub use simd::SimdLevel;
@@ -62,64 +64,4 @@ pub mod math {
         Checked, Cholesky, Lanes, LogDeterminant, Lu, Mask, Packable, Real, RightSides, SMatrix,
         SVector, Status, SymMatrix, fast, hint, scalar,
     };
-}
-
-use std::sync::LazyLock;
-
-static DEFAULT_ENGINE: LazyLock<Engine> = LazyLock::new(Engine::default);
-
-/// Writes the inverse of each matrix of `a` to `x`.
-///
-/// ```
-/// use batchmat::Batch;
-///
-/// // A flat slice and a run-time n make a batch too.
-/// let (a, mut x) = (vec![2.0f32, 0.0, 0.0, 4.0], vec![0.0; 4]);
-/// batchmat::invert(&Batch::new(&a, 2)?, &mut Batch::new(&mut x, 2)?)?.all_ok()?;
-/// assert_eq!(x, [0.5, 0.0, 0.0, 0.25]);
-/// # Ok::<(), batchmat::Error>(())
-/// ```
-pub fn invert<T: Real>(
-    a: &(impl AsBatch<T> + ?Sized),
-    x: &mut (impl AsBatchMut<T> + ?Sized),
-) -> Result<Report> {
-    DEFAULT_ENGINE.invert(a, x)
-}
-
-/// Replaces each matrix by its inverse.
-pub fn invert_in_place<T: Real>(matrices: &mut (impl AsBatchMut<T> + ?Sized)) -> Result<Report> {
-    DEFAULT_ENGINE.invert_in_place(matrices)
-}
-
-/// As [`Engine::invert_symmetric`], on the default engine.
-pub fn invert_symmetric<T: Real>(
-    a: &(impl AsSymmetric<T> + ?Sized),
-    x: &mut (impl AsSymmetricMut<T> + ?Sized),
-) -> Result<Report> {
-    DEFAULT_ENGINE.invert_symmetric(a, x)
-}
-
-/// As [`Engine::solve`], on the default engine.
-pub fn solve<T: Real>(
-    a: &(impl AsBatch<T> + ?Sized),
-    b: &(impl AsBatch<T> + ?Sized),
-    x: &mut (impl AsBatchMut<T> + ?Sized),
-) -> Result<Report> {
-    DEFAULT_ENGINE.solve(a, b, x)
-}
-
-/// As [`Engine::determinant`], on the default engine.
-pub fn determinant<T: Real>(
-    a: &(impl AsBatch<T> + ?Sized),
-    determinants: &mut [T],
-) -> Result<Report> {
-    DEFAULT_ENGINE.determinant(a, determinants)
-}
-
-/// As [`Engine::log_determinant`], on the default engine.
-pub fn log_determinant<T: Real>(
-    a: &(impl AsBatch<T> + ?Sized),
-    signs_and_logs: &mut [[T; 2]],
-) -> Result<Report> {
-    DEFAULT_ENGINE.log_determinant(a, signs_and_logs)
 }

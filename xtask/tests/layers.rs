@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 /// Each module may name those of earlier layers. The others, such as `batch`, are in the first.
-const LAYERS: [&[&str]; 7] = [
+const LAYERS: [&[&str]; 8] = [
     &["simd", "precision"],
     &["cuda::driver"],
     &["blas"],
@@ -12,6 +12,7 @@ const LAYERS: [&[&str]; 7] = [
     &["blas2"],
     &["cpu", "cuda"],
     &["engine"],
+    &["functions"],
 ];
 
 fn layer(path: &str) -> usize {

@@ -1,0 +1,66 @@
+//! The calls of an [`Engine`], as functions on one with the default settings.
+
+use crate::*;
+use std::sync::LazyLock;
+
+pub(crate) static DEFAULT_ENGINE: LazyLock<Engine> = LazyLock::new(Engine::default);
+
+/// Writes a function for each call. Its result is a [`Report`], unless another is given.
+macro_rules! functions {
+    (@result) => { Report };
+    (@result $result:ty) => { $result };
+    ($($(#[$more:meta])* $name:ident($($argument:ident: $type:ty),*) $(-> $result:ty)?;)*) => {$(
+        #[doc = concat!("As [`Engine::", stringify!($name), "`], on the default engine.")]
+        $(#[$more])*
+        pub fn $name<T: Real>($($argument: $type),*) -> Result<functions!(@result $($result)?)> {
+            DEFAULT_ENGINE.$name($($argument),*)
+        }
+    )*};
+}
+
+functions! {
+    ///
+    /// ```
+    /// use batchmat::Batch;
+    ///
+    /// // A flat slice and a run-time n make a batch too.
+    /// let (a, mut x) = (vec![2.0f32, 0.0, 0.0, 4.0], vec![0.0; 4]);
+    /// batchmat::invert(&Batch::new(&a, 2)?, &mut Batch::new(&mut x, 2)?)?.all_ok()?;
+    /// assert_eq!(x, [0.5, 0.0, 0.0, 0.25]);
+    /// # Ok::<(), batchmat::Error>(())
+    /// ```
+    invert(a: &(impl AsBatch<T> + ?Sized), x: &mut (impl AsBatchMut<T> + ?Sized));
+    invert_in_place(matrices: &mut (impl AsBatchMut<T> + ?Sized));
+    invert_symmetric(a: &(impl AsSymmetric<T> + ?Sized), x: &mut (impl AsSymmetricMut<T> + ?Sized));
+    invert_symmetric_in_place(matrices: &mut (impl AsSymmetricMut<T> + ?Sized));
+    invert_soa(a: &SoaBatch<T>, x: &mut SoaBatch<T>);
+    invert_soa_in_place(matrices: &mut SoaBatch<T>);
+
+    solve(
+        a: &(impl AsBatch<T> + ?Sized),
+        b: &(impl AsBatch<T> + ?Sized),
+        x: &mut (impl AsBatchMut<T> + ?Sized)
+    );
+    factor(a: &(impl AsBatch<T> + ?Sized)) -> (LuFactors<T>, Report);
+    solve_factored(
+        factors: &LuFactors<T>,
+        b: &(impl AsBatch<T> + ?Sized),
+        x: &mut (impl AsBatchMut<T> + ?Sized)
+    );
+    determinant(a: &(impl AsBatch<T> + ?Sized), determinants: &mut [T]);
+    log_determinant(a: &(impl AsBatch<T> + ?Sized), signs_and_logs: &mut [[T; 2]]);
+
+    multiply(
+        a: &(impl AsBatch<T> + ?Sized),
+        b: &(impl AsBatch<T> + ?Sized),
+        product: &mut (impl AsBatchMut<T> + ?Sized)
+    );
+    similarity(
+        a: &(impl AsBatch<T> + ?Sized),
+        s: &(impl AsSymmetric<T> + ?Sized),
+        result: &mut (impl AsSymmetricMut<T> + ?Sized)
+    );
+
+    invert_mixed(sizes: &MixedSizes, a: &[T], x: &mut [T]);
+    invert_mixed_in_place(sizes: &MixedSizes, matrices: &mut [T]);
+}
