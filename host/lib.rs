@@ -61,7 +61,7 @@ pub mod math {
     #[cfg(target_has_atomic = "64")]
     pub use batchmat_math::{Atomic, AtomicValue};
     pub use batchmat_math::{
-        Checked, Cholesky, Lanes, LogDeterminant, Lu, Mask, Packable, Real, RightSides, SMatrix,
-        SVector, Status, SymMatrix, fast, hint, scalar,
+        Checked, Checks, Cholesky, Item, Lanes, LogDeterminant, Lu, Mask, Number, Packable, Real,
+        RightSides, SMatrix, SVector, Status, SymMatrix, fast, hint, item, scalar, select,
     };
 }

@@ -2,7 +2,7 @@
 #![no_std]
 #![cfg_attr(target_arch = "nvptx64", feature(asm_experimental_arch, core_float_math))]
 
-#[cfg(feature = "std")]
+#[cfg(all(feature = "std", not(any(target_os = "none", target_os = "cuda"))))]
 extern crate std;
 
 #[cfg(target_arch = "nvptx64")]
@@ -16,6 +16,7 @@ mod factor;
 pub mod fast;
 pub mod hint;
 mod index;
+mod item;
 mod matrix;
 pub mod scalar;
 mod status;
@@ -51,9 +52,13 @@ pub mod blas;
 #[cfg(target_has_atomic = "64")]
 pub use atomic::{Atomic, AtomicValue};
 pub use element::{Lanes, Mask, Real};
-pub use factor::{Checked, Cholesky, LogDeterminant, Lu, RightSides};
+pub use factor::{Checked, Checks, Cholesky, LogDeterminant, Lu, RightSides};
+pub use item::{Item, Number, select};
 pub use matrix::{Packable, SMatrix, SVector, SymMatrix};
 pub use status::Status;
+
+#[doc(hidden)]
+pub use bytemuck;
 
 /// The folder of this crate's source, for the build script that compiles it to PTX.
 #[doc(hidden)]

@@ -1,4 +1,4 @@
-//! SIMD vectors: the arithmetic of [`Lanes`], and the data movement that the kernels need.
+//! SIMD vectors: the arithmetic of [`Number`], and the data movement that the kernels need.
 
 #[cfg(target_arch = "aarch64")]
 pub mod arm;
@@ -8,7 +8,7 @@ mod wrap;
 pub mod x86;
 
 use super::unroll;
-use batchmat_math::{Lanes, Real};
+use batchmat_math::{Number, Real};
 
 /// Evaluates `$work` inside the unsafe [`Vector::with_features`] of `$vector`.
 macro_rules! with_features {
@@ -26,9 +26,9 @@ pub const MAX_LEN: usize = 16;
 
 /// A vector of one instruction set, laid out as its lanes.
 ///
-/// Its methods execute those instructions. That is sound because the types are private to the back
-/// end, whose only way to reach them is through the unsafe [`Vector::with_features`].
-pub trait Vector: Lanes {
+/// Its methods execute those instructions. That is sound because users cannot name the types, and the
+/// back end's only way to reach them is through the unsafe [`Vector::with_features`].
+pub trait Vector: Number {
     /// The shortest vector of the instruction set, whose operations take the least time.
     type Narrow: Vector<Scalar = Self::Scalar>;
     /// The vector of `f64` that is as long.

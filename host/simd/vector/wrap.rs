@@ -15,15 +15,20 @@ macro_rules! wrap {
         pub struct $mask_name(<$vector as fearless_simd::SimdBase<$token>>::Mask);
 
         const _: () = {
-            use batchmat_math::{Lanes, Mask};
+            use batchmat_math::{Lanes, Mask, Packable};
             use fearless_simd::prelude::*;
-            use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
-            use $crate::simd::vector::wrap::{forward, operators};
+            use std::ops::*;
+            use $crate::simd::vector::wrap::{assignments, forward, operators};
 
             // SAFETY: it is an array of floats, and a token of no size.
             unsafe impl bytemuck::Zeroable for $name {}
             // SAFETY: as above.
             unsafe impl bytemuck::Pod for $name {}
+
+            // SAFETY: it is half as long, and bytes need no alignment.
+            unsafe impl Packable for $name {
+                type Half = [u8; size_of::<$vector>() / 2];
+            }
 
             #[inline(always)]
             fn token() -> $token {
@@ -32,6 +37,8 @@ macro_rules! wrap {
             }
 
             operators!($name: Add::add(b), Sub::sub(b), Mul::mul(b), Div::div(b), Neg::neg());
+            assignments!($name: AddAssign::add_assign = add, SubAssign::sub_assign = sub);
+            assignments!($name: MulAssign::mul_assign = mul, DivAssign::div_assign = div);
             operators!($mask_name: BitAnd::bitand(b), BitOr::bitor(b), Not::not());
 
             impl Mask for $mask_name {
@@ -45,6 +52,10 @@ macro_rules! wrap {
                 type Scalar = $float;
                 type Mask = $mask_name;
 
+                #[inline(always)]
+                fn dispatch<R>(work: impl FnOnce() -> R) -> R {
+                    token().vectorize(work)
+                }
                 #[inline(always)]
                 fn splat(value: $float) -> Self {
                     Self(<$vector>::splat(token(), value))
@@ -142,4 +153,15 @@ macro_rules! operators {
     )*};
 }
 
-pub(super) use {forward, operators, wrap};
+macro_rules! assignments {
+    ($name:ident: $($operator:ident::$method:ident = $plain:ident),*) => {$(
+        impl $operator for $name {
+            #[inline(always)]
+            fn $method(&mut self, other: Self) {
+                *self = self.$plain(other);
+            }
+        }
+    )*};
+}
+
+pub(super) use {assignments, forward, operators, wrap};

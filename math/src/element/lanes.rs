@@ -68,6 +68,14 @@ pub trait Lanes:
     /// The bit pattern, shifted away from the sign, with zeros coming in.
     fn shift_bits_right(self, places: u32) -> Self;
 
+    /// Calls `work`, which must be inlined, in a function that may use this type's instructions,
+    /// whatever the program was compiled for.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn dispatch<R>(work: impl FnOnce() -> R) -> R {
+        work()
+    }
+
     /// [`Lanes::select`] for a result that is stored where `no` came from.
     ///
     /// The compiler turns such a select into a masked store, which some CPUs run slowly.

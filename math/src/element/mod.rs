@@ -1,9 +1,11 @@
 //! The numbers that algorithms work on: scalars, SIMD vectors, and pairs of either.
 
+mod dispatch;
 mod lanes;
 mod pair;
 mod real;
 
+pub(crate) use dispatch::dispatch;
 pub use lanes::{Lanes, Mask};
 pub use pair::Pair;
 pub use real::Real;

@@ -67,7 +67,7 @@ macro_rules! exact {
     ($float:ident::$method:ident / $libm:ident ($($argument:expr),*)) => {
         core::cfg_select! {
             target_arch = "nvptx64" => { core::$float::math::$method($($argument),*) }
-            feature = "std" => { $float::$method($($argument),*) }
+            all(feature = "std", not(target_os = "none")) => { $float::$method($($argument),*) }
             _ => { libm::Libm::<$float>::$libm($($argument),*) }
         }
     };
@@ -114,6 +114,10 @@ macro_rules! real {
             type Scalar = Self;
             type Mask = bool;
 
+            #[inline(always)]
+            fn dispatch<R>(work: impl FnOnce() -> R) -> R {
+                super::dispatch::with_fused_instructions(work)
+            }
             #[inline(always)]
             fn splat(value: Self) -> Self {
                 value

@@ -3,13 +3,14 @@
 use super::{Checked, settle};
 use crate::careful::Question;
 use crate::checked;
+use crate::element::dispatch;
 use crate::op::{Algorithm, Op, Problem};
 use crate::operand::{Operand, Storage};
 use crate::rules::LIMIT;
 use crate::tile::{Lanewise, Line, Square};
-use crate::{Real, SMatrix, SymMatrix};
+use crate::{Checks, Number, SMatrix, SymMatrix};
 
-impl<T: Real, const N: usize> SMatrix<T, N, N> {
+impl<T: Number, const N: usize> SMatrix<T, N, N> {
     /// The inverse, by scaled Gauss-Jordan elimination with partial pivoting.
     ///
     /// Up to N = 32 it has the bits of the batched inverse.
@@ -23,12 +24,7 @@ impl<T: Real, const N: usize> SMatrix<T, N, N> {
     /// ```
     #[inline(always)]
     pub fn inverse(&self) -> Checked<Self, T> {
-        let tile = Lanewise::<T, N>::new(N);
-        let mut work = tile.workspace();
-        work.matrix = Square(*self.as_array());
-        let outcome = checked::invert_indexed(tile, &mut work, T::of(LIMIT), |i, j| self[(i, j)]);
-        let value = if outcome.failed() { Self::repeat(T::NAN) } else { Self::new(work.matrix.0) };
-        settle(Checked { value, outcome }, Question::Inverse, (self, ()), Operand::general(N, N))
+        dispatch!(T, invert(self))
     }
 
     /// The inverse of a matrix that should be symmetric. It is [`WrongKind`] if it is not.
@@ -36,21 +32,31 @@ impl<T: Real, const N: usize> SMatrix<T, N, N> {
     /// [`WrongKind`]: crate::Status::WrongKind
     #[inline(always)]
     pub fn symmetric_inverse(&self) -> Checked<SymMatrix<T, N>, T> {
-        invert_symmetric(self, self.as_slice(), Storage::Full)
+        dispatch!(T, invert_symmetric(self, self.as_slice(), Storage::Full))
     }
 }
 
-impl<T: Real, const N: usize> SymMatrix<T, N> {
+impl<T: Number, const N: usize> SymMatrix<T, N> {
     /// The inverse, by LDLᵀ if the matrix is positive definite, and else as a general one.
     #[inline(always)]
     pub fn inverse(&self) -> Checked<Self, T> {
-        invert_symmetric(&self.to_matrix(), self.as_slice(), Storage::Packed)
+        dispatch!(T, invert_symmetric(&self.to_matrix(), self.as_slice(), Storage::Packed))
     }
+}
+
+#[inline(always)]
+fn invert<T: Number, const N: usize>(a: &SMatrix<T, N, N>) -> Checked<SMatrix<T, N, N>, T> {
+    let tile = Lanewise::<T, N>::new(N);
+    let mut work = tile.workspace();
+    work.matrix = Square(*a.as_array());
+    let outcome = checked::invert_indexed(tile, &mut work, T::of(LIMIT), |i, j| a[(i, j)]);
+    let fast = Checks { value: (), outcome }.with(SMatrix::new(work.matrix.0));
+    settle(fast, Question::Inverse, (a, ()), Operand::general(N, N))
 }
 
 /// `entries` are those of `matrix` in `storage`.
 #[inline(always)]
-fn invert_symmetric<T: Real, const N: usize>(
+fn invert_symmetric<T: Number, const N: usize>(
     matrix: &SMatrix<T, N, N>,
     entries: &[T],
     storage: Storage,

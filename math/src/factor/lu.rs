@@ -4,11 +4,12 @@ use super::right_sides::solve_each;
 use super::{Checked, RightSides, settle};
 use crate::careful::Question;
 use crate::checked::{self, Factored};
+use crate::element::dispatch;
 use crate::linalg::Eliminate;
 use crate::operand::Operand;
 use crate::rules::LIMIT;
 use crate::tile::{Lanewise, Square, WorkspaceOf};
-use crate::{Real, SMatrix, Status, SymMatrix};
+use crate::{Item, Number, Real, SMatrix, Status, SymMatrix};
 
 /// The LU factors of a matrix, with partial pivoting, scaled as the inverse is.
 ///
@@ -21,7 +22,7 @@ use crate::{Real, SMatrix, Status, SymMatrix};
 /// # Ok::<(), batchmat_math::Status>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
-pub struct Lu<T: Real, const N: usize> {
+pub struct Lu<T: Number, const N: usize> {
     /// For residuals, and for the careful path.
     matrix: SMatrix<T, N, N>,
     work: WorkspaceOf<Lanewise<T, N>>,
@@ -38,7 +39,14 @@ pub struct LogDeterminant<T> {
     pub log_abs: T,
 }
 
-impl<T: Real, const N: usize> Lu<T, N> {
+// SAFETY: it is two numbers.
+unsafe impl<T: Number> bytemuck::Zeroable for LogDeterminant<T> {}
+// SAFETY: as above.
+unsafe impl<T: Number> bytemuck::Pod for LogDeterminant<T> {}
+// SAFETY: as above.
+unsafe impl<T: Number> Item<T> for LogDeterminant<T> {}
+
+impl<T: Number, const N: usize> Lu<T, N> {
     #[inline(always)]
     fn new(matrix: SMatrix<T, N, N>) -> Self {
         let tile = Lanewise::<T, N>::new(N);
@@ -46,12 +54,6 @@ impl<T: Real, const N: usize> Lu<T, N> {
         work.matrix = Square(*matrix.as_array());
         let factored = checked::factor(tile, &mut work, T::of(LIMIT), |i, j| matrix[(i, j)]);
         Self { matrix, work, factored }
-    }
-
-    /// The status that every solve starts from. A singular matrix is never ok.
-    #[inline(always)]
-    pub fn status(&self) -> Status {
-        regularity(&self.matrix, self.factored).status()
     }
 
     /// A bound on a solve's error in the scaled units. Each solve has its own, in the user's.
@@ -63,6 +65,11 @@ impl<T: Real, const N: usize> Lu<T, N> {
     /// The x with A x = `b`, for a vector or for each column of a matrix.
     #[inline(always)]
     pub fn solve<B: RightSides<T, N>>(&self, b: &B) -> Checked<B, T> {
+        dispatch!(T, self.substitute(b))
+    }
+
+    #[inline(always)]
+    fn substitute<B: RightSides<T, N>>(&self, b: &B) -> Checked<B, T> {
         let tile = Lanewise::<T, N>::new(N);
         solve_each(
             &self.matrix,
@@ -84,6 +91,11 @@ impl<T: Real, const N: usize> Lu<T, N> {
     /// The determinant. It has the statuses of an inverse, and keeps its value when it is flagged.
     #[inline(always)]
     pub fn determinant(&self) -> Checked<T, T> {
+        dispatch!(T, self.plain_determinant())
+    }
+
+    #[inline(always)]
+    fn plain_determinant(&self) -> Checked<T, T> {
         let Checked { value: [value, _], outcome } = self.judge(Question::Determinant);
         Checked { value, outcome }
     }
@@ -91,6 +103,11 @@ impl<T: Real, const N: usize> Lu<T, N> {
     /// The determinant's sign and logarithm, which never leave the type's range.
     #[inline(always)]
     pub fn log_determinant(&self) -> Checked<LogDeterminant<T>, T> {
+        dispatch!(T, self.logarithm())
+    }
+
+    #[inline(always)]
+    fn logarithm(&self) -> Checked<LogDeterminant<T>, T> {
         let Checked { value: [sign, log_abs], outcome } = self.judge(Question::LogDeterminant);
         Checked { value: LogDeterminant { sign, log_abs }, outcome }
     }
@@ -105,42 +122,50 @@ impl<T: Real, const N: usize> Lu<T, N> {
     }
 }
 
+impl<T: Real, const N: usize> Lu<T, N> {
+    /// The status that every solve starts from. A singular matrix is never ok.
+    #[inline(always)]
+    pub fn status(&self) -> Status {
+        regularity(&self.matrix, self.factored).status()
+    }
+}
+
 /// The outcome of the factors of `matrix`.
 #[inline(always)]
-pub(super) fn regularity<T: Real, const N: usize>(
+pub(super) fn regularity<T: Number, const N: usize>(
     matrix: &SMatrix<T, N, N>,
     factored: Factored<T>,
 ) -> Checked<(), T> {
-    let outcome = factored.outcome(T::ONE, T::of(LIMIT));
+    let outcome = factored.outcome(T::of(1.0), T::of(LIMIT));
     settle(Checked { value: (), outcome }, Question::Regularity, (matrix, ()), Operand::NONE)
 }
 
 /// The methods that factor a square matrix for one use.
 macro_rules! through_lu {
     ($type:ty) => {
-        impl<T: Real, const N: usize> $type {
+        impl<T: Number, const N: usize> $type {
             /// The LU factors, to use more than once.
             #[inline(always)]
             pub fn lu(&self) -> Lu<T, N> {
-                Lu::new((*self).into())
+                dispatch!(T, Lu::new((*self).into()))
             }
 
             /// As [`Lu::solve`].
             #[inline(always)]
             pub fn solve<B: RightSides<T, N>>(&self, b: &B) -> Checked<B, T> {
-                self.lu().solve(b)
+                dispatch!(T, Lu::new((*self).into()).substitute(b))
             }
 
             /// As [`Lu::determinant`].
             #[inline(always)]
             pub fn determinant(&self) -> Checked<T, T> {
-                self.lu().determinant()
+                dispatch!(T, Lu::new((*self).into()).plain_determinant())
             }
 
             /// As [`Lu::log_determinant`].
             #[inline(always)]
             pub fn log_determinant(&self) -> Checked<LogDeterminant<T>, T> {
-                self.lu().log_determinant()
+                dispatch!(T, Lu::new((*self).into()).logarithm())
             }
         }
     };

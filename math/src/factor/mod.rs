@@ -7,7 +7,7 @@ mod lu;
 mod right_sides;
 mod settle;
 
-pub use checked::Checked;
+pub use checked::{Checked, Checks};
 pub use cholesky::Cholesky;
 pub use lu::{LogDeterminant, Lu};
 pub use right_sides::RightSides;

@@ -6,7 +6,7 @@ use crate::checked::{self, Factored};
 use crate::operand::Operand;
 use crate::rules::LIMIT;
 use crate::tile::{Lanewise, Line, WorkspaceOf};
-use crate::{Real, SMatrix, SVector};
+use crate::{Item, Number, SMatrix, SVector};
 
 mod sealed {
     /// The type is exactly its entries, row by row.
@@ -17,14 +17,14 @@ mod sealed {
 use sealed::Sealed;
 
 /// What a solve takes and returns: a vector, or a matrix whose columns are vectors.
-pub trait RightSides<T, const N: usize>: Copy + Sealed<T> {}
+pub trait RightSides<T, const N: usize>: Item<T> + Sealed<T> {}
 
-impl<T: Copy, const N: usize> RightSides<T, N> for SVector<T, N> {}
-impl<T: Copy, const N: usize, const K: usize> RightSides<T, N> for SMatrix<T, N, K> {}
+impl<T: Number, const N: usize> RightSides<T, N> for SVector<T, N> {}
+impl<T: Number, const N: usize, const K: usize> RightSides<T, N> for SMatrix<T, N, K> {}
 
 /// Solves for each column of `b` with the factors of `a`, which `substitute` applies.
 #[inline(always)]
-pub(super) fn solve_each<T: Real, const N: usize, B: RightSides<T, N>>(
+pub(super) fn solve_each<T: Number, const N: usize, B: RightSides<T, N>>(
     a: &SMatrix<T, N, N>,
     (mut work, factored): (WorkspaceOf<Lanewise<T, N>>, Factored<T>),
     b: B,
