@@ -38,6 +38,7 @@ mod job;
 mod memory;
 mod options;
 mod precision;
+mod range;
 mod report;
 mod simd;
 mod task;

@@ -114,6 +114,11 @@ impl<T: Real, const R: usize, const C: usize> Matrix<T> for [[T; C]; R] {
     const COLUMNS: usize = C;
 }
 
+impl<T: Real, const N: usize> Matrix<T> for [T; N] {
+    const ROWS: usize = N;
+    const COLUMNS: usize = 1;
+}
+
 impl<T: Real, const R: usize, const C: usize> Matrix<T> for SMatrix<T, R, C> {
     const ROWS: usize = R;
     const COLUMNS: usize = C;

@@ -2,10 +2,11 @@
 
 use super::Layout;
 use super::region::{Place, Region};
-use crate::{Error, Result, Shape};
+use crate::range::within;
+use crate::{Result, Shape};
 use bytemuck::Pod;
 use std::marker::PhantomData;
-use std::ops::{Bound, Range, RangeBounds};
+use std::ops::RangeBounds;
 
 /// The access of a [`View`] that only reads. Such views are `Copy`, and may overlap.
 #[derive(Clone, Copy, Debug)]
@@ -162,23 +163,5 @@ impl<'a, T: Pod, A> View<'a, T, A> {
     /// The columns before `index`, and the rest.
     pub fn split_columns(self, index: usize) -> Result<(Self, Self)> {
         Ok((Self::of(self.region).columns(..index)?, self.columns(index..)?))
-    }
-}
-
-fn within(name: &'static str, range: impl RangeBounds<usize>, len: usize) -> Result<Range<usize>> {
-    let start = match range.start_bound() {
-        Bound::Included(&start) => start,
-        Bound::Excluded(&before) => before.saturating_add(1),
-        Bound::Unbounded => 0,
-    };
-    let end = match range.end_bound() {
-        Bound::Included(&last) => last.saturating_add(1),
-        Bound::Excluded(&end) => end,
-        Bound::Unbounded => len,
-    };
-    if start <= end && end <= len {
-        Ok(start..end)
-    } else {
-        Err(Error::ViewRange { name, start, end, len })
     }
 }

@@ -1,7 +1,13 @@
 //! Batches of matrices in device memory.
 
-use super::{Device, DeviceBuffer};
-use crate::{AsBatch, AsBatchMut, Error, Real, Result, Shape, SoaBatch};
+use super::batch_slice::Arranged;
+use super::host_batch::{HostBatch, HostBatchMut};
+use super::{
+    AsDeviceBatch, AsDeviceBatchMut, AsDeviceSlice, AsDeviceSliceMut, Device, DeviceBatchSlice,
+    DeviceBatchSliceMut, DeviceBuffer,
+};
+use crate::{Error, Real, Result, Shape, SoaBatch};
+use std::ops::RangeBounds;
 
 /// Matrices in a [`DeviceBuffer`]: row-major and end to end, or a structure of arrays.
 ///
@@ -40,19 +46,16 @@ impl<T: Real> DeviceBatch<T> {
         Self::new(DeviceBuffer::zeroed(device, shape.len())?, shape.rows, shape.columns)
     }
 
-    /// A row-major copy of a batch in host memory.
-    pub fn from_host(device: &Device, batch: &(impl AsBatch<T> + ?Sized)) -> Result<Self> {
-        let batch = batch.batch_input()?;
+    /// A row-major copy of a batch in host memory. A packed symmetric matrix becomes a column.
+    pub fn from_host<K>(device: &Device, batch: &(impl HostBatch<T, K> + ?Sized)) -> Result<Self> {
+        let batch = batch.stored_input()?;
         let Shape { rows, columns, .. } = batch.shape;
         Self::new(DeviceBuffer::from_slice(device, &batch.into_rows()?)?, rows, columns)
     }
 
     /// Copies a row-major batch to host memory, after waiting for the work that writes it.
-    pub fn copy_to_host(&self, batch: &mut (impl AsBatchMut<T> + ?Sized)) -> Result<()> {
-        self.expect_order("source", false)?;
-        let batch = batch.batch_output()?;
-        batch.shape.expect("destination", self.shape)?;
-        batch.fill_rows(|rows| self.buffer.copy_to_slice(rows))
+    pub fn copy_to_host<K>(&self, batch: &mut (impl HostBatchMut<T, K> + ?Sized)) -> Result<()> {
+        self.as_device_batch().copy_to_host(batch)
     }
 
     /// Sees `buffer` as `count` n x n matrices in the order of a [`SoaBatch`].
@@ -81,7 +84,7 @@ impl<T: Real> DeviceBatch<T> {
 
     /// Copies a structure of arrays to host memory, after waiting for the work that writes it.
     pub fn copy_to_soa(&self, batch: &mut SoaBatch<T>) -> Result<()> {
-        self.expect_order("source", true)?;
+        self.as_device_batch().0.expect_order("source", true)?;
         batch.shape().expect("destination", self.shape)?;
         self.buffer.copy_to_slice(batch.as_mut_slice())
     }
@@ -111,19 +114,30 @@ impl<T: Real> DeviceBatch<T> {
         self.buffer
     }
 
-    /// Checks the order and shape of the argument called `name`, and that its buffer still fits them.
-    pub(super) fn expect(&self, name: &'static str, shape: Shape, soa: bool) -> Result<()> {
-        self.expect_order(name, soa)?;
-        self.shape.expect(name, shape)?;
-        let stored = if soa { shape.in_whole_tiles() } else { shape };
-        Error::expect_length(name, self.buffer.len(), stored.len())
+    /// The matrices in `range`, to read. In a structure of arrays they must be whole tiles.
+    pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<DeviceBatchSlice<'_, T>> {
+        self.as_device_batch().0.slice(range).map(DeviceBatchSlice::of)
     }
 
-    fn expect_order(&self, name: &'static str, soa: bool) -> Result<()> {
-        match (self.is_soa, soa) {
-            (false, true) => Err(Error::NotSoa { name }),
-            (true, false) => Err(Error::UnexpectedSoa { name }),
-            _ => Ok(()),
-        }
+    /// The same, to write.
+    pub fn slice_mut(
+        &mut self,
+        range: impl RangeBounds<usize>,
+    ) -> Result<DeviceBatchSliceMut<'_, T>> {
+        self.as_device_batch_mut().0.slice_mut(range).map(DeviceBatchSliceMut::of)
+    }
+}
+
+impl<T: Real> AsDeviceBatch<T> for DeviceBatch<T> {
+    fn as_device_batch(&self) -> DeviceBatchSlice<'_, T> {
+        let elements = self.buffer.as_device_slice();
+        DeviceBatchSlice::of(Arranged { elements, shape: self.shape, is_soa: self.is_soa })
+    }
+}
+
+impl<T: Real> AsDeviceBatchMut<T> for DeviceBatch<T> {
+    fn as_device_batch_mut(&mut self) -> DeviceBatchSliceMut<'_, T> {
+        let elements = self.buffer.as_device_slice_mut();
+        DeviceBatchSliceMut::of(Arranged { elements, shape: self.shape, is_soa: self.is_soa })
     }
 }

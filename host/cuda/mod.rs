@@ -20,6 +20,9 @@
 //! # Ok::<(), batchmat::Error>(())
 //! ```
 //!
+//! A call takes any count up to the plan's, and any [`AsDeviceBatch`]: a range of a batch, or a
+//! buffer of matrices.
+//!
 //! Each buffer remembers the streams that use it. Another stream that needs it waits on the device;
 //! host access and dropping wait on the host. So queued work never sees freed or half-written
 //! memory. Every call leaves the calling thread's current CUDA context as it found it.
@@ -28,17 +31,23 @@
 //! Calls on them, or on our own, can be [captured in a CUDA graph](Stream#cuda-graphs).
 
 mod batch;
+mod batch_slice;
 pub(crate) mod driver;
+mod host_batch;
 mod launcher;
 mod pipeline;
 mod plan;
 mod staging;
 
 pub use batch::DeviceBatch;
-pub use driver::{
-    Argument, Device, DeviceBuffer, DeviceValue, Event, Kernel, Launch, Module, PinnedBuffer,
-    Stream,
+pub use batch_slice::{
+    AsDeviceBatch, AsDeviceBatchMut, DeviceBatchSlice, DeviceBatchSliceMut, DeviceMatrix,
 };
+pub use driver::{
+    Argument, AsDeviceSlice, AsDeviceSliceMut, Device, DeviceBuffer, DeviceSlice, DeviceSliceMut,
+    DeviceValue, Event, Kernel, Launch, Module, PinnedBuffer, Stream,
+};
+pub use host_batch::{HostBatch, HostBatchMut};
 pub use plan::{
     DeterminantPlan, DeviceLuFactors, InvertPlan, MixedInvertPlan, MultiplyPlan, Outcomes,
     SimilarityPlan, SolvePlan,

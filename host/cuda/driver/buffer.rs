@@ -1,14 +1,13 @@
 //! Device memory.
 
-use super::Device;
-use super::ffi::{self, CUstream, During};
+use super::ffi::During;
+use super::slice::{Allocation, Memory};
 use super::usage::{Usage, Use};
+use super::{AsDeviceSlice, AsDeviceSliceMut, Device, DeviceSlice, DeviceSliceMut};
 use crate::{Error, Result};
 use bytemuck::{NoUninit, Zeroable};
 use std::marker::PhantomData;
-use std::ptr;
-
-type Allocation = cust::memory::DeviceBuffer<u8>;
+use std::ops::RangeBounds;
 
 /// Plain data that buffers can hold: numbers, matrices, statuses, and any `bytemuck::Pod` type.
 pub trait DeviceValue: NoUninit + Zeroable + Send + Sync {}
@@ -24,12 +23,9 @@ pub(super) fn bytes_of<T>(len: usize) -> usize {
 /// An array in a device's memory. Before it frees that, it waits for the work that uses it.
 #[derive(Debug)]
 pub struct DeviceBuffer<T> {
-    /// `None` if it is borrowed.
-    memory: Option<Allocation>,
+    memory: Memory,
     address: u64,
     len: usize,
-    usage: Usage,
-    device: Device,
     values: PhantomData<T>,
 }
 
@@ -37,11 +33,8 @@ impl<T: DeviceValue> DeviceBuffer<T> {
     /// `len` values whose bytes are all zero.
     pub fn zeroed(device: &Device, len: usize) -> Result<Self> {
         // SAFETY: it is filled before it is returned.
-        let buffer = unsafe { Self::uninitialized(device, len)? };
-        buffer.transfer(buffer.writing(), "clearing device memory", |bytes, on| {
-            // SAFETY: the buffer has `bytes`.
-            unsafe { ffi::cuMemsetD8Async(buffer.address, 0, bytes, on) }
-        })?;
+        let mut buffer = unsafe { Self::uninitialized(device, len)? };
+        buffer.as_device_slice_mut().clear()?;
         Ok(buffer)
     }
 
@@ -83,57 +76,24 @@ impl<T: DeviceValue> DeviceBuffer<T> {
         Ok(Self::of(device, Some(memory), address, len))
     }
 
-    fn of(device: &Device, memory: Option<Allocation>, address: u64, len: usize) -> Self {
+    fn of(device: &Device, allocation: Option<Allocation>, address: u64, len: usize) -> Self {
         let (usage, device) = (Usage::new(device.context()), device.clone());
-        Self { memory, address, len, usage, device, values: PhantomData }
+        Self { memory: Memory { allocation, usage, device }, address, len, values: PhantomData }
     }
 
     /// Overwrites the buffer, after waiting for the work that uses it.
     pub fn copy_from_slice(&mut self, values: &[T]) -> Result<()> {
-        Error::expect_length("source", values.len(), self.len)?;
-        self.transfer(self.writing(), "copying to the device", |bytes, on| {
-            // SAFETY: both sides have `bytes`.
-            unsafe { ffi::cuMemcpyHtoDAsync_v2(self.address, values.as_ptr().cast(), bytes, on) }
-        })
+        self.as_device_slice_mut().copy_from_slice(values)
     }
 
     /// Reads the buffer, after waiting for the work that writes it.
     pub fn copy_to_slice(&self, values: &mut [T]) -> Result<()> {
-        Error::expect_length("destination", values.len(), self.len)?;
-        self.transfer(self.reading(), "copying from the device", |bytes, on| {
-            // SAFETY: both sides have `bytes`, and the buffer holds valid values.
-            unsafe {
-                ffi::cuMemcpyDtoHAsync_v2(values.as_mut_ptr().cast(), self.address, bytes, on)
-            }
-        })
+        self.as_device_slice().copy_to_slice(values)
     }
 
     /// Reads the buffer, after waiting for the work that writes it.
     pub fn to_vec(&self) -> Result<Vec<T>> {
-        let mut values = bytemuck::zeroed_vec(self.len);
-        self.copy_to_slice(&mut values)?;
-        Ok(values)
-    }
-
-    /// Has `call` queue work on the whole buffer, and waits until that is done.
-    fn transfer(
-        &self,
-        access: Use<'_>,
-        step: &'static str,
-        call: impl FnOnce(usize, CUstream) -> ffi::Code,
-    ) -> Result<()> {
-        access.wait()?;
-        let bytes = bytes_of::<T>(self.len);
-        if bytes == 0 {
-            return Ok(());
-        }
-        // The owner of borrowed memory may count on the default stream to order its own work.
-        let is_borrowed = self.memory.is_none();
-        let stream = if is_borrowed { ptr::null_mut() } else { self.device.transfers().raw() };
-        let _current = self.device.enter()?;
-        call(bytes, stream).during(step)?;
-        // SAFETY: the device keeps its stream alive, and null is the default stream.
-        unsafe { ffi::cuStreamSynchronize(stream) }.during(step)
+        self.as_device_slice().to_vec()
     }
 }
 
@@ -150,7 +110,7 @@ impl<T> DeviceBuffer<T> {
 
     /// The device that holds it.
     pub fn device(&self) -> &Device {
-        &self.device
+        &self.memory.device
     }
 
     /// The device address, a `CUdeviceptr`. The buffer knows nothing of work queued on that.
@@ -158,17 +118,35 @@ impl<T> DeviceBuffer<T> {
         self.address
     }
 
+    /// The values in `range`, to read.
+    pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<DeviceSlice<'_, T>> {
+        self.as_device_slice().slice(range)
+    }
+
+    /// The values in `range`, to write.
+    pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<DeviceSliceMut<'_, T>> {
+        self.as_device_slice_mut().slice_mut(range)
+    }
+
     pub(in crate::cuda) fn reading(&self) -> Use<'_> {
-        self.usage.reading()
+        self.memory.usage.reading()
     }
 
     pub(in crate::cuda) fn writing(&self) -> Use<'_> {
-        self.usage.writing()
+        self.memory.usage.writing()
     }
 }
 
-impl<T> Drop for DeviceBuffer<T> {
-    fn drop(&mut self) {
-        self.usage.release(self.memory.take());
+impl<T> AsDeviceSlice<T> for DeviceBuffer<T> {
+    fn as_device_slice(&self) -> DeviceSlice<'_, T> {
+        // SAFETY: the buffer holds these values.
+        unsafe { DeviceSlice::new(&self.memory, self.address, self.len) }
+    }
+}
+
+impl<T> AsDeviceSliceMut<T> for DeviceBuffer<T> {
+    fn as_device_slice_mut(&mut self) -> DeviceSliceMut<'_, T> {
+        // SAFETY: the buffer stays borrowed exclusively.
+        unsafe { DeviceSliceMut::new(Self::as_device_slice(self)) }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::ffi::{self, CUfunction, CUstream, During};
 use super::usage::{Usage, Use};
-use super::{Device, DeviceBuffer, Stream};
+use super::{Device, DeviceBuffer, DeviceSlice, DeviceSliceMut, Stream};
 use crate::{Error, Result};
 use std::ffi::{CStr, CString, c_void};
 use std::sync::Arc;
@@ -120,6 +120,20 @@ impl<'a> Argument<'a> {
     }
 }
 
+/// A `*const T` to the first value.
+impl<'a, T> From<DeviceSlice<'a, T>> for Argument<'a> {
+    fn from(slice: DeviceSlice<'a, T>) -> Self {
+        Self::memory(slice.address(), Some(slice.reading()))
+    }
+}
+
+/// A `*mut T` to the first value.
+impl<'a, T> From<DeviceSliceMut<'a, T>> for Argument<'a> {
+    fn from(slice: DeviceSliceMut<'a, T>) -> Self {
+        Self::memory(slice.address(), Some(slice.writing()))
+    }
+}
+
 impl Module {
     /// Compiles `ptx` for `device`. The error holds the compiler's log.
     pub fn from_ptx(device: &Device, ptx: &str) -> Result<Self> {
@@ -167,8 +181,8 @@ impl Kernel {
     ///
     /// # Safety
     /// The arguments match the kernel's parameters. With this launch, the kernel stays within its
-    /// buffers, is free of races, writes only those given by [`Argument::write`], and leaves valid
-    /// values in them.
+    /// buffers, is free of races, writes only those given by [`Argument::write`] or as a
+    /// [`DeviceSliceMut`], and leaves valid values in them.
     pub unsafe fn launch<const N: usize>(
         &self,
         stream: &Stream,

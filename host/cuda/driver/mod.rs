@@ -8,6 +8,7 @@ pub(super) mod ffi;
 mod kernel;
 mod pinned;
 mod queue;
+mod slice;
 mod stream;
 mod usage;
 
@@ -16,6 +17,7 @@ pub use device::Device;
 pub use event::Event;
 pub use kernel::{Argument, Kernel, Launch, Module};
 pub use pinned::PinnedBuffer;
+pub use slice::{AsDeviceSlice, AsDeviceSliceMut, DeviceSlice, DeviceSliceMut};
 pub use stream::Stream;
 
 pub(crate) use device::list_devices;

@@ -4,7 +4,7 @@ use super::event::RawEvent;
 use super::ffi::{self, CUstream, During};
 use super::queue::Queue;
 use super::usage::Use;
-use super::{Device, DeviceBuffer, DeviceValue, Event, PinnedBuffer};
+use super::{AsDeviceSlice, AsDeviceSliceMut, Device, DeviceValue, Event, PinnedBuffer};
 use crate::{Error, Result};
 use std::ffi::c_void;
 use std::sync::Arc;
@@ -76,8 +76,9 @@ impl Stream {
     pub fn upload<T: DeviceValue>(
         &self,
         from: &PinnedBuffer<T>,
-        to: &mut DeviceBuffer<T>,
+        to: &mut impl AsDeviceSliceMut<T>,
     ) -> Result<()> {
+        let to = to.as_device_slice_mut();
         self.transfer::<T>([from.len(), to.len()], [from.reading(), to.writing()], |bytes| {
             // SAFETY: both buffers have `bytes`, and wait for this copy before any other use.
             unsafe { ffi::cuMemcpyHtoDAsync_v2(to.address(), from.address(), bytes, self.raw()) }
@@ -87,9 +88,10 @@ impl Stream {
     /// Queues a copy from the device to pinned memory.
     pub fn download<T: DeviceValue>(
         &self,
-        from: &DeviceBuffer<T>,
+        from: &impl AsDeviceSlice<T>,
         to: &mut PinnedBuffer<T>,
     ) -> Result<()> {
+        let from = from.as_device_slice();
         self.transfer::<T>([from.len(), to.len()], [from.reading(), to.writing()], |bytes| {
             // SAFETY: as in `upload`.
             unsafe { ffi::cuMemcpyDtoHAsync_v2(to.address(), from.address(), bytes, self.raw()) }
@@ -99,9 +101,10 @@ impl Stream {
     /// Queues a copy within the device.
     pub fn copy<T: DeviceValue>(
         &self,
-        from: &DeviceBuffer<T>,
-        to: &mut DeviceBuffer<T>,
+        from: &impl AsDeviceSlice<T>,
+        to: &mut impl AsDeviceSliceMut<T>,
     ) -> Result<()> {
+        let (from, to) = (from.as_device_slice(), to.as_device_slice_mut());
         self.transfer::<T>([from.len(), to.len()], [from.reading(), to.writing()], |bytes| {
             // SAFETY: as in `upload`.
             unsafe { ffi::cuMemcpyDtoDAsync_v2(to.address(), from.address(), bytes, self.raw()) }

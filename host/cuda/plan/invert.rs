@@ -1,22 +1,22 @@
 //! The plan of an inverse.
 
 use super::{Destination, Outcomes, Plan};
-use crate::cuda::{Device, DeviceBatch, Stream};
+use crate::cuda::{AsDeviceBatch, AsDeviceBatchMut, Device, Stream};
 use crate::task::Task;
 use crate::{Real, Result, Storage, Strategy};
 use batchmat_math::op::Op;
 
-/// Inverts batches of one size and count in device memory. A call neither waits nor allocates.
+/// Inverts batches of one size in device memory. A call neither waits nor allocates.
 #[derive(Debug)]
 pub struct InvertPlan<T>(Plan<T>);
 
 impl<T: Real> InvertPlan<T> {
-    /// Prepares for `count` n x n matrices.
+    /// Prepares for up to `count` n x n matrices.
     pub fn new(device: &Device, n: usize, count: usize) -> Result<Self> {
         Self::with_strategy(device, n, count, Strategy::Auto)
     }
 
-    /// Prepares for `count` n x n matrices, to be inverted by `strategy`.
+    /// Prepares for up to `count` n x n matrices, to be inverted by `strategy`.
     pub fn with_strategy(
         device: &Device,
         n: usize,
@@ -26,17 +26,18 @@ impl<T: Real> InvertPlan<T> {
         Plan::new(device, Task::invert::<T>(n, strategy)?, count).map(Self)
     }
 
-    /// Prepares for `count` n x n matrices, up to 8x8, in the order of a [`SoaBatch`].
+    /// Prepares for up to `count` n x n matrices, up to 8x8, in the order of a [`SoaBatch`].
     ///
     /// Its batches come from [`DeviceBatch::from_soa`], `zeroed_soa` or `new_soa`. The padding
     /// has statuses too, so their number is `count` rounded up to a multiple of 32.
     ///
     /// [`SoaBatch`]: crate::SoaBatch
+    /// [`DeviceBatch::from_soa`]: crate::cuda::DeviceBatch::from_soa
     pub fn soa(device: &Device, n: usize, count: usize) -> Result<Self> {
         Plan::new(device, Task::invert_soa::<T>(n)?, count).map(Self)
     }
 
-    /// Prepares for `count` symmetric n x n matrices, definite or not.
+    /// Prepares for up to `count` symmetric n x n matrices, definite or not.
     ///
     /// On the device, a packed matrix is a column of n (n + 1) / 2 rows.
     pub fn symmetric(device: &Device, n: usize, count: usize, storage: Storage) -> Result<Self> {
@@ -52,8 +53,8 @@ impl<T: Real> InvertPlan<T> {
     pub fn invert<'a>(
         &self,
         stream: &Stream,
-        a: &DeviceBatch<T>,
-        x: &mut DeviceBatch<T>,
+        a: &impl AsDeviceBatch<T>,
+        x: &mut impl AsDeviceBatchMut<T>,
         outcomes: impl Into<Outcomes<'a>>,
     ) -> Result<()> {
         self.0.queue(stream, &[a], Destination::Batch(x), outcomes.into())
@@ -63,7 +64,7 @@ impl<T: Real> InvertPlan<T> {
     pub fn invert_in_place<'a>(
         &self,
         stream: &Stream,
-        matrices: &mut DeviceBatch<T>,
+        matrices: &mut impl AsDeviceBatchMut<T>,
         outcomes: impl Into<Outcomes<'a>>,
     ) -> Result<()> {
         self.0.queue(stream, &[], Destination::Batch(matrices), outcomes.into())

@@ -1,13 +1,14 @@
 //! The plans that factor: solves, stored factors and determinants.
 
 use super::{Destination, Outcomes, Plan, stored_shape};
-use crate::cuda::{Argument, Device, DeviceBatch, DeviceBuffer, Stream};
+use crate::cuda::batch_slice::opaque_batch;
+use crate::cuda::{AsDeviceBatch, AsDeviceBatchMut, AsDeviceSliceMut, Device, DeviceBatch, Stream};
 use crate::task::{Task, dimension};
 use crate::{Real, Result};
 use batchmat_math::op::Op;
 use batchmat_math::operand::OUTPUT;
 
-/// Solves batches of one size and count in device memory. A call neither waits nor allocates.
+/// Solves batches of one size in device memory. A call neither waits nor allocates.
 #[derive(Debug)]
 pub struct SolvePlan<T> {
     solve: Plan<T>,
@@ -19,6 +20,8 @@ pub struct SolvePlan<T> {
 #[derive(Debug)]
 pub struct DeviceLuFactors<T>(DeviceBatch<T>);
 
+opaque_batch!(DeviceLuFactors);
+
 impl<T: Real> DeviceLuFactors<T> {
     /// Room for the factors of `count` n x n matrices.
     pub fn new(device: &Device, n: usize, count: usize) -> Result<Self> {
@@ -28,7 +31,7 @@ impl<T: Real> DeviceLuFactors<T> {
 }
 
 impl<T: Real> SolvePlan<T> {
-    /// Prepares for `count` n x n matrices, each with `columns` right-hand sides.
+    /// Prepares for up to `count` n x n matrices, each with `columns` right-hand sides.
     pub fn new(device: &Device, n: usize, columns: usize, count: usize) -> Result<Self> {
         let (plan, columns) = (|op| Plan::of(device, op, n, count), dimension(columns));
         Ok(Self {
@@ -49,9 +52,9 @@ impl<T: Real> SolvePlan<T> {
     pub fn solve<'a>(
         &self,
         stream: &Stream,
-        a: &DeviceBatch<T>,
-        b: &DeviceBatch<T>,
-        x: &mut DeviceBatch<T>,
+        a: &impl AsDeviceBatch<T>,
+        b: &impl AsDeviceBatch<T>,
+        x: &mut impl AsDeviceBatchMut<T>,
         outcomes: impl Into<Outcomes<'a>>,
     ) -> Result<()> {
         self.solve.queue(stream, &[a, b], Destination::Batch(x), outcomes.into())
@@ -61,27 +64,29 @@ impl<T: Real> SolvePlan<T> {
     pub fn factor<'a>(
         &self,
         stream: &Stream,
-        a: &DeviceBatch<T>,
-        factors: &mut DeviceLuFactors<T>,
+        a: &impl AsDeviceBatch<T>,
+        factors: &mut impl AsDeviceBatchMut<T, DeviceLuFactors<T>>,
         outcomes: impl Into<Outcomes<'a>>,
     ) -> Result<()> {
-        self.factor.queue(stream, &[a], Destination::Batch(&mut factors.0), outcomes.into())
+        let factors = &mut factors.as_device_batch_mut().revealed();
+        self.factor.queue(stream, &[a], Destination::Batch(factors), outcomes.into())
     }
 
     /// As [`SolvePlan::solve`], with the same bits and statuses, from stored factors.
     pub fn solve_factored<'a>(
         &self,
         stream: &Stream,
-        factors: &DeviceLuFactors<T>,
-        b: &DeviceBatch<T>,
-        x: &mut DeviceBatch<T>,
+        factors: &impl AsDeviceBatch<T, DeviceLuFactors<T>>,
+        b: &impl AsDeviceBatch<T>,
+        x: &mut impl AsDeviceBatchMut<T>,
         outcomes: impl Into<Outcomes<'a>>,
     ) -> Result<()> {
-        self.solve_factored.queue(stream, &[&factors.0, b], Destination::Batch(x), outcomes.into())
+        let factors = &factors.as_device_batch().revealed();
+        self.solve_factored.queue(stream, &[factors, b], Destination::Batch(x), outcomes.into())
     }
 }
 
-/// Takes determinants of batches of one size and count. A call neither waits nor allocates.
+/// Takes determinants of batches of one size. A call neither waits nor allocates.
 #[derive(Debug)]
 pub struct DeterminantPlan<T> {
     plain: Plan<T>,
@@ -89,7 +94,7 @@ pub struct DeterminantPlan<T> {
 }
 
 impl<T: Real> DeterminantPlan<T> {
-    /// Prepares for `count` n x n matrices.
+    /// Prepares for up to `count` n x n matrices.
     pub fn new(device: &Device, n: usize, count: usize) -> Result<Self> {
         let plan = |op| Plan::of(device, op, n, count);
         Ok(Self { plain: plan(Op::Determinant)?, logarithm: plan(Op::LogDeterminant)? })
@@ -105,11 +110,11 @@ impl<T: Real> DeterminantPlan<T> {
     pub fn determinant<'a>(
         &self,
         stream: &Stream,
-        a: &DeviceBatch<T>,
-        determinants: &mut DeviceBuffer<T>,
+        a: &impl AsDeviceBatch<T>,
+        determinants: &mut impl AsDeviceSliceMut<T>,
         outcomes: impl Into<Outcomes<'a>>,
     ) -> Result<()> {
-        let output = Destination::Columns(determinants.len(), Argument::write(determinants));
+        let output = Destination::columns(determinants);
         self.plain.queue(stream, &[a], output, outcomes.into())
     }
 
@@ -117,11 +122,11 @@ impl<T: Real> DeterminantPlan<T> {
     pub fn log_determinant<'a>(
         &self,
         stream: &Stream,
-        a: &DeviceBatch<T>,
-        signs_and_logs: &mut DeviceBuffer<[T; 2]>,
+        a: &impl AsDeviceBatch<T>,
+        signs_and_logs: &mut impl AsDeviceSliceMut<[T; 2]>,
         outcomes: impl Into<Outcomes<'a>>,
     ) -> Result<()> {
-        let output = Destination::Columns(signs_and_logs.len(), Argument::write(signs_and_logs));
+        let output = Destination::columns(signs_and_logs);
         self.logarithm.queue(stream, &[a], output, outcomes.into())
     }
 }

@@ -3,61 +3,41 @@
 mod invert;
 mod lu;
 mod mixed;
+mod outcomes;
 mod product;
 
 pub use invert::InvertPlan;
 pub use lu::{DeterminantPlan, DeviceLuFactors, SolvePlan};
 pub use mixed::MixedInvertPlan;
+pub use outcomes::Outcomes;
 pub use product::{MultiplyPlan, SimilarityPlan};
 
 use super::launcher::{self, Arrays, Launcher};
-use super::{Argument, Device, DeviceBatch, DeviceBuffer, Stream};
+use super::{
+    Argument, AsDeviceBatch, AsDeviceBatchMut, AsDeviceSliceMut, Device, DeviceBuffer, Stream,
+};
 use crate::task::{self, Task};
-use crate::{Error, Real, Result, Shape, Status};
+use crate::{Real, Result, Shape};
 use batchmat_math::op::Op;
-use batchmat_math::operand::{Operand, Order};
+use batchmat_math::operand::{INPUTS, OUTPUT, Operand, Order};
 use std::marker::PhantomData;
 use std::sync::{Mutex, PoisonError};
 
-/// Where a plan writes what happened to each matrix.
-///
-/// Pass `&mut statuses`, or `(&mut statuses, &mut estimates)` to get the estimate of each result's
-/// relative error too.
-#[derive(Debug)]
-pub struct Outcomes<'a> {
-    statuses: &'a mut DeviceBuffer<Status>,
-    error_estimates: Option<&'a mut DeviceBuffer<f32>>,
-}
-
-impl<'a> From<&'a mut DeviceBuffer<Status>> for Outcomes<'a> {
-    fn from(statuses: &'a mut DeviceBuffer<Status>) -> Self {
-        Self { statuses, error_estimates: None }
-    }
-}
-
-impl<'a> From<(&'a mut DeviceBuffer<Status>, &'a mut DeviceBuffer<f32>)> for Outcomes<'a> {
-    fn from((statuses, errors): (&'a mut DeviceBuffer<Status>, &'a mut DeviceBuffer<f32>)) -> Self {
-        Self { statuses, error_estimates: Some(errors) }
-    }
-}
-
-impl<'a> Outcomes<'a> {
-    /// The statuses and the estimates of `count` matrices, for a kernel to write.
-    fn arguments(self, count: usize) -> Result<[Argument<'a>; 2]> {
-        Error::expect_length("statuses", self.statuses.len(), count)?;
-        if let Some(errors) = &self.error_estimates {
-            Error::expect_length("error estimates", errors.len(), count)?;
-        }
-        let errors = self.error_estimates.map_or(Argument::null(), Argument::write);
-        Ok([Argument::write(self.statuses), errors])
-    }
-}
+/// What errors call the inputs.
+const NAMES: [&str; 3] = ["input", "second input", "third input"];
 
 /// Device memory that a plan writes.
 enum Destination<'a, T> {
-    Batch(&'a mut DeviceBatch<T>),
+    Batch(&'a mut dyn AsDeviceBatchMut<T>),
     /// This many values, each the column that the task gives for a matrix.
     Columns(usize, Argument<'a>),
+}
+
+impl<'a, T> Destination<'a, T> {
+    fn columns<V: 'a>(values: &'a mut impl AsDeviceSliceMut<V>) -> Self {
+        let values = values.as_device_slice_mut();
+        Self::Columns(values.len(), values.into())
+    }
 }
 
 /// The shape of the device batch that holds `count` records. One that is not a full matrix is a column.
@@ -66,7 +46,7 @@ fn stored_shape(Operand { rows, columns, stride, order }: Operand, count: usize)
     if is_full { Shape { count, rows, columns } } else { Shape { count, rows: stride, columns: 1 } }
 }
 
-/// What every plan has: a task and its batch count.
+/// What every plan has: a task and the most matrices of a call.
 #[derive(Debug)]
 struct Plan<T> {
     launcher: Launcher,
@@ -98,49 +78,50 @@ impl<T: Real> Plan<T> {
     fn queue(
         &self,
         stream: &Stream,
-        inputs: &[&DeviceBatch<T>],
-        output: Destination<'_, T>,
+        inputs: &[&dyn AsDeviceBatch<T>],
+        mut output: Destination<'_, T>,
         outcomes: Outcomes<'_>,
     ) -> Result<()> {
-        let (task, first, second) = (self.launcher.task, inputs.first(), inputs.get(1));
-        let [first_shape, second_shape, output_shape] =
-            task.operands().map(|operand| stored_shape(operand, self.count));
-        let soa = task.is_soa;
-        // The kernel of a structure of arrays works on the padding too.
-        let count = if soa { output_shape.in_whole_tiles().count } else { self.count };
-        match first {
-            Some(first) => first.expect("input", first_shape, soa)?,
-            None => assert_eq!(first_shape, output_shape, "the task works in place"),
+        let (operands, soa) = (self.launcher.task.operands(), self.launcher.task.is_soa);
+        let count = match (inputs.first(), &mut output) {
+            (Some(first), _) => first.as_device_batch().shape().count,
+            (None, Destination::Batch(batch)) => batch.as_device_batch_mut().shape().count,
+            (None, Destination::Columns(count, _)) => *count,
+        };
+        // One that is too large fails the first check.
+        let shapes = operands.map(|operand| stored_shape(operand, count.min(self.count)));
+        let mut arguments = operands.map(|_| Argument::null());
+        for o in 0..INPUTS {
+            match inputs.get(o) {
+                Some(input) => {
+                    arguments[o] = input.as_device_batch().0.checked(NAMES[o], shapes[o], soa)?
+                }
+                None if o == 0 => assert_eq!(shapes[o], shapes[OUTPUT], "the task works in place"),
+                None => assert_eq!(shapes[o].rows, 0, "the task has another input"),
+            }
         }
-        match second {
-            Some(second) => second.expect("second input", second_shape, soa)?,
-            None => assert_eq!(second_shape.rows, 0, "the task has a second operand"),
-        }
-        let output = match output {
+        arguments[OUTPUT] = match output {
             Destination::Batch(batch) => {
-                batch.expect("output", output_shape, soa)?;
-                Argument::write(batch.buffer_mut())
+                batch.as_device_batch_mut().0.checked("output", shapes[OUTPUT], soa)?
             }
             Destination::Columns(count, values) => {
-                Shape { count, ..output_shape }.expect("output", output_shape)?;
+                Shape { count, ..shapes[OUTPUT] }.expect("output", shapes[OUTPUT])?;
                 values
             }
         };
+        if inputs.is_empty() {
+            arguments[0] = arguments[OUTPUT];
+        }
+        // The kernel of a structure of arrays works on the padding too.
+        let count = if soa { shapes[OUTPUT].in_whole_tiles().count } else { count };
         let [statuses, errors] = outcomes.arguments(count)?;
 
         let scratch = self.scratch.as_ref().map(Mutex::lock);
         let mut scratch = scratch.map(|locked| locked.unwrap_or_else(PoisonError::into_inner));
-        let arrays = Arrays {
-            operands: [
-                first.map_or(output, |batch| Argument::read(batch.buffer())),
-                second.map_or(Argument::null(), |batch| Argument::read(batch.buffer())),
-                output,
-            ],
-            statuses,
-            errors,
-            scratch: scratch.as_deref_mut().map_or(Argument::null(), Argument::write),
-        };
-        // SAFETY: the lengths are checked, and the borrows keep the output apart.
+        let scratch = scratch.as_deref_mut().map_or(Argument::null(), Argument::write);
+        let arrays = Arrays { operands: arguments, statuses, errors, scratch };
+        // SAFETY: the lengths are checked, the borrows keep the output apart, and fewer matrices
+        // need no more scratch memory.
         unsafe { self.launcher.queue(stream, count, arrays) }
     }
 }
