@@ -22,13 +22,15 @@ pub(super) struct Answer<V: Lanes> {
 }
 
 impl<V: Lanes<Scalar = f64>, S: Lanes<Scalar = f64>, G: Group> Careful<V, S, G> {
-    /// Makes an attempt in `W`, and writes any matrix of results in the `open` lanes.
+    /// Makes an attempt in `W`, and writes any matrix of results in the `open` lanes. `storing` is the
+    /// error of one that has been written before.
     #[inline(always)]
     pub(super) fn answer<W: Element<Real = V>>(
         self,
         question: Question,
         records: &mut impl Records<V>,
         open: V::Mask,
+        storing: V,
     ) -> Answer<V> {
         let (zero, one, is_inverse) = (V::of(0.0), V::of(1.0), question.is_inverse());
         let (determinant, singular) = self.afresh().invert::<W>();
@@ -50,8 +52,12 @@ impl<V: Lanes<Scalar = f64>, S: Lanes<Scalar = f64>, G: Group> Careful<V, S, G> 
             Question::Solution(columns) => {
                 self.afresh().write_solutions::<W>(columns, near.inverse_exponent, records, open)
             }
-            Question::Regularity => {
-                Written { errors: Errors { sensitivity: zero, ..scaled }, ..self.unwritten(scaled) }
+            Question::Regularity | Question::Definite(_) => {
+                let mut errors = Errors { sensitivity: zero, ..scaled };
+                if question != Question::Regularity {
+                    errors.computed = errors.computed + self.afresh().asymmetry(records);
+                }
+                Written { errors, storing, ..self.unwritten(scaled) }
             }
             Question::Determinant | Question::LogDeterminant => {
                 self.unwritten(self.afresh().traces::<W>())

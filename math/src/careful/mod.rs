@@ -5,6 +5,7 @@
 //! `f64`. Each entry gets the same operations in the same order, whoever the workers are.
 
 mod answer;
+mod cholesky;
 mod eliminate;
 mod inverse;
 mod judge;
@@ -15,6 +16,7 @@ mod solve;
 mod wide;
 mod written;
 
+pub use cholesky::Definite;
 pub use records::{InPlace, Records};
 
 use crate::element::Pair;
@@ -40,6 +42,8 @@ pub enum Question {
     Determinant,
     /// The sign and the logarithm of that.
     LogDeterminant,
+    /// Something that needs it to be positive definite.
+    Definite(Definite),
 }
 
 /// The n x n matrices of the room. Pairs take two.
@@ -100,13 +104,19 @@ pub unsafe fn decide<V: Lanes<Scalar = f64>, S: Lanes<Scalar = f64>>(
     // SAFETY: every index below stays within its part of the room.
     let room = unsafe { Line::new(room) };
     let careful = Careful::<V, S, _>::new(group, n, room, is_single, V::of(limit));
-    let mut open = careful.afresh().load(records);
-    let mut outcome = Outcome::exact().failed_if(!open, Status::Singular);
+    let (mut factored, asked, mut question) = (Outcome::exact(), question, question);
+    if let Question::Definite(wanted) = asked {
+        (factored, question) = (careful.afresh().cholesky(wanted, records), wanted.rest());
+    }
+    let regular = careful.afresh().load(records);
+    let mut outcome =
+        Outcome::exact().failed_if(!regular, Status::Singular).unless(factored.failed(), factored);
+    let mut open = outcome.is_ok();
     let mut determinant = [V::of(0.0), -V::splat(Real::INFINITY)];
     macro_rules! attempt {
         ($element:ty) => {
             if open.any() {
-                let answer = careful.answer::<$element>(question, records, open);
+                let answer = careful.answer::<$element>(question, records, open, factored.error);
                 outcome = outcome.unless(open, answer.outcome);
                 for e in 0..2 {
                     determinant[e] = V::select(open, answer.determinant[e], determinant[e]);
@@ -121,7 +131,14 @@ pub unsafe fn decide<V: Lanes<Scalar = f64>, S: Lanes<Scalar = f64>>(
 
     let (all, blank) = (!V::never(), V::splat(Real::NAN));
     match question {
-        Question::Regularity => {}
+        Question::Regularity | Question::Definite(Definite::Factors) => {}
+        Question::Determinant | Question::LogDeterminant if asked != question => {
+            let is_plain = question == Question::Determinant;
+            let value = if is_plain { determinant[0].abs() } else { determinant[1] };
+            for _ in group.each(0..1) {
+                records.set(all, 0, 0, V::select(outcome.is(Status::WrongKind), blank, value));
+            }
+        }
         Question::Determinant | Question::LogDeterminant => {
             for e in group.each(0..1 + usize::from(question == Question::LogDeterminant)) {
                 records.set(all, e, 0, if e == 0 { determinant[0] } else { determinant[1] });
@@ -129,7 +146,11 @@ pub unsafe fn decide<V: Lanes<Scalar = f64>, S: Lanes<Scalar = f64>>(
         }
         _ if !outcome.failed().any() => {}
         _ => {
-            let columns = if let Question::Solution(columns) = question { columns } else { n };
+            let columns = match question {
+                Question::Solution(columns) => columns,
+                Question::Definite(Definite::Whitened { columns }) => columns as usize,
+                _ => n,
+            };
             let is_symmetric = question == Question::SymmetricInverse;
             for i in group.each(0..n) {
                 for j in 0..if is_symmetric { i + 1 } else { columns } {

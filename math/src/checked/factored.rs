@@ -12,7 +12,7 @@ use crate::{Lanes, Mask, Real, Status, for_own};
 /// Covers the cases in which several directions are about equally close to singular.
 const CAUTION: f64 = 2.0;
 /// Factors are probed once their bound is this near the limit, which leaves room for a solve's units.
-const PROBING_MARGIN: f64 = 8.0;
+pub(super) const PROBING_MARGIN: f64 = 8.0;
 
 /// What a factorisation knows beside its workspace.
 #[derive(Clone, Copy, Debug)]

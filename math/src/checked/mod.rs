@@ -3,6 +3,7 @@
 //! It only accepts. A matrix whose generous bound misses the limit is doubtful, and goes to
 //! [`careful`](crate::careful). Bounds are made of maxima, so every tile finds the same.
 
+pub mod cholesky;
 mod determinant;
 mod factored;
 mod inverse;

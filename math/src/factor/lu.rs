@@ -70,14 +70,21 @@ impl<T: Number, const N: usize> Lu<T, N> {
 
     #[inline(always)]
     fn substitute<B: RightSides<T, N>>(&self, b: &B) -> Checked<B, T> {
-        let tile = Lanewise::<T, N>::new(N);
+        let (tile, mut work) = (Lanewise::<T, N>::new(N), self.work);
+        let factored = (self.factored, T::of(LIMIT));
         solve_each(
-            &self.matrix,
-            (self.work, self.factored),
-            *b,
+            (&self.matrix, *b),
+            Question::Solution,
             #[inline(always)]
-            |work| {
-                tile.substitute(&work.matrix, &work.swaps, &mut work.scratch[0]);
+            |records| {
+                checked::solve(
+                    tile,
+                    &mut work,
+                    factored,
+                    records,
+                    #[inline(always)]
+                    |work| tile.substitute(&work.matrix, &work.swaps, &mut work.scratch[0]),
+                )
             },
         )
     }
@@ -132,7 +139,7 @@ impl<T: Real, const N: usize> Lu<T, N> {
 
 /// The outcome of the factors of `matrix`.
 #[inline(always)]
-pub(super) fn regularity<T: Number, const N: usize>(
+fn regularity<T: Number, const N: usize>(
     matrix: &SMatrix<T, N, N>,
     factored: Factored<T>,
 ) -> Checked<(), T> {

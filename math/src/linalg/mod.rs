@@ -1,6 +1,6 @@
 //! Eliminations of a scaled matrix in an [`Indexed`] tile. They neither scale nor judge.
 
-pub mod cholesky;
+mod cholesky;
 mod determinant;
 mod gauss_jordan;
 mod ldlt;
@@ -111,6 +111,42 @@ pub trait Eliminate: Indexed {
     ) -> Self::Value {
         Lanes::splat(Real::INFINITY)
     }
+
+    /// Replaces a lower triangle by the factors that `cholesky.rs` describes. The last two scratch
+    /// vectors get the diagonal of the inverse, and the pivots.
+    #[inline(always)]
+    fn factor_definite(self, work: &mut WorkspaceOf<Self>) {
+        cholesky::factor(self, work);
+    }
+
+    /// Replaces `z` by U⁻¹ z, given those factors.
+    #[inline(always)]
+    fn forward(self, factors: &Self::Matrix, z: &mut Self::Vector) {
+        cholesky::forward(self, factors, z);
+    }
+
+    /// Replaces `z` by U⁻ᵀ D⁻¹ z.
+    #[inline(always)]
+    fn backward(self, factors: &Self::Matrix, z: &mut Self::Vector) {
+        cholesky::backward(self, factors, z);
+    }
+
+    /// Replaces the lower triangle of those factors by that of the inverse.
+    #[inline(always)]
+    fn multiply_out(self, factors: &mut Self::Matrix) {
+        cholesky::multiply_out(self, factors);
+    }
+
+    /// As [`Eliminate::probe`], for those factors.
+    #[inline(always)]
+    fn probe_definite(
+        self,
+        _work: &mut WorkspaceOf<Self>,
+        _input: impl Fn(usize, usize) -> Self::Value,
+        _largest: Self::Value,
+    ) -> Self::Value {
+        Lanes::splat(Real::INFINITY)
+    }
 }
 
 impl<V: Lanes, const N: usize> Eliminate for Lanewise<V, N> {}
@@ -136,6 +172,29 @@ pub fn probe<T: Real, I: Eliminate<Value = T>>(
                 times_scaled_inverse((group, n), |i, j| matrix[(i, j)], factors, from, to)
             }
             Goal::Factors => tile.substitute_transposed(matrix, swaps, to, |k, _| from[k]),
+        },
+    )
+}
+
+/// Does [`Eliminate::probe_definite`] for a tile of scalars.
+#[inline(always)]
+pub fn probe_definite<T: Real, I: Eliminate<Value = T>>(
+    tile: I,
+    work: &mut WorkspaceOf<I>,
+    input: impl Fn(usize, usize) -> T,
+    largest: T,
+) -> T {
+    let Workspace { matrix, rows, scratch: [first, second, _], .. } = work;
+    let (group, n, factors) = (tile.group(), tile.n(), [&*rows; 2]);
+    Probe { group, n, input, factors, scratch: [first, second] }.error(
+        largest,
+        #[inline(always)]
+        |from, to| {
+            for i in tile.each(0..n) {
+                to[i] = from[i];
+            }
+            tile.forward(matrix, to);
+            tile.backward(matrix, to);
         },
     )
 }

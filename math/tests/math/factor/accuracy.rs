@@ -2,13 +2,15 @@
 
 use super::{Outcome, SIZES, assert_statuses, definite, dense, factor, right_sides, rows};
 use crate::support::{Float, matrix, packed, rng, vector};
-use batchmat_math::Status;
+use batchmat_math::{Status, SymMatrix};
 use nalgebra::DMatrix;
 
 for_both_types!(
     general_matrices,
     indefinite_matrices,
     definite_matrices,
+    definite_matrices_at_the_edges,
+    logarithms_are_accurate,
     empty_matrices_are_ok,
     extreme_pivot_blocks,
     methods_that_factor_for_one_use,
@@ -80,6 +82,35 @@ fn definite_matrices<T: Float>() {
         assert_near(&got.cholesky_solve, &expected.solve(&right_sides(n)), limit);
         assert_near(&got.cholesky_lower, &expected.l(), limit);
         assert_eq!(got.cholesky_lower.value, got.cholesky_lower.value.lower_triangle());
+        let whitened = expected.l().solve_lower_triangular(&right_sides(n)).unwrap();
+        assert_near(&got.cholesky_whiten, &whitened, limit);
+        let (log, expected) = (got.cholesky_log_determinant.value[0], expected.ln_determinant());
+        assert!((log - expected).abs() <= limit + T::EPSILON.to_f64() * expected.abs());
+    }
+}
+
+/// The fast path doubts both a subnormal diagonal and a last pivot this small.
+fn definite_matrices_at_the_edges<T: Float>() {
+    let (epsilon, tiny) = (T::EPSILON.to_f64(), T::MIN_POSITIVE.to_f64().sqrt() / 16.0);
+    let near = (epsilon.log2() / 2.0).floor().exp2() * 8.0;
+    for lower in [rows([[tiny, 0.0], [3.0, 4.0]]), rows([[1.0, 0.0], [1.0, near]])] {
+        let got = factor::<T>(&(&lower * lower.transpose()));
+        assert_near(&got.cholesky_lower, &lower, 0.0);
+        let whitened = lower.solve_lower_triangular(&right_sides(2)).unwrap();
+        assert_near(&got.cholesky_whiten, &whitened, epsilon);
+        let logarithm = 2.0 * lower.determinant().ln();
+        assert_near(&got.cholesky_log_determinant, &rows([[logarithm]]), epsilon);
+    }
+}
+
+fn logarithms_are_accurate<T: Float>() {
+    for x in (1..4000).map(|step| T::of(f64::from(step) / 999.0)) {
+        let got = SymMatrix::<T, 1>::from_packed([x]).cholesky().log_determinant().ok().unwrap();
+        let expected = x.to_f64().ln();
+        assert!(
+            (got.to_f64() - expected).abs() <= 1.5 * T::EPSILON.to_f64() * expected.abs(),
+            "{x}"
+        );
     }
 }
 

@@ -13,6 +13,7 @@ for_both_types!(
     non_finite_input_outranks_the_rest,
     bad_right_sides_fail_their_solve_alone,
     cholesky_refuses_what_is_not_definite,
+    definiteness_is_that_of_the_stored_numbers,
     asymmetry_is_the_wrong_kind,
 );
 
@@ -101,6 +102,17 @@ fn cholesky_refuses_what_is_not_definite<T: Float>() {
         }
     }
     assert_statuses(factor::<T>(&rows([[1.0, 2.0], [2.0, 1.0]])).cholesky(), Status::WrongKind);
+}
+
+/// The determinants are 1 and -1 by turns, which the type's own roundings cannot tell apart.
+fn definiteness_is_that_of_the_stored_numbers<T: Float>() {
+    let (mut low, mut middle, mut is_definite) = (1.0, 1.0, true);
+    while low + middle < 1.0 / T::EPSILON.to_f64() {
+        for got in factor::<T>(&rows([[low, middle], [middle, low + middle]])).cholesky() {
+            assert_eq!(got.status != Status::WrongKind, is_definite, "{low}: {}", got.status);
+        }
+        (low, middle, is_definite) = (middle, low + middle, !is_definite);
+    }
 }
 
 fn asymmetry_is_the_wrong_kind<T: Float>() {

@@ -35,6 +35,8 @@ struct Outcomes {
     cholesky_lower: Outcome,
     cholesky_inverse: Outcome,
     cholesky_solve: Outcome,
+    cholesky_whiten: Outcome,
+    cholesky_log_determinant: Outcome,
 }
 
 impl Outcomes {
@@ -46,8 +48,14 @@ impl Outcomes {
         [&self.symmetric_inverse, &self.packed_inverse]
     }
 
-    fn cholesky(&self) -> [&Outcome; 3] {
-        [&self.cholesky_lower, &self.cholesky_inverse, &self.cholesky_solve]
+    fn cholesky(&self) -> [&Outcome; 5] {
+        [
+            &self.cholesky_lower,
+            &self.cholesky_inverse,
+            &self.cholesky_solve,
+            &self.cholesky_whiten,
+            &self.cholesky_log_determinant,
+        ]
     }
 }
 
@@ -118,6 +126,8 @@ fn factor_sized<T: Float, const N: usize>(a: &DMatrix<f64>) -> Outcomes {
         cholesky_lower: outcome(cholesky.lower(), |x| x),
         cholesky_inverse: outcome(cholesky.inverse(), Into::<SMatrix<T, N, N>>::into),
         cholesky_solve: outcome(cholesky.solve(&b), |x| x),
+        cholesky_whiten: outcome(cholesky.whiten(&b), |x| x),
+        cholesky_log_determinant: kept_outcome(cholesky.log_determinant(), |x| SMatrix::new([[x]])),
     };
     for value in outcomes.determinant.value.iter().chain(&outcomes.log_determinant.value) {
         assert_eq!(value.is_nan(), !a.is_finite());
