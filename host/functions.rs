@@ -55,6 +55,28 @@ functions! {
         b: &(impl AsBatch<T> + ?Sized),
         product: &mut (impl AsBatchMut<T> + ?Sized)
     );
+    multiply_add(
+        a: &(impl AsBatch<T> + ?Sized),
+        b: &(impl AsBatch<T> + ?Sized),
+        c: &(impl AsBatch<T> + ?Sized),
+        result: &mut (impl AsBatchMut<T> + ?Sized)
+    );
+    multiply_add_in_place(
+        a: &(impl AsBatch<T> + ?Sized),
+        b: &(impl AsBatch<T> + ?Sized),
+        c: &mut (impl AsBatchMut<T> + ?Sized)
+    );
+    similarity_add(
+        a: &(impl AsBatch<T> + ?Sized),
+        s: &(impl AsSymmetric<T> + ?Sized),
+        q: &(impl AsSymmetric<T> + ?Sized),
+        result: &mut (impl AsSymmetricMut<T> + ?Sized)
+    );
+    similarity_add_in_place(
+        a: &(impl AsBatch<T> + ?Sized),
+        s: &(impl AsSymmetric<T> + ?Sized),
+        q: &mut (impl AsSymmetricMut<T> + ?Sized)
+    );
     similarity(
         a: &(impl AsBatch<T> + ?Sized),
         s: &(impl AsSymmetric<T> + ?Sized),

@@ -8,7 +8,7 @@ use batchmat_math::operand::{INPUTS, List, OUTPUT, Operand, Order};
 use batchmat_math::rules::Outcome;
 use bytemuck::{cast_slice, cast_slice_mut};
 
-/// A task on a run of matrices. Each array has one record per status.
+/// A task on a run of matrices. Each array has one record per status, or just one if it is shared.
 pub(crate) struct Job<'a> {
     pub task: Task,
     /// `None` where the output starts as the input, and empty where the task has no such input.
@@ -33,18 +33,21 @@ impl<'a> Job<'a> {
         self.inputs[0].is_none()
     }
 
+    /// The operands as they lie.
     pub fn operands(&self) -> List<Operand> {
-        let mut operands = self.task.operands();
+        let mut operands = self.task.problem.sharing(self.task.operands());
         for (operand, _) in operands.iter_mut().zip(self.by_columns).filter(|&(_, turned)| turned) {
             operand.order = Order::Columns;
         }
         operands
     }
 
-    /// The bytes that the job reads and writes.
+    /// The bytes that the job reads and writes, with a shared input's for each matrix.
     #[inline]
     pub fn bytes(&self) -> usize {
-        (0..INPUTS).map(|o| self.input::<u8>(o).len()).sum::<usize>() + self.output.len()
+        let times = |o| if self.task.is_shared(o) { self.count() } else { 1 };
+        let inputs = (0..INPUTS).map(|o| self.input::<u8>(o).len().saturating_mul(times(o)));
+        inputs.fold(self.output.len(), usize::saturating_add)
     }
 
     pub fn bytes_per_matrix(&self) -> usize {
@@ -122,8 +125,10 @@ impl<'a> Job<'a> {
     pub fn take(&mut self, count: usize) -> Self {
         const FITS: &str = "each array has a record per status";
         let (bytes, count) = (self.task.record_bytes(), count.min(self.count()));
-        let input =
-            |o: usize| Some(self.inputs[o].as_mut()?.split_off(..count * bytes[o]).expect(FITS));
+        let input = |o: usize| match self.inputs[o].as_mut()? {
+            shared if self.task.is_shared(o) => Some(*shared),
+            records => Some(records.split_off(..count * bytes[o]).expect(FITS)),
+        };
         Self {
             inputs: std::array::from_fn(input),
             output: self.output.split_off_mut(..count * bytes[OUTPUT]).expect(FITS),

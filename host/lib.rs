@@ -45,7 +45,7 @@ mod task;
 
 pub use batch::{
     AsBatch, AsBatchMut, AsSymmetric, AsSymmetricMut, Batch, LuFactors, Matrix, MixedSizes, Shape,
-    Shared, SoaBatch, SymmetricBatch,
+    Shared, SoaBatch, SymmetricBatch, Transposed,
 };
 pub use batchmat_math::operand::Storage;
 pub use batchmat_math::{Real, Status};

@@ -2,12 +2,12 @@
 
 use crate::precision::Precision;
 use crate::{Error, Real, Result, Strategy};
-use batchmat_math::op::{Op, Problem};
+use batchmat_math::op::{Algorithm, LARGEST_RECORD, Op, Problem};
 use batchmat_math::operand::{List, Operand, Order};
 use batchmat_math::rules::{LIMIT, MEDIUM};
 
-/// The most elements that a matrix of right-hand sides or of a product may have.
-const LARGEST_RECORD: usize = 1 << 30;
+/// The most elements that the records of a product may have together, to go one to a SIMD lane.
+const LARGEST_PRODUCT_IN_LANES: usize = 1 << 13;
 
 /// An operation on matrices of a size that it takes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,10 +42,11 @@ impl Task {
         if !(1..=largest).contains(&n) {
             return Err(Error::Size { operation, n, largest });
         }
-        let problem = Problem { op, n: n as u32, limit: LIMIT as f32 };
+        let problem = Problem::new(op, n, LIMIT as f32);
+        let is_product = op.algorithm() == Algorithm::Product;
         for Operand { rows, columns, .. } in problem.operands() {
             match rows * columns {
-                _ if rows == columns && (rows == 0 || rows == n) => {}
+                _ if rows == columns && (rows == 0 || rows == n && !is_product) => {}
                 0 => return Err(Error::EmptyMatrix { rows, columns }),
                 1..=LARGEST_RECORD => {}
                 _ => return Err(Error::HugeMatrix { rows, columns, largest: LARGEST_RECORD }),
@@ -71,6 +72,10 @@ impl Task {
 
     /// Whether each matrix gets a whole CPU thread or GPU block.
     pub fn is_large(self) -> bool {
+        if self.problem.op.algorithm() == Algorithm::Product {
+            let elements: usize = self.operands().iter().map(|operand| operand.stride).sum();
+            return elements > LARGEST_PRODUCT_IN_LANES;
+        }
         self.strategy == Strategy::Block || self.strategy == Strategy::Auto && self.n() > MEDIUM
     }
 
@@ -81,6 +86,12 @@ impl Task {
         self.problem
             .operands()
             .map(|operand| if self.is_soa { interleaved(operand) } else { operand })
+    }
+
+    /// Whether operand `o` is one record for the whole batch.
+    #[inline(always)]
+    pub fn is_shared(self, o: usize) -> bool {
+        self.problem.shared.get(o) == Some(&true)
     }
 
     /// The bytes that one matrix has in each operand.

@@ -2,6 +2,7 @@
 
 use super::{Batch, Shape};
 use crate::{Error, Real, Result, Storage, memory};
+use batchmat_math::operand::{Operand, Order};
 use std::borrow::Cow;
 
 /// An argument's elements, and how they are arranged.
@@ -10,6 +11,8 @@ pub struct Matrices<D> {
     pub(crate) shape: Shape,
     pub(crate) storage: Storage,
     pub(crate) by_columns: bool,
+    /// Whether its one matrix serves the whole batch.
+    pub(crate) is_shared: bool,
 }
 
 /// An argument that is read. It is a copy if its matrices do not lie end to end.
@@ -21,12 +24,16 @@ impl<D> Matrices<D> {
     pub(crate) fn new(data: D, shape: Shape, by_columns: bool) -> Self {
         // A vector is the same in both orders.
         let by_columns = by_columns && shape.rows > 1 && shape.columns > 1;
-        Self { data, shape, storage: Storage::Full, by_columns }
+        Self { data, shape, storage: Storage::Full, by_columns, is_shared: false }
     }
 
-    /// Checks that this is the shape and storage that the argument called `name` must have.
-    pub(crate) fn expect(&self, name: &'static str, shape: Shape, storage: Storage) -> Result<()> {
-        self.shape.expect(name, shape)?;
+    /// Checks that the argument called `name` is this `operand` for `count` items.
+    #[inline]
+    pub(crate) fn expect(&self, name: &'static str, operand: Operand, count: usize) -> Result<()> {
+        let (Operand { rows, columns, order, .. }, count) =
+            (operand, if self.is_shared { 1 } else { count });
+        self.shape.expect(name, Shape { count, rows, columns })?;
+        let storage = if order == Order::Packed { Storage::Packed } else { Storage::Full };
         if self.storage == storage { Ok(()) } else { Err(Error::MixedStorage) }
     }
 }

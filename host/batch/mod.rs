@@ -8,6 +8,7 @@ mod shape;
 mod shared;
 mod soa;
 mod symmetric;
+mod transposed;
 
 pub use factors::LuFactors;
 pub use general::{AsBatch, AsBatchMut, Batch, Matrix};
@@ -17,8 +18,9 @@ pub use shape::Shape;
 pub use shared::Shared;
 pub use soa::SoaBatch;
 pub use symmetric::{AsSymmetric, AsSymmetricMut, SymmetricBatch};
+pub use transposed::Transposed;
 #[cfg(any(feature = "glam", feature = "nalgebra", feature = "ndarray"))]
-pub(crate) use {matrices::WrittenBack, symmetric::in_full_storage};
+pub(crate) use {matrices::WrittenBack, shared::shared, symmetric::in_full_storage};
 
 /// Makes batches of a type from the bodies that give its [`Input`] and [`Output`].
 macro_rules! batches {

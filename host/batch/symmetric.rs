@@ -64,7 +64,7 @@ pub trait AsSymmetric<T: Real> {
     #[doc(hidden)]
     fn symmetric_input(&self) -> Result<Input<'_, T>> {
         let SymmetricBatch { data, shape, storage, .. } = self.as_symmetric()?;
-        Ok(Matrices { data: data.into(), shape, storage, by_columns: false })
+        Ok(Matrices { storage, ..Matrices::new(data.into(), shape, false) })
     }
 }
 
@@ -76,7 +76,7 @@ pub trait AsSymmetricMut<T: Real> {
     #[doc(hidden)]
     fn symmetric_output(&mut self) -> Result<Output<'_, T>> {
         let SymmetricBatch { data, shape, storage, .. } = self.as_symmetric_mut()?;
-        Ok(Matrices { data: Target::Direct(data), shape, storage, by_columns: false })
+        Ok(Matrices { storage, ..Matrices::new(Target::Direct(data), shape, false) })
     }
 }
 

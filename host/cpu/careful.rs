@@ -84,7 +84,8 @@ unsafe fn in_lanes<V: Vector<Scalar = f64>, T: Real>(
 ) -> Result<()> {
     let operands = job.operands();
     // Of stored factors, only the matrix is read, and nothing is written.
-    let mut lens = operands.map(|operand| operand.stride.min(operand.rows * operand.columns));
+    let mut lens =
+        job.task.operands().map(|operand| operand.stride.min(operand.rows * operand.columns));
     lens[OUTPUT] *= usize::from(question != Question::Regularity);
     let mut room = memory::zeroed::<V>(room_len(job.task.n(), 1))?;
     let mut gathered = Gathered::<V> {

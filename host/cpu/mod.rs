@@ -19,6 +19,7 @@ mod careful;
 mod columns;
 mod lanes;
 mod large;
+mod product;
 mod reorder;
 mod sweep;
 
@@ -109,7 +110,7 @@ unsafe fn work(
     // SAFETY: the caller has checked the CPU.
     let kernel = |job: &mut Job<'_>| unsafe { kernel(job) };
     let _mode = DefaultFloatMode::enter();
-    if takes_columns || job.by_columns == [false; 3] {
+    if takes_columns || job.by_columns == [false; _] {
         kernel(job)?;
     } else {
         reorder::by_rows(granule(job), job.reborrow(), kernel)?;
@@ -172,6 +173,7 @@ fn kernel<V: Vector>(task: Task, count: usize) -> (Kernel, bool) {
                 None => columns::invert_kernel::<V>(n),
             }
         }
+        Algorithm::Product => return (product::kernel::<V>(task), true),
         _ if task.is_large() => large::run::<V>,
         _ => lanes::op_kernel::<V>(task.problem),
     };

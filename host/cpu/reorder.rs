@@ -8,6 +8,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 const BLOCK_BYTES: usize = 64 << 10;
 
 /// Has `kernel` do `job` by rows, in parts that are multiples of `granule` matrices.
+/// A shared input is row-major already.
 pub fn by_rows(
     granule: usize,
     mut job: Job<'_>,
@@ -15,7 +16,9 @@ pub fn by_rows(
 ) -> Result<()> {
     let size =
         BLOCK_BYTES.div_ceil(job.bytes_per_matrix()).next_multiple_of(granule).min(job.count());
-    let bytes = job.task.record_bytes();
+    let mut bytes = job.task.record_bytes();
+    let stays: [_; INPUTS] = std::array::from_fn(|o| job.inputs[o].is_some() && !job.by_columns[o]);
+    (0..INPUTS).filter(|&o| stays[o]).for_each(|o| bytes[o] = 0);
     // Words, so that both element types are aligned.
     let buffers = bytes.iter().map(|each| memory::zeroed::<u64>((size * each).div_ceil(8)));
     let mut buffers = buffers.collect::<Result<Vec<_>>>()?;
@@ -23,14 +26,15 @@ pub fn by_rows(
         let mut part = job.take(size);
         let count = part.count();
         // A part stays in place, so that a doubtful matrix goes back as it came.
-        for o in 0..INPUTS {
+        for o in (0..INPUTS).filter(|&o| !stays[o]) {
             let buffer = &mut buffers[if part.inputs[o].is_some() { o } else { OUTPUT }];
             part.read_input(o, &mut cast_slice_mut(buffer)[..count * bytes[o]]);
         }
         let (inputs, output) = buffers.split_at_mut(OUTPUT);
         let output = &mut cast_slice_mut(&mut output[0])[..count * bytes[OUTPUT]];
         let inputs = std::array::from_fn(|o| {
-            part.inputs[o].map(|_| &cast_slice(&inputs[o])[..count * bytes[o]])
+            let reordered = &cast_slice(&inputs[o])[..count * bytes[o]];
+            part.inputs[o].map(|own| if stays[o] { own } else { reordered })
         });
         kernel(&mut Job { inputs, output, by_columns: [false; _], ..part.reborrow() })?;
         part.write_output(output);

@@ -8,7 +8,8 @@ use crate::{Result, Strategy, blas2};
 use batchmat_kernels::geometry::choice::Choice;
 use batchmat_kernels::geometry::{blocked, careful};
 use batchmat_math::careful::room_len;
-use batchmat_math::operand::List;
+use batchmat_math::op::Problem;
+use batchmat_math::operand::{INPUTS, List, OUTPUT};
 use batchmat_math::rules::MEDIUM;
 use std::sync::Arc;
 
@@ -27,6 +28,8 @@ pub(super) struct Launcher {
     pub task: Task,
     fast: Fast,
     careful: Option<Kernel>,
+    /// What repeats the result of a shared input, if the task has only that one.
+    repeat: Option<Kernel>,
     multiprocessors: usize,
 }
 
@@ -40,6 +43,8 @@ enum Fast {
 #[derive(Clone, Copy)]
 pub(super) struct Arrays<'a> {
     pub operands: List<Argument<'a>>,
+    /// Whether each input is one record for the whole batch.
+    pub shared: [bool; INPUTS],
     pub statuses: Argument<'a>,
     pub errors: Argument<'a>,
     pub scratch: Argument<'a>,
@@ -58,8 +63,8 @@ fn choose(task: Task) -> Choice {
 
 /// The device memory that `task` needs beside its arrays, for `count` matrices.
 pub(super) fn scratch_bytes(task: Task, count: usize) -> usize {
-    let room =
-        if task.n() > MEDIUM { room_bytes(task) * careful_rooms(task).min(count) } else { 0 };
+    let has_rooms = task.n() > MEDIUM && task.problem.op.question().is_some();
+    let room = if has_rooms { room_bytes(task) * careful_rooms(task).min(count) } else { 0 };
     fast_scratch_bytes(task, count).max(room)
 }
 
@@ -102,18 +107,32 @@ impl Launcher {
         };
         let group = if task.n() > MEDIUM { "block" } else { "subwarp" };
         let careful = op.question().map(|_| load("careful", group, 0)).transpose()?;
-        Ok(Self { task, fast, careful, multiprocessors: device.multiprocessors() })
+        let is_unary = task.operands()[1].stride == 0;
+        let repeat = is_unary.then(|| Kernel::built_in(device, "repeat")).transpose()?;
+        Ok(Self { task, fast, careful, repeat, multiprocessors: device.multiprocessors() })
     }
 
     /// Queues the task on `count` matrices.
     ///
     /// # Safety
-    /// Each array that the task uses has `count` records, and those that it writes are given for
-    /// writing. The output is either the first input or apart from all. The scratch has
-    /// [`scratch_bytes`], from the start of a buffer that is given for writing.
+    /// Each array that the task uses has `count` records, or one if it is shared, which a structure
+    /// of arrays is not. Those that it writes are given for writing. The output is either the first
+    /// input or apart from all. The scratch has [`scratch_bytes`], from the start of a buffer that is
+    /// given for writing.
     pub unsafe fn queue(&self, stream: &Stream, count: usize, arrays: Arrays<'_>) -> Result<()> {
         if count == 0 {
             return Ok(());
+        }
+        if let Some(repeat) = self.repeat.as_ref().filter(|_| arrays.shared[0]) {
+            let Arrays { operands: [.., output], statuses, errors, .. } = arrays;
+            let words = self.task.record_bytes()[OUTPUT] / size_of::<u32>();
+            let arguments =
+                [output, statuses, errors, Argument::value(&count), Argument::value(&words)];
+            // SAFETY: the caller vouches for the arrays, and these are the kernel's parameters.
+            return unsafe {
+                self.queue(stream, 1, Arrays { shared: [false; _], ..arrays })?;
+                repeat.launch(stream, Launch::over(count * words), arguments)
+            };
         }
         // SAFETY: the caller vouches for the arrays.
         unsafe {
@@ -123,7 +142,9 @@ impl Launcher {
     }
 
     unsafe fn queue_fast(&self, stream: &Stream, count: usize, arrays: Arrays<'_>) -> Result<()> {
-        let Arrays { operands: [first, second, output], statuses, errors, scratch } = arrays;
+        let Arrays { operands: [first, second, third, output], statuses, errors, .. } = arrays;
+        let (problem, scratch) =
+            (Problem { shared: arrays.shared, ..self.task.problem }, arrays.scratch);
         match &self.fast {
             Fast::Blas2(kernels) => {
                 let [input, output, statuses, errors, scratch] =
@@ -134,7 +155,7 @@ impl Launcher {
                 unsafe { blas2::invert(&processor, self.task, count, arrays) }
             }
             Fast::One(kernel, Choice { tiling, staging, loops, scratch_bytes, .. }) => {
-                // A blocked kernel without scratch memory works in shared memory.
+                // A kernel without scratch memory works in shared memory.
                 let (scratch, most_blocks) = match scratch_bytes {
                     // Its grid could pass the limit only with terabytes of matrices.
                     _ if !loops => (Argument::null(), usize::MAX),
@@ -147,14 +168,13 @@ impl Launcher {
                     tiling.threads,
                     tiling.shared_bytes,
                 );
-                let (count, problem) =
-                    (Argument::value(&count), Argument::value(&self.task.problem));
+                let (count, problem) = (Argument::value(&count), Argument::value(&problem));
                 // SAFETY: these are the kernel's parameters and its tiling.
                 unsafe {
                     kernel.launch(
                         stream,
                         launch,
-                        [first, second, output, statuses, errors, count, problem, last],
+                        [first, second, third, output, statuses, errors, count, problem, last],
                     )
                 }
             }
@@ -168,8 +188,10 @@ impl Launcher {
         arrays: Arrays<'_>,
     ) -> Result<()> {
         let Some(kernel) = &self.careful else { return Ok(()) };
-        let Arrays { operands: [first, second, output], statuses, errors, scratch } = arrays;
-        let (n, operands) = (self.task.n(), self.task.operands());
+        let Arrays { operands: [first, second, third, output], statuses, errors, .. } = arrays;
+        let (problem, scratch) =
+            (Problem { shared: arrays.shared, ..self.task.problem }, arrays.scratch);
+        let (n, operands) = (self.task.n(), problem.sharing(self.task.operands()));
         let (most_blocks, threads, shared_bytes) = match n {
             ..=MEDIUM => (
                 self.multiprocessors * CAREFUL_BLOCKS_PER_MULTIPROCESSOR,
@@ -186,10 +208,12 @@ impl Launcher {
         let share =
             if share > careful::SCANNED { share.next_multiple_of(careful::SCANNED) } else { share };
         let launch = launch(count.div_ceil(share), threads, shared_bytes);
-        let (count, problem) = (Argument::value(&count), Argument::value(&self.task.problem));
+        let (count, problem) = (Argument::value(&count), Argument::value(&problem));
         let (operands, share) = (Argument::value(&operands), Argument::value(&share));
-        let arguments =
-            [first, second, output, statuses, errors, count, problem, operands, share, scratch];
+        let arguments = [
+            first, second, third, output, statuses, errors, count, problem, operands, share,
+            scratch,
+        ];
         // SAFETY: these are the kernel's parameters and its launch.
         unsafe { kernel.launch(stream, launch, arguments) }
     }

@@ -6,7 +6,7 @@ use super::staging::Chunk;
 use super::{Argument, Device, DeviceBuffer, PinnedBuffer, Stream};
 use crate::job::Job;
 use crate::{Error, Result};
-use batchmat_math::operand::{INPUTS, OUTPUT};
+use batchmat_math::operand::OUTPUT;
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
@@ -72,7 +72,8 @@ impl Pipeline {
 ///
 /// When memory runs out the chunk is halved, and at one matrix fewer slots are used.
 fn prepare(slots: &mut [Slot], job: &Job<'_>) -> Result<(usize, Vec<Launcher>)> {
-    let each = job.bytes_per_matrix() + launcher::fast_scratch_bytes(job.task, 1);
+    let elements: usize = job.operands().iter().map(|operand| operand.stride).sum();
+    let each = elements * job.task.precision.bytes() + launcher::fast_scratch_bytes(job.task, 1);
     let granule = job.task.granule();
     let share = job.count().div_ceil(slots.len()).max(SMALL_CHUNK_BYTES / each);
     let (mut size, mut most_slots) =
@@ -126,7 +127,7 @@ impl Slot {
         self.stream.submit([host.reading(), device.writing()], |stream| {
             let (to, from) = (device.address(), host.address());
             // SAFETY: both buffers hold the chunk, and wait for this copy before any other use.
-            unsafe { ffi::cuMemcpyHtoDAsync_v2(to, from, chunk.operands[INPUTS - 1].end, stream) }
+            unsafe { ffi::cuMemcpyHtoDAsync_v2(to, from, chunk.inputs_end(), stream) }
                 .during("queuing an upload")
         })?;
 
@@ -136,11 +137,12 @@ impl Slot {
         };
         let arrays = Arrays {
             operands: chunk.operands.each_ref().map(array),
+            shared: part.task.problem.shared,
             statuses: array(&chunk.statuses),
             errors: array(&chunk.errors),
             scratch: self.scratch.as_mut().map_or(Argument::null(), Argument::write),
         };
-        // SAFETY: the chunk's arrays are apart, and each has a record per matrix.
+        // SAFETY: the chunk's arrays are apart, and each has its records.
         unsafe { launcher.queue(&self.stream, part.count(), arrays)? };
 
         self.stream.submit([device.reading(), host.writing()], |stream| {

@@ -23,12 +23,18 @@ impl Chunk {
     pub fn of(job: &Job<'_>, count: usize) -> Self {
         let (bytes, mut end) = (job.task.record_bytes(), 0usize);
         let error_bytes = if job.errors.is_empty() { 0 } else { size_of::<f32>() };
-        let mut next = |each: usize| {
+        let mut next = |bytes: usize| {
             let start = end.next_multiple_of(ALIGNMENT);
-            end = start + count * each;
+            end = start + bytes;
             start..end
         };
-        Self { operands: bytes.map(&mut next), errors: next(error_bytes), statuses: next(1) }
+        let records = |o| if job.task.is_shared(o) { 1 } else { count };
+        let operands = std::array::from_fn(|o| next(records(o) * bytes[o]));
+        Self { operands, errors: next(count * error_bytes), statuses: next(count) }
+    }
+
+    pub fn inputs_end(&self) -> usize {
+        self.operands[INPUTS - 1].end
     }
 
     /// Copies the inputs of `job` into `memory`.
@@ -36,11 +42,17 @@ impl Chunk {
         let bytes = job.task.record_bytes();
         let ranges: [_; INPUTS] = std::array::from_fn(|o| self.operands[o].clone());
         let mut rest = memory.get_disjoint_mut(ranges).expect("the inputs are apart");
-        let parts = divide(job, self.operands[INPUTS - 1].end, threads).map(|part| {
+        let parts = divide(job, self.inputs_end(), threads).map(|part| {
             let staged: [_; INPUTS] = std::array::from_fn(|o| {
-                rest[o].split_off_mut(..part.count() * bytes[o]).expect("the job fits its chunk")
+                // The first part takes a shared input.
+                let len =
+                    if part.task.is_shared(o) { rest[o].len() } else { part.count() * bytes[o] };
+                rest[o].split_off_mut(..len).expect("the job fits its chunk")
             });
-            move || staged.into_iter().enumerate().for_each(|(o, rows)| part.read_input(o, rows))
+            move || {
+                let staged = staged.into_iter().enumerate().filter(|(_, rows)| !rows.is_empty());
+                staged.for_each(|(o, rows)| part.read_input(o, rows));
+            }
         });
         run_on_threads(parts.collect());
     }
@@ -110,9 +122,9 @@ mod tests {
         let mut counts = |task, bytes, threads| {
             let job = Job {
                 task,
-                inputs: [None, Some(&[])],
+                inputs: [None, Some(&[]), Some(&[])],
                 output: &mut [0; 160 * 4],
-                by_columns: [false; 3],
+                by_columns: [false; _],
                 statuses: &mut statuses,
                 errors: &mut [],
                 doubtful: Vec::new(),

@@ -5,6 +5,8 @@ mod builder;
 mod gpu;
 mod mixed;
 mod operations;
+mod product;
+mod shared;
 mod soa;
 
 pub use builder::EngineBuilder;
@@ -15,7 +17,7 @@ use crate::cpu::Cpu;
 use crate::job::Job;
 use crate::task::Task;
 use crate::{Backend, Real, Report, Result, SimdLevel, Strategy, report};
-use batchmat_math::operand::INPUTS;
+use batchmat_math::operand::{INPUTS, OUTPUT};
 use bytemuck::{cast_slice, cast_slice_mut};
 use gpu::Gpu;
 
@@ -76,38 +78,66 @@ impl Engine {
         self.backend()
     }
 
-    /// Runs `task` on the output's count of records. Without a first input, the output starts as that.
+    /// Checks the shapes of the named `inputs` and of the output, and runs `task`.
+    ///
+    /// An input that the task has after these is the output, as it starts.
     #[inline(always)]
-    fn run<T: Real>(
+    fn call<T: Real, const N: usize>(
         &self,
-        mut task: Task,
-        inputs: [Option<&Input<'_, T>>; INPUTS],
+        task: Task,
+        inputs: [(&'static str, &Input<'_, T>); N],
         output: &mut Output<'_, T>,
     ) -> Result<Report> {
+        let (operands, batch) = (task.operands(), inputs.iter().find(|(_, it)| !it.is_shared));
+        let count = batch.map_or(output.shape.count, |(_, input)| input.shape.count);
+        for ((name, input), operand) in inputs.iter().zip(operands) {
+            input.expect(name, operand, count)?;
+        }
+        output.expect("output", operands[OUTPUT], count)?;
+        self.run(task, inputs.map(|(_, input)| Some(input)), output)
+    }
+
+    /// Runs `task` on the output's count of records. The output starts as any input that is not given.
+    #[inline(always)]
+    fn run<T: Real, const N: usize>(
+        &self,
+        mut task: Task,
+        inputs: [Option<&Input<'_, T>>; N],
+        output: &mut Output<'_, T>,
+    ) -> Result<Report> {
+        let input = |o: usize| inputs.get(o).copied().flatten();
         task.problem.limit = self.limit.unwrap_or(task.problem.limit);
+        task.problem.shared = std::array::from_fn(|o| input(o).is_some_and(|it| it.is_shared));
         let mut statuses = report::all_ok(output.shape.count);
         let mut error_estimates = self.error_estimates.then(|| vec![0.0; output.shape.count]);
-        let by_columns = std::array::from_fn(|o| match inputs.get(o) {
-            Some(Some(input)) => input.by_columns,
-            Some(None) if o > 0 => false,
-            _ => output.by_columns,
+        let is_absent = task.operands().map(|operand| operand.rows == 0);
+        let by_columns = std::array::from_fn(|o| {
+            input(o).map_or(output.by_columns && !is_absent[o], |input| input.by_columns)
         });
-        let bytes = |o: usize| inputs[o].map(|input| cast_slice(&input.data));
         // An input that the task does not have is empty, and aligned for either type.
-        let absent = |o: usize| (o > 0).then(|| cast_slice::<u64, u8>(&[]));
+        let absent = |o: usize| is_absent[o].then(|| cast_slice::<u64, u8>(&[]));
         let job = Job {
             task,
-            inputs: std::array::from_fn(|o| bytes(o).or(absent(o))),
+            inputs: std::array::from_fn(|o| input(o).map(|it| cast_slice(&it.data)).or(absent(o))),
             output: cast_slice_mut(output.elements()),
             by_columns,
             doubtful: Vec::new(),
             statuses: &mut statuses,
             errors: error_estimates.as_deref_mut().unwrap_or_default(),
         };
-        match &self.gpu {
-            Some(gpu) => gpu.run(job, self.threads())?,
-            None => self.cpu.run(job)?,
+        if task.problem.shared == [false; INPUTS] {
+            self.run_job(job)?;
+        } else {
+            self.run_shared(job)?;
         }
         Ok(Report { statuses, error_estimates, backend: self.backend() })
+    }
+
+    #[inline(always)]
+    fn run_job(&self, job: Job<'_>) -> Result<()> {
+        match &self.gpu {
+            Some(gpu) => gpu.run(job, self.threads()),
+            None => self.cpu.run(job),
+        }
     }
 }

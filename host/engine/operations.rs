@@ -18,8 +18,7 @@ impl Engine {
     ) -> Result<Report> {
         let (a, mut x) = (a.batch_input()?, x.batch_output()?);
         let task = Task::invert::<T>(a.shape.n()?, self.strategy)?;
-        x.shape.expect("output", a.shape)?;
-        self.run(task, [Some(&a), None], &mut x)
+        self.call(task, [("input", &a)], &mut x)
     }
 
     /// Replaces each matrix by its inverse.
@@ -31,7 +30,7 @@ impl Engine {
     ) -> Result<Report> {
         let mut matrices = matrices.batch_output()?;
         let task = Task::invert::<T>(matrices.shape.n()?, self.strategy)?;
-        self.run(task, [None, None], &mut matrices)
+        self.run(task, [], &mut matrices)
     }
 
     /// Writes the inverse of each symmetric matrix of `a` to `x`, which is stored in the same way.
@@ -44,8 +43,7 @@ impl Engine {
     ) -> Result<Report> {
         let (a, mut x) = (a.symmetric_input()?, x.symmetric_output()?);
         let task = Task::new::<T>(Op::InvertSymmetric { storage: a.storage }, a.shape.n()?)?;
-        x.expect("output", a.shape, a.storage)?;
-        self.run(task, [Some(&a), None], &mut x)
+        self.call(task, [("input", &a)], &mut x)
     }
 
     /// Replaces each symmetric matrix by its inverse.
@@ -56,7 +54,7 @@ impl Engine {
         let mut matrices = matrices.symmetric_output()?;
         let task =
             Task::new::<T>(Op::InvertSymmetric { storage: matrices.storage }, matrices.shape.n()?)?;
-        self.run(task, [None, None], &mut matrices)
+        self.run(task, [], &mut matrices)
     }
 
     /// Solves A X = B for each n x n matrix of `a` and the matching n x k matrix of `b`.
@@ -89,8 +87,8 @@ impl Engine {
         let a = a.batch_input()?;
         let (shape, task) = (a.shape, Task::new::<T>(Op::Factor, a.shape.n()?)?);
         let mut records = crate::memory::zeroed(shape.count * task.operands()[OUTPUT].stride)?;
-        let report = self.run_to_records(task, &a, &mut records)?;
-        Ok((LuFactors { records, shape }, report))
+        let report = self.run_to_records(task, &a, shape.count, &mut records)?;
+        Ok((LuFactors { records, shape, is_shared: a.is_shared }, report))
     }
 
     /// As [`Engine::solve`], with the same bits and statuses, from stored factors.
@@ -100,7 +98,8 @@ impl Engine {
         b: &(impl AsBatch<T> + ?Sized),
         x: &mut (impl AsBatchMut<T> + ?Sized),
     ) -> Result<Report> {
-        let factors = Input::new(factors.records[..].into(), factors.shape, false);
+        let LuFactors { ref records, shape, is_shared } = *factors;
+        let factors = Input { is_shared, ..Input::new(records[..].into(), shape, false) };
         self.solve_from(&factors, |columns| Op::SolveFactored { columns }, b, x)
     }
 
@@ -112,11 +111,8 @@ impl Engine {
         x: &mut (impl AsBatchMut<T> + ?Sized),
     ) -> Result<Report> {
         let (b, mut x) = (b.batch_input()?, x.batch_output()?);
-        let columns = b.shape.columns;
-        let task = Task::new::<T>(op(dimension(columns)), a.shape.n()?)?;
-        b.shape.expect("right-hand side", Shape { columns, ..a.shape })?;
-        x.shape.expect("output", b.shape)?;
-        self.run(task, [Some(a), Some(&b)], &mut x)
+        let task = Task::new::<T>(op(dimension(b.shape.columns)), a.shape.n()?)?;
+        self.call(task, [("input", a), ("right-hand side", &b)], &mut x)
     }
 
     /// Writes the determinant of each matrix.
@@ -151,54 +147,24 @@ impl Engine {
     ) -> Result<Report> {
         let a = a.batch_input()?;
         let task = Task::new::<T>(op, a.shape.n()?)?;
-        crate::Error::expect_length("output", results, a.shape.count)?;
-        self.run_to_records(task, &a, output)
+        self.run_to_records(task, &a, results, output)
     }
 
-    /// Runs a task whose results are not matrices.
+    /// Runs a task whose `count` results are not matrices.
     fn run_to_records<T: Real>(
         &self,
         task: Task,
         a: &Input<'_, T>,
+        count: usize,
         records: &mut [T],
     ) -> Result<Report> {
-        let (count, rows, columns) = (a.shape.count, task.operands()[OUTPUT].stride, 1);
+        if !a.is_shared {
+            crate::Error::expect_length("output", count, a.shape.count)?;
+        }
+        a.expect("input", task.operands()[0], count)?;
+        let (rows, columns) = (task.operands()[OUTPUT].stride, 1);
         let mut output =
             Output::new(Target::Direct(records), Shape { count, rows, columns }, false);
-        self.run(task, [Some(a), None], &mut output)
-    }
-
-    /// Writes the product of each m x n matrix of `a` and the matching n x k matrix of `b`.
-    pub fn multiply<T: Real>(
-        &self,
-        a: &(impl AsBatch<T> + ?Sized),
-        b: &(impl AsBatch<T> + ?Sized),
-        product: &mut (impl AsBatchMut<T> + ?Sized),
-    ) -> Result<Report> {
-        let (a, b, mut product) = (a.batch_input()?, b.batch_input()?, product.batch_output()?);
-        let (Shape { count, rows, columns: n }, columns) = (a.shape, b.shape.columns);
-        let task =
-            Task::new::<T>(Op::Multiply { rows: dimension(rows), columns: dimension(columns) }, n)?;
-        b.shape.expect("right operand", Shape { count, rows: n, columns })?;
-        product.shape.expect("output", Shape { count, rows, columns })?;
-        self.run(task, [Some(&a), Some(&b)], &mut product)
-    }
-
-    /// Writes A S Aᵀ for each m x n matrix of `a` and the matching symmetric matrix of `s`.
-    ///
-    /// The result is stored as `s` is, and is symmetric bit for bit.
-    pub fn similarity<T: Real>(
-        &self,
-        a: &(impl AsBatch<T> + ?Sized),
-        s: &(impl AsSymmetric<T> + ?Sized),
-        result: &mut (impl AsSymmetricMut<T> + ?Sized),
-    ) -> Result<Report> {
-        let (a, s, mut result) =
-            (a.batch_input()?, s.symmetric_input()?, result.symmetric_output()?);
-        let (Shape { count, rows, columns: n }, storage) = (a.shape, s.storage);
-        let task = Task::new::<T>(Op::Similarity { rows: dimension(rows), storage }, n)?;
-        s.expect("symmetric operand", Shape::square(count, n), storage)?;
-        result.expect("output", Shape::square(count, rows), storage)?;
-        self.run(task, [Some(&a), Some(&s)], &mut result)
+        self.run(task, [Some(a)], &mut output)
     }
 }

@@ -2,10 +2,11 @@
 
 use super::{copied, written_back};
 use crate::Matrix;
-use crate::batch::{batches, in_full_storage};
+use crate::batch::{batches, in_full_storage, shared};
 use glam::{
     DMat2, DMat3, DMat4, DVec2, DVec3, DVec4, Mat2, Mat3, Mat3A, Mat4, Vec2, Vec3, Vec3A, Vec4,
 };
+use std::slice::from_ref;
 
 macro_rules! packed {
     ($($element:ty, $n:literal: $matrix:ty, $vector:ty;)*) => {$(
@@ -21,6 +22,7 @@ macro_rules! packed {
         }
 
         in_full_storage!($element, [] [$matrix]);
+        shared!(symmetric, $element, [] $matrix, from_ref);
     )*};
 }
 
@@ -46,6 +48,7 @@ macro_rules! padded {
             });
         }
         in_full_storage!(f32, [] [$type]);
+        shared!(either, f32, [] $type, from_ref);
     )*};
 }
 

@@ -1,9 +1,10 @@
 //! nalgebra's matrices, which are column-major.
 
 use super::{copied, written_back};
-use crate::batch::{Input, batches, in_full_storage};
+use crate::batch::{Input, batches, in_full_storage, shared};
 use crate::{Error, Matrix, Real, Result, Shape};
 use nalgebra::{Dim, Dyn, SMatrix, Scalar, U1, VecStorage};
+use std::slice::from_ref;
 
 impl<T: Real + Scalar, const R: usize, const C: usize> Matrix<T> for SMatrix<T, R, C> {
     const ROWS: usize = R;
@@ -12,6 +13,7 @@ impl<T: Real + Scalar, const R: usize, const C: usize> Matrix<T> for SMatrix<T, 
 }
 
 in_full_storage!(T, [T: Real + Scalar, const N: usize] [SMatrix<T, N, N>]);
+shared!(symmetric, T, [T: Real + Scalar, const N: usize] SMatrix<T, N, N>, from_ref);
 
 /// A `DMatrix` or a `DVector`.
 type OnHeap<T, C> = nalgebra::Matrix<T, Dyn, C, VecStorage<T, Dyn, C>>;
@@ -41,6 +43,8 @@ macro_rules! on_heap {
             });
         }
         in_full_storage!($element, [] [OnHeap<$element, $columns>]);
+        shared!(either, $element, [] OnHeap<$element, $columns>, from_ref);
+        shared!(either, $element, [] &OnHeap<$element, $columns>, from_ref::<OnHeap<$element, $columns>>);
     )*};
 }
 

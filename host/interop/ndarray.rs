@@ -1,9 +1,10 @@
 //! ndarray's arrays of the shape (..., rows, columns), with any strides.
 
 use super::{copied, written_back};
-use crate::batch::{Input, Output, batches, in_full_storage};
+use crate::batch::{Input, Output, batches, in_full_storage, shared};
 use crate::{Batch, Error, Real, Result};
 use ndarray::{ArrayBase, ArrayRef, Data, DataMut, Dimension};
+use std::convert::identity;
 
 batches! {
     impl[T: Real, D: Dimension] for ArrayRef<T, D>, of T;
@@ -19,6 +20,12 @@ batches! {
 
 in_full_storage!(T, [T: Real, D: Dimension] ArrayRef<T, D>);
 in_full_storage!(T, [T: Real, S: Data<Elem = T>, D: Dimension] ArrayBase<S, D>);
+
+// With any element, these would overlap with a shared `Matrix`, as far as the compiler can tell.
+shared!(either, f32, [S: Data<Elem = f32>, D: Dimension] ArrayBase<S, D>, identity);
+shared!(either, f64, [S: Data<Elem = f64>, D: Dimension] ArrayBase<S, D>, identity);
+shared!(either, f32, [S: Data<Elem = f32>, D: Dimension] &ArrayBase<S, D>, identity);
+shared!(either, f64, [S: Data<Elem = f64>, D: Dimension] &ArrayBase<S, D>, identity);
 
 /// The size of the matrices and, if they lie end to end, whether by columns.
 fn arrangement<T, D: Dimension>(array: &ArrayRef<T, D>) -> Result<((usize, usize), Option<bool>)> {

@@ -21,9 +21,9 @@ impl Ahead {
     }
 }
 
-/// Asks for the share of step `part` in both arrays.
+/// Asks for the share of step `part` in each array.
 #[inline(always)]
-pub fn fetch(arrays: &[Ahead; 2], part: usize) {
+pub fn fetch<const N: usize>(arrays: &[Ahead; N], part: usize) {
     for &Ahead { start, lines_per_part } in arrays {
         for line in 0..lines_per_part {
             prefetch(start.wrapping_add((part * lines_per_part + line) * LINE_BYTES));

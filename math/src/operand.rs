@@ -4,7 +4,9 @@
 pub const SOA_TILE: usize = 32;
 
 /// The most operands that an operation reads.
-pub const INPUTS: usize = 2;
+pub const INPUTS: usize = 3;
+/// The place of the term that is added to a product.
+pub const TERM: usize = 2;
 /// The place of the output in a list of operands, after the inputs.
 pub const OUTPUT: usize = INPUTS;
 
@@ -69,7 +71,7 @@ pub struct Operand {
     pub rows: usize,
     /// Its columns.
     pub columns: usize,
-    /// The elements from one record to the next.
+    /// The elements from one record to the next: none, if one record serves the whole batch.
     pub stride: usize,
     /// The order within a record.
     pub order: Order,
@@ -83,6 +85,13 @@ impl Operand {
     #[inline(always)]
     pub const fn general(rows: usize, columns: usize) -> Self {
         Self { rows, columns, stride: rows * columns, order: Order::Rows }
+    }
+
+    /// The same, but column-major if they are `transposed`.
+    #[inline(always)]
+    pub const fn oriented(rows: usize, columns: usize, transposed: bool) -> Self {
+        let order = if transposed { Order::Columns } else { Order::Rows };
+        Self { order, ..Self::general(rows, columns) }
     }
 
     /// Symmetric n x n matrices that lie end to end.

@@ -4,8 +4,10 @@ use crate::blas::{Queue, Region};
 use crate::simd::SimdLevel;
 use crate::simd::level::for_vector;
 use crate::simd::vector::{Vector, scalars, scalars_mut, with_features};
-use batchmat_math::blas::{Array, Entries, Geometry, Product};
+use batchmat_math::blas::{Array, Entries, Product};
+use batchmat_math::tile::Line;
 use std::ops::Range;
+use std::slice;
 
 /// A tile has this many rows of two vectors: 12 of the 16 registers of AVX2.
 const ROWS: usize = 6;
@@ -13,6 +15,14 @@ const ROWS: usize = 6;
 const DEPTH: usize = 256;
 /// The rows of `a` that meet every panel before the next ones do, so that they stay in the cache.
 const BAND: usize = 32 * ROWS;
+
+/// Some rows of `b`, two vectors wide.
+pub type Panel<V> = [[V; 2]; DEPTH];
+
+#[inline(always)]
+pub fn panel<V: Vector>() -> Panel<V> {
+    [[V::zeroed(); 2]; DEPTH]
+}
 
 /// c = alpha a b + beta c, where `a` has at least one column.
 ///
@@ -33,29 +43,128 @@ fn pieces(len: usize, size: usize) -> impl Iterator<Item = Range<usize>> {
 /// # Safety
 /// The CPU has the vectors, and the operands suit [`Product`].
 unsafe fn multiply<V: Vector>(product: Product, [a, b, c]: [Array; 3], skip: Array) {
-    let (Geometry { count, rows, columns, .. }, depth) = (c.geometry, a.geometry.columns);
-    let mut panel = [[V::zeroed(); 2]; DEPTH];
-    // SAFETY: the caller vouches for the vectors, and the pieces stay within the matrices.
+    let mut panel = panel::<V>();
+    // SAFETY: the caller vouches for the vectors, and the tiles stay within the matrices.
     unsafe {
         with_features!(V, {
-            for m in (0..count).filter(|&m| !skip.skips(m)) {
-                for inner in pieces(depth, DEPTH) {
-                    let beta = if inner.start == 0 { product.beta } else { 1.0 };
-                    let (panel, product) = (&mut panel[..inner.len()], Product { beta, ..product });
-                    for band in pieces(rows, BAND) {
-                        for columns in pieces(columns, 2 * V::LEN) {
-                            pack(panel, b, m, inner.start, columns.clone());
-                            let (a, c) = (a.matrix(m), c.matrix(m));
-                            for first in band.clone().step_by(ROWS) {
-                                let rows = first..band.end.min(first + ROWS);
-                                let sums = tile(a, rows.clone(), inner.start, panel);
-                                store(product, c, rows, columns.clone(), &sums);
-                            }
-                        }
-                    }
-                }
+            for m in (0..c.geometry.count).filter(|&m| !skip.skips(m)) {
+                for_each_tile(
+                    &mut panel,
+                    [a, b],
+                    m,
+                    #[inline(always)]
+                    |[rows, columns], first, panel| {
+                        let beta = if first == 0 { product.beta } else { 1.0 };
+                        let sums =
+                            tile([[V::zeroed(); 2]; ROWS], a.matrix(m), rows.clone(), first, panel);
+                        store(Product { beta, ..product }, c.matrix(m), rows, columns, &sums);
+                    },
+                );
             }
         });
+    }
+}
+
+/// Writes the product of the first matrices of `a` and `b` to `c`, by rows. Each sum is a product
+/// and then fused multiply-adds in order, as the matrix types have it.
+///
+/// # Safety
+/// The CPU has the vectors, the shapes match, and `c` lies apart from the others.
+#[inline(never)]
+pub unsafe fn in_order<V: Vector>(panel: &mut Panel<V>, [a, b]: [Array; 2], c: Line<V::Scalar>) {
+    let width = b.geometry.columns;
+    // SAFETY: the caller vouches for the vectors, and the tiles stay within the matrices.
+    unsafe {
+        with_features!(V, {
+            for_each_tile(
+                panel,
+                [a, b],
+                0,
+                #[inline(always)]
+                |[rows, columns], first, panel| {
+                    let row = |i: usize| c.from((rows.start + i) * width + columns.start).as_ptr();
+                    // Adding to this leaves a product as it is, even one that is zero.
+                    let mut sums = [[V::of(-0.0); 2]; ROWS];
+                    for i in 0..ROWS {
+                        if first > 0 && i < rows.len() {
+                            sums[i] = read_pair(row(i), columns.len());
+                        }
+                    }
+                    let sums = tile(sums, a.matrix(0), rows.clone(), first, panel);
+                    for i in 0..ROWS {
+                        if i < rows.len() {
+                            write_pair(row(i), columns.len(), sums[i]);
+                        }
+                    }
+                },
+            );
+        });
+    }
+}
+
+/// Shows `visit` the rows and columns of each tile of product `m`, with each panel that it needs in
+/// order, and the first row of `b` in that.
+///
+/// # Safety
+/// The matrices exist.
+#[inline(always)]
+unsafe fn for_each_tile<V: Vector>(
+    panel: &mut Panel<V>,
+    [a, b]: [Array; 2],
+    m: usize,
+    mut visit: impl FnMut([Range<usize>; 2], usize, &[[V; 2]]),
+) {
+    for inner in pieces(a.geometry.columns, DEPTH) {
+        let panel = &mut panel[..inner.len()];
+        for band in pieces(a.geometry.rows, BAND) {
+            for columns in pieces(b.geometry.columns, 2 * V::LEN) {
+                // SAFETY: the pieces stay within the matrix.
+                unsafe { pack(panel, b, m, inner.start, columns.clone()) };
+                for first in band.clone().step_by(ROWS) {
+                    visit([first..band.end.min(first + ROWS), columns.clone()], inner.start, panel);
+                }
+            }
+        }
+    }
+}
+
+/// The `len` entries from `first` on, with zeros after them.
+///
+/// # Safety
+/// They exist, and are at most two vectors.
+#[inline(always)]
+unsafe fn read_pair<V: Vector>(first: *const V::Scalar, len: usize) -> [V; 2] {
+    let mut pair = [V::zeroed(); 2];
+    for v in 0..2 {
+        let (first, len) = (first.wrapping_add(v * V::LEN), len.saturating_sub(v * V::LEN));
+        // SAFETY: the caller vouches for the entries.
+        unsafe {
+            if len >= V::LEN {
+                pair[v] = first.cast::<V>().read_unaligned();
+            } else if len > 0 {
+                pair[v] = V::load_first(slice::from_raw_parts(first, len));
+            }
+        }
+    }
+    pair
+}
+
+/// The reverse of [`read_pair`].
+///
+/// # Safety
+/// As for that, and nothing else is using the entries.
+#[inline(always)]
+unsafe fn write_pair<V: Vector>(first: *mut V::Scalar, len: usize, pair: [V; 2]) {
+    for v in 0..2 {
+        let (first, len) = (first.wrapping_add(v * V::LEN), len.saturating_sub(v * V::LEN));
+        // SAFETY: the caller vouches for the entries.
+        unsafe {
+            if len >= V::LEN {
+                first.cast::<V>().write_unaligned(pair[v]);
+            } else if len > 0 {
+                pair[v].store_first(slice::from_raw_parts_mut(first, len));
+            }
+        }
     }
 }
 
@@ -71,12 +180,12 @@ unsafe fn pack<V: Vector>(
     first: usize,
     columns: Range<usize>,
 ) {
-    let is_whole = columns.len() == 2 * V::LEN && b.geometry.column_stride == 1;
+    let is_adjacent = b.geometry.column_stride == 1;
     let b = b.matrix::<V::Scalar>(m);
     for (k, row) in (first..).zip(panel) {
-        if is_whole {
+        if is_adjacent {
             // SAFETY: the entries exist, and are adjacent.
-            *row = unsafe { b.at(k, columns.start).cast::<[V; 2]>().read_unaligned() };
+            *row = unsafe { read_pair(b.at(k, columns.start), columns.len()) };
             continue;
         }
         *row = [V::zeroed(); 2];
@@ -87,18 +196,18 @@ unsafe fn pack<V: Vector>(
     }
 }
 
-/// The products of `rows` of `a`, from column `first` on, and the panel. Spare rows repeat the last.
+/// `sums` plus the products of `rows` of `a`, from column `first` on, and the panel. Spare rows repeat the last.
 ///
 /// # Safety
 /// Those entries exist.
 #[inline(always)]
 unsafe fn tile<V: Vector>(
+    mut sums: [[V; 2]; ROWS],
     a: Entries<V::Scalar>,
     rows: Range<usize>,
     first: usize,
     panel: &[[V; 2]],
 ) -> [[V; 2]; ROWS] {
-    let mut sums = [[V::zeroed(); 2]; ROWS];
     for (k, right) in (first..).zip(panel) {
         for i in 0..ROWS {
             // SAFETY: the entry exists.

@@ -1,7 +1,7 @@
 //! The dense routines on the CPU: loops over a routine's items, on cache-sized parts of the batch.
 
 mod fourier;
-mod gemm;
+pub mod gemm;
 
 pub use fourier::fft;
 pub use gemm::gemm;

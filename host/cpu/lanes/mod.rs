@@ -5,13 +5,13 @@ mod pack;
 mod tile;
 
 pub use ops::op_kernel;
-pub use pack::Pack;
+pub use pack::{Pack, records};
 
 use super::{Kernel, sweep};
 use crate::job::Job;
 use crate::simd::unroll;
 use crate::simd::vector::Vector;
-use batchmat_math::operand::SOA_TILE;
+use batchmat_math::operand::{List, OUTPUT, SOA_TILE};
 use batchmat_math::rules::{Outcome, SMALL};
 use batchmat_math::tile::Lanewise;
 use batchmat_math::{Lanes, checked, hint};
@@ -35,7 +35,7 @@ pub fn invert_kernel<V: Vector>(n: usize) -> Option<Kernel> {
 /// As for any [`Kernel`].
 unsafe fn invert<V: Vector, const N: usize>(job: &mut Job<'_>) -> crate::Result<()> {
     let mut kernel: Kernel = invert_any::<V, N>;
-    let is_plain = job.by_columns == [false; 3] && !job.task.is_soa;
+    let is_plain = job.by_columns == [false; _] && !job.task.is_soa;
     if const { N <= TINY && V::LEN > 1 } && is_plain {
         kernel = if job.count() == 1 { invert_one::<V, N> } else { invert_rows::<V, N> };
     }
@@ -50,7 +50,7 @@ kernel! {
     }
 
     fn invert_rows<V, const N: usize>(job) {
-        invert_packs::<V, N>(job, false, [false; 3])
+        invert_packs::<V, N>(job, false, [false; _])
     }
 
     // The same matrix in every lane needs no shuffles, and vectors select faster than scalars.
@@ -72,7 +72,7 @@ kernel! {
 }
 
 #[inline(always)]
-fn invert_packs<V: Vector, const N: usize>(job: &mut Job<'_>, soa: bool, by_columns: [bool; 3]) {
+fn invert_packs<V: Vector, const N: usize>(job: &mut Job<'_>, soa: bool, by_columns: List<bool>) {
     // Taken out of the job, they need not be read and checked again for each pack.
     let input: Option<&[V::Scalar]> = job.inputs[0].map(bytemuck::cast_slice);
     let bytes = std::mem::take(&mut job.output);
@@ -92,7 +92,7 @@ fn invert_packs<V: Vector, const N: usize>(job: &mut Job<'_>, soa: bool, by_colu
         transpose_if(by_columns[0], &mut work.matrix.0);
         let tile = Prefetching::<V, N> { lanewise: Lanewise::new(N), ahead };
         let outcome = checked::invert_indexed(tile, &mut work, limit, |_, _| unreachable!());
-        transpose_if(by_columns[2], &mut work.matrix.0);
+        transpose_if(by_columns[OUTPUT], &mut work.matrix.0);
         pack.finish(
             (job, outcome),
             (output, &mut spare),

@@ -1,14 +1,14 @@
-//! Any operation but the inverse, one matrix per lane.
+//! Any operation but an inverse or a product, one matrix per lane.
 
-use super::pack::Pack;
+use super::pack::{Pack, records};
 use super::tile::Prefetching;
 use crate::cpu::Kernel;
 use crate::job::Job;
 use crate::simd::prefetch::Ahead;
 use crate::simd::unroll;
 use crate::simd::vector::Vector;
-use batchmat_math::op::{Algorithm, Problem, run_product};
-use batchmat_math::operand::{INPUTS, List, OUTPUT};
+use batchmat_math::op::{Algorithm, Problem};
+use batchmat_math::operand::{List, OUTPUT, TERM};
 use batchmat_math::rules::{MEDIUM, Outcome, SMALL};
 use batchmat_math::tile::{Indexed, Lanewise, Line};
 use std::array::{from_mut, from_ref};
@@ -39,23 +39,13 @@ macro_rules! kernels {
                     });
                     $name::<V, CLASS>
                 })*
-                Algorithm::Product => product::<V>,
-                Algorithm::GaussJordan => unreachable!("an inverse has kernels of its own"),
+                Algorithm::GaussJordan | Algorithm::Product => unreachable!("they have kernels of their own"),
             }
         }
     };
 }
 
 batchmat_math::for_each_algorithm!(kernels);
-
-kernel! {
-    fn product<V>(job) {
-        let (problem, mut row) = (job.task.problem, [V::of(0.0); CLASS]);
-        for_each_pack::<V, CLASS>(job, Algorithm::Product, #[inline(always)] |tile, records| {
-            run_product(problem, tile, &mut row, records)
-        })
-    }
-}
 
 /// Has `run` work on each pack's records, transposed into lanes.
 #[inline(always)]
@@ -66,19 +56,20 @@ fn for_each_pack<V: Vector, const N: usize>(
 ) {
     let n = Lanewise::<V, N>::new(job.task.n()).n();
     assert_eq!(n, job.task.n());
-    let mut buffers: List<Vec<V>> =
-        job.task.operands().map(|operand| bytemuck::zeroed_vec(operand.stride));
+    let (mut buffers, strides) = (records::<V>(job), job.operands().map(|operand| operand.stride));
     // The first input is fetched ahead, and so is the next operand that there is.
-    let other = if buffers[1].is_empty() { OUTPUT } else { 1 };
+    let other = if strides[1] == 0 { OUTPUT } else { 1 };
     let usual_len = if algorithm == Algorithm::Lu { n } else { n * n };
     for pack in Pack::<V>::all(job.count()) {
         let arrays = job.arrays::<V::Scalar>();
         let ahead: [Ahead; 2] = [
-            pack.ahead(arrays[0], [buffers[0].len(), n * n], n),
-            pack.ahead(arrays[other], [buffers[other].len(), usual_len], n),
+            pack.ahead(arrays[0], [strides[0], n * n], n),
+            pack.ahead(arrays[other], [strides[other], usual_len], n),
         ];
-        for o in 0..INPUTS {
-            load::<V, N>(pack, job.input(o), &mut buffers[o], o == 0);
+        for o in 0..TERM {
+            if strides[o] > 0 {
+                load::<V, N>(pack, job.input(o), &mut buffers[o], o == 0);
+            }
         }
         // SAFETY: the buffers are the records of the operation.
         let records = buffers.each_mut().map(|buffer| unsafe { Line::new(buffer.as_mut_ptr()) });
@@ -102,7 +93,6 @@ fn load<V: Vector, const N: usize>(
     is_first: bool,
 ) {
     match buffer.as_chunks_mut::<N>() {
-        ([], []) => {}
         (rows, []) if const { N <= SMALL } && is_first && rows.len() == N => {
             pack.load::<N, N>(array, rows.first_chunk_mut().expect("N rows"));
         }

@@ -4,7 +4,7 @@ use crate::job::Job;
 use crate::simd::prefetch::Ahead;
 use crate::simd::strided::{Strided, starts};
 use crate::simd::vector::{MAX_LEN, Vector, transpose, with_features};
-use batchmat_math::operand::SOA_TILE;
+use batchmat_math::operand::{INPUTS, List, SOA_TILE};
 use batchmat_math::rules::Outcome;
 use batchmat_math::{Mask, Real, Status};
 use std::marker::PhantomData;
@@ -177,6 +177,18 @@ impl<V: Vector> Pack<V> {
             merge(&job.statuses[self.first..][..self.live], spare, output, (n * n, is_soa));
         }
     }
+}
+
+/// Room for a pack's records. Those of shared inputs are filled, once for all packs.
+#[inline(always)]
+pub fn records<V: Vector>(job: &Job<'_>) -> List<Vec<V>> {
+    let mut records = job.task.operands().map(|operand| bytemuck::zeroed_vec(operand.stride));
+    for o in (0..INPUTS).filter(|&o| job.task.is_shared(o)) {
+        for (lanes, &value) in records[o].iter_mut().zip(job.input(o)) {
+            *lanes = V::splat(value);
+        }
+    }
+    records
 }
 
 /// Copies the records of `len` entries that are ok, and blanks those that have failed.

@@ -21,7 +21,7 @@ pub unsafe fn run<V: Vector>(job: &mut Job<'_>) -> Result<()> {
     if job.count() == 0 {
         return Ok(());
     }
-    let (problem, operands) = (job.task.problem, job.task.operands());
+    let (problem, operands) = (job.task.problem, job.operands());
     let (n, tile) = (job.task.n(), ByColumns::<V>(job.task.n(), PhantomData));
     // The spare lines are for a panel's multipliers and its pivot rows.
     let mut work = storage::workspace(n, 2 * eliminate::panel_width(n))?;

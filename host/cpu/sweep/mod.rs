@@ -12,6 +12,7 @@ use crate::job::Job;
 use crate::simd::unroll;
 use crate::simd::vector::Vector;
 use batchmat_math::checked;
+use batchmat_math::operand::OUTPUT;
 use batchmat_math::rules::SMALL;
 use batchmat_math::tile::{Lanewise, Workspace};
 use eliminate::{Columns, Sweeps};
@@ -52,7 +53,7 @@ kernel! {
             pack.load_placed(input, work.matrix.0.as_flattened_mut(), places.as_flattened());
             let tile = Sweeps::<V, N> { ahead, lanewise: Lanewise::new(N) };
             let outcome = checked::invert_indexed(tile, &mut work, limit, |_, _| unreachable!());
-            let (words, [across, along]) = match job.by_columns[2] {
+            let (words, [across, along]) = match job.by_columns[OUTPUT] {
                 false => (&work.scratch[2], [1, N]),
                 true => (&work.swaps, [N, 1]),
             };

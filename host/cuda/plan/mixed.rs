@@ -123,13 +123,14 @@ impl<T: Real> MixedInvertPlan<T> {
         let (null, places) = (Argument::null(), Argument::read(&self.places));
         let (launch, count) = (Launch::over(count * regroup::LANES), Argument::value(&count));
 
-        let gather = [input, null, matrices, null, null, count, places, null, null];
+        let gather = [input, null, null, matrices, null, null, count, places, null, null];
         // SAFETY: these are the kernel's parameters, and the places are within the arrays.
         unsafe { self.copy.launch(stream, launch, gather)? };
         for run in &self.runs {
             let matrices = matrices.offset(run.first_element * size_of::<T>());
             let arrays = Arrays {
-                operands: [matrices, null, matrices],
+                operands: [matrices, null, null, matrices],
+                shared: [false; _],
                 statuses: statuses.offset(run.first_matrix),
                 errors: errors.offset(run.first_matrix * size_of::<f32>()),
                 scratch,
@@ -137,8 +138,18 @@ impl<T: Real> MixedInvertPlan<T> {
             // SAFETY: each array has the run's records, and the scratch suits every run.
             unsafe { run.launcher.queue(stream, run.count, arrays)? };
         }
-        let scatter =
-            [matrices, null, output, reported[0], reported[1], count, places, statuses, errors];
+        let scatter = [
+            matrices,
+            null,
+            null,
+            output,
+            reported[0],
+            reported[1],
+            count,
+            places,
+            statuses,
+            errors,
+        ];
         // SAFETY: as for the gathering.
         unsafe { self.copy.launch(stream, launch, scatter) }
     }

@@ -43,6 +43,7 @@ impl<'a, T> Destination<'a, T> {
 /// The shape of the device batch that holds `count` records. One that is not a full matrix is a column.
 fn stored_shape(Operand { rows, columns, stride, order }: Operand, count: usize) -> Shape {
     let is_full = order != Order::Packed && stride == rows * columns;
+    let (rows, columns) = if order == Order::Columns { (columns, rows) } else { (rows, columns) };
     if is_full { Shape { count, rows, columns } } else { Shape { count, rows: stride, columns: 1 } }
 }
 
@@ -119,7 +120,7 @@ impl<T: Real> Plan<T> {
         let scratch = self.scratch.as_ref().map(Mutex::lock);
         let mut scratch = scratch.map(|locked| locked.unwrap_or_else(PoisonError::into_inner));
         let scratch = scratch.as_deref_mut().map_or(Argument::null(), Argument::write);
-        let arrays = Arrays { operands: arguments, statuses, errors, scratch };
+        let arrays = Arrays { operands: arguments, shared: [false; _], statuses, errors, scratch };
         // SAFETY: the lengths are checked, the borrows keep the output apart, and fewer matrices
         // need no more scratch memory.
         unsafe { self.launcher.queue(stream, count, arrays) }

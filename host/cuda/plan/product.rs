@@ -13,7 +13,12 @@ pub struct MultiplyPlan<T>(Plan<T>);
 impl<T: Real> MultiplyPlan<T> {
     /// Prepares for a left operand of the shape `a`, and a right one with `columns`.
     pub fn new(device: &Device, a: Shape, columns: usize) -> Result<Self> {
-        let op = Op::Multiply { rows: dimension(a.rows), columns: dimension(columns) };
+        let op = Op::Multiply {
+            rows: dimension(a.rows),
+            columns: dimension(columns),
+            transposed: [false; 2],
+            adds: false,
+        };
         Plan::of(device, op, a.columns, a.count).map(Self)
     }
 
@@ -39,7 +44,8 @@ pub struct SimilarityPlan<T>(Plan<T>);
 impl<T: Real> SimilarityPlan<T> {
     /// Prepares for A of the shape `a`, with S and the result in `storage`.
     pub fn new(device: &Device, a: Shape, storage: Storage) -> Result<Self> {
-        let op = Op::Similarity { rows: dimension(a.rows), storage };
+        let op =
+            Op::Similarity { rows: dimension(a.rows), storage, transposed: false, adds: false };
         Plan::of(device, op, a.columns, a.count).map(Self)
     }
 

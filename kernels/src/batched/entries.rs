@@ -23,6 +23,7 @@ macro_rules! entries {
         pub unsafe fn $entry(
             first: *mut $type,
             second: *mut $type,
+            third: *mut $type,
             output: *mut $type,
             statuses: *mut Status,
             errors: *mut f32,
@@ -32,7 +33,7 @@ macro_rules! entries {
             type $float = $type;
             #[allow(dead_code, reason = "kernels of any size have no use for it")]
             const $constant: usize = $size;
-            let $batch = Batch { arrays: [first, second, output], statuses, errors, count };
+            let $batch = Batch { arrays: [first, second, third, output], statuses, errors, count };
             // SAFETY: the host keeps the contract above.
             unsafe { $($body)* }
         }
@@ -43,7 +44,7 @@ macro_rules! entries {
 macro_rules! fixed_entries {
     ($name:ident, $($type:ident $sizes:tt)+ => |$problem:ident| $op:expr) => {
         entries!(${concat($name, _thread)}, $($type $sizes)+ => {
-            <T, N>(batch, $problem: Problem, staging: Staging) { per_thread::fixed::<T, N>(batch, $op, $problem.limit, staging.ahead) }
+            <T, N>(batch, $problem: Problem, staging: Staging) { per_thread::fixed::<T, N>(batch, Problem { op: $op, ..$problem }, staging.ahead) }
         });
     };
 }
@@ -82,7 +83,7 @@ lane_entries!(ldlt_warp, Ldlt, f32 [10 12 14 16 20 24 28 32] f64 [8 10 12 14 16 
 lane_entries!(product_warp, Product, f32 [4 6 8 10 12 14 16 20 24 28 32] f64 [4 6 8 10 12 14 16 20 24 28 32]);
 lane_entries!(product_thread, Product, f32 [1 2 3 4] f64 [1 2 3 4] => |n, bytes| Shape::roomy_thread(n, bytes));
 entries!(product_wide, f32 [0] f64 [0] => {
-    <T, N>(batch, problem: Problem) { wide_product::run::<T>(batch, problem) }
+    <T, N>(batch, problem: Problem, scratch: *mut u8) { wide_product::run::<T>(batch, problem, scratch.cast()) }
 });
 
 entries!(invert_soa, f32 [1 2 3 4 5 6 7 8] f64 [1 2 3 4 5 6 7 8] => {

@@ -7,19 +7,22 @@ mod per_block;
 mod per_thread;
 mod per_warp;
 mod regroup;
+mod repeat;
 mod staged;
 mod wide_product;
 
 use crate::intrinsics::thread;
-use batchmat_math::operand::{List, Operand};
+use batchmat_math::op::Problem;
+use batchmat_math::operand::List;
 use batchmat_math::rules::Outcome;
 use batchmat_math::tile::Line;
 use batchmat_math::{Real, Status};
 
 /// The parameters of every kernel here.
 ///
-/// Each array has one record per matrix, and only the output is written. That may be the first input
-/// of an inverse. `errors` may be null, as may an input that the operation does not have.
+/// Each array has one record per matrix, or just one if the problem shares it. Only the output is
+/// written, and it may be the first input of an inverse. `errors` may be null, as may an input that
+/// the operation does not have. A sole input is never shared.
 #[derive(Clone, Copy)]
 struct Batch<T> {
     arrays: List<*mut T>,
@@ -47,7 +50,8 @@ impl<T: Real> Batch<T> {
     /// # Safety
     /// `index` is below `count`, and the records are used as [`Line::new`] asks.
     #[inline(always)]
-    unsafe fn records(self, operands: List<Operand>, index: usize) -> List<Line<T>> {
+    unsafe fn records(self, problem: Problem, index: usize) -> List<Line<T>> {
+        let operands = problem.sharing(problem.operands());
         // SAFETY: the caller's promise.
         core::array::from_fn(|o| unsafe {
             Line::new(self.arrays[o].wrapping_add(index * operands[o].stride))

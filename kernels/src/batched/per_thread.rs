@@ -14,11 +14,11 @@ use batchmat_math::{Real, checked};
 /// With an operation that is a constant, so that the lengths of its records are.
 ///
 /// # Safety
-/// The launch has the tiling of the [`Staging::new`] of `op`, for the [`Shape::thread`] of N.
+/// The launch has the tiling of the [`Staging::new`] of the problem, for the [`Shape::thread`] of N.
 #[inline(always)]
-pub unsafe fn fixed<T: Real, const N: usize>(batch: Batch<T>, op: Op, limit: f32, ahead: u32) {
-    let (problem, shape) = (Problem { op, n: N as u32, limit }, Shape::thread(N, size_of::<T>()));
-    let mut staging = Staging::new(problem, shape);
+pub unsafe fn fixed<T: Real, const N: usize>(batch: Batch<T>, problem: Problem, ahead: u32) {
+    let (problem, shape) = (Problem { n: N as u32, ..problem }, Shape::thread(N, size_of::<T>()));
+    let (op, mut staging) = (problem.op, Staging::new(problem, shape));
     // The smallest have enough threads to hide the latency, and no instructions to spare.
     staging.ahead = if N > 3 { ahead } else { 0 };
     let expected = core::array::from_fn(|o| {
@@ -31,7 +31,7 @@ pub unsafe fn fixed<T: Real, const N: usize>(batch: Batch<T>, op: Op, limit: f32
     let body = #[inline(always)]
     |turn: Turn<T>| run::<T, N>(problem, op.algorithm(), turn.records);
     // SAFETY: the caller's promise.
-    unsafe { staged::run(batch, (staging, shape), expected, body) }
+    unsafe { staged::run((batch, problem.shared), (staging, shape), expected, body) }
 }
 
 /// With any operation of the `algorithm`.
@@ -48,9 +48,10 @@ pub unsafe fn any<T: Real, const N: usize>(
     let body = #[inline(always)]
     |turn: Turn<T>| run::<T, N>(problem, algorithm, turn.records);
     let shape = Shape::roomy_thread(N, size_of::<T>());
-    let expected = [Expected::any(N.max(2)); 3];
+    let any = Expected::any(N.max(2));
+    let expected = [any, any, Expected::any(0), any];
     // SAFETY: the caller's promise.
-    unsafe { staged::run(batch, (staging, shape), expected, body) }
+    unsafe { staged::run((batch, problem.shared), (staging, shape), expected, body) }
 }
 
 #[inline(always)]

@@ -9,6 +9,7 @@ use batchmat_math::Real;
 use batchmat_math::operand::{INPUTS, List, OUTPUT};
 use batchmat_math::rules::Outcome;
 use batchmat_math::tile::Line;
+use core::simd::u32x4 as Chunk;
 
 /// What a group works on.
 #[derive(Clone, Copy)]
@@ -27,7 +28,7 @@ pub struct Turn<T> {
 /// span of the batch. A loop over spans would have `ptxas` keep its addresses in registers.
 #[inline(always)]
 pub unsafe fn run<T: Real>(
-    batch: Batch<T>,
+    (batch, is_shared): (Batch<T>, [bool; INPUTS]),
     (staging, shape): (Staging, Shape),
     expected: List<Expected>,
     body: impl Fn(Turn<T>) -> Outcome<T>,
@@ -43,6 +44,8 @@ pub unsafe fn run<T: Real>(
     let array = |o: usize, first: usize| {
         batch.arrays[o].wrapping_add(first * staging.slots[o].len as usize)
     };
+    let reads = |o: usize| expected[o].in_flight > 0;
+    let is_shared: [bool; INPUTS] = core::array::from_fn(|o| reads(1) && reads(o) && is_shared[o]);
     let (first, matrices) = span();
     // SAFETY: the span is within the batch, and the whole block is here.
     unsafe {
@@ -54,7 +57,8 @@ pub unsafe fn run<T: Real>(
             thread::sync_threads();
         }
         for o in 0..INPUTS {
-            if expected[o].in_flight > 0 {
+            if reads(o) {
+                let (first, matrices) = if is_shared[o] { (0, 1) } else { (first, matrices) };
                 stage(o).load(array(o, first), matrices);
             }
         }
@@ -62,11 +66,20 @@ pub unsafe fn run<T: Real>(
         let later = first + staging.ahead as usize;
         if staging.ahead > 0 && later + records <= batch.count {
             for o in 0..INPUTS {
-                let len = if expected[o].in_flight > 0 { staging.slots[o].len } else { 0 };
+                let len = if reads(o) && !is_shared[o] { staging.slots[o].len } else { 0 };
                 prefetch(array(o, later), records as u32 * len, threads as u32);
             }
         }
         thread::sync_threads();
+        if is_shared[0] | is_shared[1] | is_shared[2] {
+            core::hint::cold_path();
+            for o in 0..INPUTS {
+                if is_shared[o] {
+                    copy_first_record(stage(o));
+                }
+            }
+            thread::sync_threads();
+        }
     }
     let group = fresh_rank() / shape.lanes;
     // SAFETY: each slot holds its record, and is this group's until the next barrier.
@@ -80,5 +93,31 @@ pub unsafe fn run<T: Real>(
         }
         thread::sync_threads();
         stage(OUTPUT).store(array(OUTPUT, first), matrices);
+    }
+}
+
+/// Has each later group fill its slot from the first. An algorithm may write in its own.
+///
+/// # Safety
+/// No thread uses the slots meanwhile.
+#[inline(always)]
+unsafe fn copy_first_record<T: Real>(stage: Stage<T>) {
+    #[inline(always)]
+    unsafe fn copy<E: Copy>(from: *const E, to: *mut E, len: usize, lanes: usize) {
+        for e in strided(fresh_rank() % lanes..len, hint::opaque(lanes)) {
+            // SAFETY: the element is within both slots, and is this lane's.
+            unsafe { *to.add(e) = *from.add(e) };
+        }
+    }
+    let (Stage { shape, slots, .. }, group) = (stage, fresh_rank() / stage.shape.lanes);
+    let (from, to) = (stage.record(0), stage.record(group));
+    let len = if group == 0 { 0 } else { slots.stride as usize };
+    // SAFETY: the first slot is aligned for chunks, and so is each if their distance is.
+    unsafe {
+        if len.is_multiple_of(shape.chunk()) {
+            copy::<Chunk>(from.cast(), to.cast(), len / shape.chunk(), shape.lanes);
+        } else {
+            copy(from, to, len, shape.lanes);
+        }
     }
 }

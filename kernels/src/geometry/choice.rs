@@ -65,18 +65,21 @@ impl Choice {
         (n <= largest).then(|| Self::staged(problem, (operation, "thread"), shape))?
     }
 
-    /// Several lanes for each matrix, or else a block.
+    /// Several lanes for each matrix, or else a block, or a warp for a product.
     pub fn warp(problem: Problem, bytes: usize) -> Self {
-        let n = problem.n as usize;
-        if n > MEDIUM || !runs_on_rows(problem) {
-            return Self::block(problem, bytes);
+        let (n, algorithm) = (problem.n as usize, problem.op.algorithm());
+        let staged = (n <= MEDIUM && runs_on_rows(problem)).then(|| {
+            let shape = Shape::warp(n, bytes, algorithm);
+            Self::staged(problem, (algorithm_name(problem), "warp"), shape)
+        });
+        match staged.flatten() {
+            Some(staged) => staged,
+            None if algorithm == Algorithm::Product => {
+                let (tiling, scratch_bytes) = wide_product::tiling(problem, bytes);
+                Self { scratch_bytes, ..Self::plain(problem, "wide", 0, tiling) }
+            }
+            None => Self::block(problem, bytes),
         }
-        Self::staged(
-            problem,
-            (algorithm_name(problem), "warp"),
-            Shape::warp(n, bytes, problem.op.algorithm()),
-        )
-        .unwrap_or(Self::plain(problem, "wide", 0, wide_product::tiling(n, bytes)))
     }
 
     /// A block for each matrix.

@@ -36,14 +36,21 @@ pub const fn workspace_len(n: usize) -> usize {
 
 /// A warp for each product whose records do not fit in shared memory.
 pub mod wide_product {
-    use super::Tiling;
+    use super::{MOST_SHARED_BYTES, Tiling};
+    use batchmat_math::op::{Op, Problem};
 
     /// The warps of a block.
     pub const WARPS: usize = 2;
 
-    /// The tiling for an inner size of n.
-    pub const fn tiling(n: usize, element_bytes: usize) -> Tiling {
-        Tiling { threads: 32 * WARPS, matrices: WARPS, shared_bytes: WARPS * n * element_bytes }
+    /// The tiling, and the bytes of scratch memory that each block needs.
+    pub const fn tiling(problem: Problem, element_bytes: usize) -> (Tiling, usize) {
+        // A similarity keeps a row of A B.
+        let row = if matches!(problem.op, Op::Similarity { .. }) { problem.n as usize } else { 0 };
+        let own = WARPS * row * element_bytes;
+        // Long rows in shared memory would leave a multiprocessor with few warps.
+        let (shared_bytes, scratch_bytes) =
+            if own <= MOST_SHARED_BYTES / 32 { (own, 0) } else { (0, own) };
+        (Tiling { threads: 32 * WARPS, matrices: WARPS, shared_bytes }, scratch_bytes)
     }
 }
 

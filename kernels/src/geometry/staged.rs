@@ -255,32 +255,36 @@ impl Staging {
 
     #[inline(always)]
     const fn with_len_of_second(problem: Problem, shape: Shape, len: usize) -> Self {
-        let ([a, b, x], op) = (problem.operands(), problem.op);
+        let ([a, b, c, x], op) = (problem.operands(), problem.op);
         let rows = if shape.is_aligned(problem.n as usize) { Some(op.algorithm()) } else { None };
         let notes = shape.matrices() * shape.notes_stride();
         let first = Slots::new(
             shape,
             notes,
             a.stride,
-            if matches!(a.order, Order::Packed) { None } else { rows },
+            if matches!(a.order, Order::Rows) { rows } else { None },
         );
         let is_square = matches!(op, Op::Similarity { .. }) && !matches!(b.order, Order::Packed);
         let second = Slots::new(shape, first.end(shape), len, if is_square { rows } else { None });
+        let third = Slots::new(shape, second.end(shape), c.stride, None);
 
         let is_solve = matches!(op, Op::Solve { .. } | Op::SolveFactored { .. });
         let has_factors = shape.lanes > 1 && matches!(op.algorithm(), Algorithm::Lu);
         if has_factors && rows.is_some() && matches!(op, Op::Factor) {
             let stored = Slots::new(shape, notes, x.stride, rows);
-            return Self::within_stored(shape, [first.spaced_as(stored, shape), second, stored]);
+            return Self::within_stored(
+                shape,
+                [first.spaced_as(stored, shape), second, third, stored],
+            );
         }
         if has_factors && rows.is_some() && matches!(op, Op::SolveFactored { .. }) {
-            return Self::within_stored(shape, [first, second, second]);
+            return Self::within_stored(shape, [first, second, third, second]);
         }
 
         // Only a solve needs its input after it has factored it.
         let factors = if is_solve { second.end(shape) } else { notes };
         let end = factors + if has_factors { shape.factors_len() } else { 0 };
-        let end = if end > second.end(shape) { end } else { second.end(shape) };
+        let end = if end > third.end(shape) { end } else { third.end(shape) };
         let output = match op {
             Op::Invert | Op::InvertSymmetric { .. } => first,
             _ if is_solve => second,
@@ -288,7 +292,7 @@ impl Staging {
         };
         let len = if end > output.end(shape) { end } else { output.end(shape) };
         Self {
-            slots: [first, second, output],
+            slots: [first, second, third, output],
             factors: factors as u32,
             factors_stride: 0,
             len: len as u32,
@@ -321,7 +325,8 @@ impl Staging {
     /// The same for a launch of `tiling` on a GPU with these `multiprocessors`, with a lead in which
     /// memory can answer and which takes little of the cache.
     pub fn prefetching(self, tiling: Tiling, element_bytes: usize, multiprocessors: usize) -> Self {
-        let bytes = (self.slots[0].len + self.slots[1].len) as usize * element_bytes;
+        let bytes =
+            self.slots[..OUTPUT].iter().map(|it| it.len as usize).sum::<usize>() * element_bytes;
         let spans = (multiprocessors * LEAD_BYTES).div_ceil(tiling.matrices * bytes);
         Self { ahead: (spans * tiling.matrices) as u32, ..self }
     }

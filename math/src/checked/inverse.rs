@@ -54,7 +54,7 @@ pub fn invert_record<V: Lanes, I: Eliminate<Value = V>>(
     tile: I,
     work: &mut WorkspaceOf<I>,
     limit: V,
-    [a, _, output]: List<Line<V>>,
+    [a, .., output]: List<Line<V>>,
 ) -> Outcome<V> {
     let pitch = tile.pitch();
     tile.load(&mut work.matrix, a);

@@ -62,9 +62,9 @@ fn invert_symmetric<T: Number, const N: usize>(
     storage: Storage,
 ) -> Checked<SymMatrix<T, N>, T> {
     let (tile, mut output) = (Lanewise::<T, N>::new(N), SMatrix::<T, N, N>::zeros());
-    let problem = Problem { op: Op::InvertSymmetric { storage }, n: N as u32, limit: LIMIT as f32 };
-    let records =
-        [entries.as_ptr(), entries.as_ptr(), output.as_mut_slice().as_mut_ptr().cast_const()];
+    let problem = Problem::new(Op::InvertSymmetric { storage }, N, LIMIT as f32);
+    let input = entries.as_ptr();
+    let records = [input, input, input, output.as_mut_slice().as_mut_ptr().cast_const()];
     // SAFETY: each has room for either storage, and only the output is written.
     let records = records.map(|first| unsafe { Line::new(first) });
     let outcome = problem.run(Algorithm::Ldlt, tile, &mut tile.workspace(), records);

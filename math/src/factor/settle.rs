@@ -88,12 +88,13 @@ impl<T: Number, B: Item<T>, R: Item<T>, const N: usize> Frame<T, B, R, N> {
     /// Decides the one problem whose scalars lie at the start of each field.
     #[inline(always)]
     fn decide(&mut self, question: Question, shape: Operand) -> Outcome<T::Scalar> {
-        let arrays: [*mut T::Scalar; _] =
-            [(&raw mut self.a).cast(), (&raw mut self.b).cast(), (&raw mut self.value).cast()];
+        let b = (&raw mut self.b).cast::<T::Scalar>();
+        let arrays = [(&raw mut self.a).cast(), b, b, (&raw mut self.value).cast()];
         let is_single = size_of::<T::Scalar>() == size_of::<f32>();
         // SAFETY: the arrays are as described, and the room is that of an N x N matrix.
         let outcome = unsafe {
-            let mut records = InPlace::new(arrays, [Operand::general(N, N), shape, shape], 0);
+            let mut records =
+                InPlace::new(arrays, [Operand::general(N, N), shape, shape, shape], 0);
             decide(N, question, is_single, &mut records, (&raw mut self.room).cast())
         };
         outcome.cast()

@@ -26,7 +26,8 @@ pub(super) fn run<V: Lanes, I: Eliminate<Value = V>>(
     work: &mut WorkspaceOf<I>,
     records: List<Line<V>>,
 ) -> Outcome<V> {
-    let (n, pitch, limit, [a, _, mut output]) = (tile.n(), tile.pitch(), problem.limit(), records);
+    let (n, pitch, limit, [a, b, _, mut output]) =
+        (tile.n(), tile.pitch(), problem.limit(), records);
     let factored = if matches!(problem.op, Op::SolveFactored { .. }) {
         load(tile, a.from(n * pitch), work)
     } else {
@@ -44,7 +45,7 @@ pub(super) fn run<V: Lanes, I: Eliminate<Value = V>>(
             tile,
             work,
             (factored, limit),
-            (records, columns as usize),
+            ([a, b, output], columns as usize),
             #[inline(always)]
             |work| tile.substitute(&work.matrix, &work.swaps, &mut work.scratch[0]),
         ),

@@ -4,19 +4,20 @@
 //! gives the doubtful matrices to the careful path.
 
 mod lu;
-mod product;
+pub mod product;
 mod symmetric;
-
-pub use product::{judge as judge_product, run as run_product};
 
 use crate::careful::Question;
 use crate::linalg::Eliminate;
-use crate::operand::{List, Operand, Storage};
-use crate::rules::{LARGEST, MEDIUM, Outcome};
+use crate::operand::{INPUTS, List, Operand, Storage};
+use crate::rules::{LARGEST, Outcome};
 use crate::tile::{Line, WorkspaceOf};
 use crate::{Lanes, Real};
 
-/// What is computed from the first operand A, which has n columns, and the second operand B.
+/// The most elements that a matrix of right-hand sides, or any matrix of a product, may have.
+pub const LARGEST_RECORD: usize = 1 << 30;
+
+/// What is computed from the first operand A, which has n columns, and the others, B and C.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C, u32)]
 #[expect(missing_docs, reason = "the fields are the sizes and the storage of the operands")]
@@ -35,10 +36,10 @@ pub enum Op {
     Determinant,
     /// Its sign, and the logarithm of its magnitude.
     LogDeterminant,
-    /// A B.
-    Multiply { rows: u32, columns: u32 },
-    /// A B Aᵀ, for a symmetric B.
-    Similarity { rows: u32, storage: Storage },
+    /// A B, and C too if it `adds`. The records of A and B may hold their transposes.
+    Multiply { rows: u32, columns: u32, transposed: [bool; 2], adds: bool },
+    /// A B Aᵀ, and C too if it `adds`, for a symmetric B and C. The records of A may hold its transpose.
+    Similarity { rows: u32, storage: Storage, transposed: bool, adds: bool },
 }
 
 /// What an operation starts from. Those of one algorithm share their compiled kernels.
@@ -74,6 +75,8 @@ pub struct Problem {
     pub n: u32,
     /// The error from which a result is not ok.
     pub limit: f32,
+    /// Whether each input is one record for the whole batch.
+    pub shared: [bool; INPUTS],
 }
 
 impl Op {
@@ -86,8 +89,8 @@ impl Op {
                 ("an LU factorisation", LARGEST)
             }
             Self::Determinant | Self::LogDeterminant => ("a determinant", LARGEST),
-            Self::Multiply { .. } => ("a product", MEDIUM),
-            Self::Similarity { .. } => ("a similarity", MEDIUM),
+            Self::Multiply { .. } => ("a product", LARGEST_RECORD),
+            Self::Similarity { .. } => ("a similarity", LARGEST),
         }
     }
 
@@ -101,6 +104,24 @@ impl Op {
             Self::Determinant | Self::LogDeterminant => Algorithm::Lu,
             Self::Multiply { .. } | Self::Similarity { .. } => Algorithm::Product,
         }
+    }
+
+    /// An operation that stores the factors of A, and one that then gives this one's bits from them.
+    /// A back end factors a shared A once by these.
+    pub const fn through_factors(self) -> Option<[Self; 2]> {
+        match self {
+            Self::Solve { columns } => Some([Self::Factor, Self::SolveFactored { columns }]),
+            Self::Invert | Self::InvertSymmetric { .. } => None,
+            Self::Factor | Self::SolveFactored { .. } => None,
+            Self::Determinant | Self::LogDeterminant => None,
+            Self::Multiply { .. } | Self::Similarity { .. } => None,
+        }
+    }
+
+    /// Whether it has a term to add.
+    #[inline(always)]
+    pub const fn adds(self) -> bool {
+        matches!(self, Self::Multiply { adds: true, .. } | Self::Similarity { adds: true, .. })
     }
 
     /// What the careful path is asked, if a matrix can be doubtful.
@@ -121,41 +142,59 @@ impl Op {
 }
 
 impl Problem {
-    /// The operands, in the row-major order that the algorithms take.
+    /// One whose inputs are not shared.
+    #[inline(always)]
+    pub const fn new(op: Op, n: usize, limit: f32) -> Self {
+        Self { op, n: n as u32, limit, shared: [false; INPUTS] }
+    }
+
+    /// The operands, in the order that the algorithms take. Each stride is the length of a record.
     #[inline(always)]
     pub const fn operands(self) -> List<Operand> {
         let (n, none) = (self.n as usize, Operand::NONE);
         let square = Operand::general(n, n);
         let factors = Operand { stride: lu::factors_len(n), ..square };
         match self.op {
-            Op::Invert => [square, none, square],
+            Op::Invert => [square, none, none, square],
             Op::InvertSymmetric { storage } => {
-                [Operand::symmetric(n, storage), none, Operand::symmetric(n, storage)]
+                [Operand::symmetric(n, storage), none, none, Operand::symmetric(n, storage)]
             }
-            Op::Factor => [square, none, factors],
+            Op::Factor => [square, none, none, factors],
             Op::Solve { columns } | Op::SolveFactored { columns } => {
                 let b = Operand::general(n, columns as usize);
-                [if matches!(self.op, Op::Solve { .. }) { square } else { factors }, b, b]
+                [if matches!(self.op, Op::Solve { .. }) { square } else { factors }, b, none, b]
             }
-            Op::Determinant => [square, none, Operand::general(1, 1)],
-            Op::LogDeterminant => [square, none, Operand::general(2, 1)],
-            Op::Multiply { rows, columns } => {
+            Op::Determinant => [square, none, none, Operand::general(1, 1)],
+            Op::LogDeterminant => [square, none, none, Operand::general(2, 1)],
+            Op::Multiply { rows, columns, transposed, adds } => {
                 let (rows, columns) = (rows as usize, columns as usize);
+                let result = Operand::general(rows, columns);
                 [
-                    Operand::general(rows, n),
-                    Operand::general(n, columns),
-                    Operand::general(rows, columns),
+                    Operand::oriented(rows, n, transposed[0]),
+                    Operand::oriented(n, columns, transposed[1]),
+                    if adds { result } else { none },
+                    result,
                 ]
             }
-            Op::Similarity { rows, storage } => {
-                let rows = rows as usize;
+            Op::Similarity { rows, storage, transposed, adds } => {
+                let result = Operand::symmetric(rows as usize, storage);
                 [
-                    Operand::general(rows, n),
+                    Operand::oriented(rows as usize, n, transposed),
                     Operand::symmetric(n, storage),
-                    Operand::symmetric(rows, storage),
+                    if adds { result } else { none },
+                    result,
                 ]
             }
         }
+    }
+
+    /// The `operands` as their batches lie: a shared input has a stride of zero.
+    #[inline(always)]
+    pub fn sharing(self, mut operands: List<Operand>) -> List<Operand> {
+        for o in 0..INPUTS {
+            operands[o].stride *= usize::from(!self.shared[o]);
+        }
+        operands
     }
 
     /// The limit in every lane.

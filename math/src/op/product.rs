@@ -1,87 +1,77 @@
-//! Products of run-time sizes, rounded as those of the matrix types are.
+//! What every layout of a product shares: the added term, and the checks.
+//!
+//! A layout forms each sum as the matrix types do: a product, and then fused multiply-adds in order.
 
 use super::{Op, Problem};
 use crate::checked::{blank, check_symmetry};
-use crate::operand::{List, OUTPUT, Storage, lower};
+use crate::group::Group;
+use crate::operand::{List, Storage};
 use crate::rules::{Outcome, is_finite};
 use crate::tile::{Indexed, Line, Tile};
 use crate::{Lanes, Status};
 
-/// `$left` times `$right` for `$k` = 0, then one fused multiply-add for each later `$k` below n.
-macro_rules! sum_of_products {
-    ($tile:expr, |$k:ident| $left:expr, $right:expr) => {{
-        let $k = 0;
-        let mut sum = $left * $right;
-        for $k in 1..$tile.n() {
-            sum = $left.mul_add($right, sum);
-        }
-        sum
-    }};
-}
-
-/// Runs an operation of [`Algorithm::Product`](super::Algorithm::Product). `row` is scratch.
+/// The outcome of the `term`, whose size the tile has.
 #[inline(always)]
-pub fn run<V: Lanes, I: Indexed<Value = V>>(
+pub fn check_term<V: Lanes, I: Indexed<Value = V>>(
     problem: Problem,
     tile: I,
-    row: &mut I::Vector,
-    [a, b, mut output]: List<Line<V>>,
+    scratch: &mut I::Vector,
+    term: Line<V>,
 ) -> Outcome<V> {
-    let (n, mut finite) = (tile.n(), !V::never());
-    for step in 0..n {
-        tile.progress(step);
-    }
     match problem.op {
-        Op::Multiply { rows, columns } => {
-            for e in tile.each(0..rows as usize * columns as usize) {
-                let (i, columns) = ((e as u32 / columns.max(1)) as usize, columns as usize);
-                let sum =
-                    sum_of_products!(tile, |k| a[i * n + k], b[k * columns + e - i * columns]);
-                (output[e], finite) = (sum, finite & is_finite(sum));
-            }
+        Op::Similarity { storage: Storage::Full, adds: true, .. } => {
+            check_symmetry(tile, term, scratch).0
         }
-        Op::Similarity { rows, storage } => {
-            let rows = rows as usize;
-            for i in 0..rows {
-                for j in tile.each(0..n) {
-                    row[j] = sum_of_products!(
-                        tile,
-                        |k| a[i * n + k],
-                        b[storage.position(n, lower(k, j))]
-                    );
-                }
-                for j in tile.each(0..i + 1) {
-                    let sum = sum_of_products!(tile, |k| row[k], a[j * n + k]);
-                    (output[storage.position(rows, (i, j))], finite) =
-                        (sum, finite & is_finite(sum));
-                    if storage == Storage::Full {
-                        output[j * rows + i] = sum;
-                    }
-                }
-            }
-        }
-        _ => unreachable!(),
+        _ => Outcome::exact(),
     }
-    let len = problem.operands()[OUTPUT].stride;
-    judge(problem, tile, row, (b, finite), (output, len))
 }
 
-/// The outcome of a product with the second operand `b`, given whether this worker's sums are `finite`.
-/// It blanks the first `len` elements of the output where there is none.
+/// Adds the term to the `len` sums in the output, and returns this worker's size of the result.
+#[inline(always)]
+pub fn add_term<V: Lanes>(
+    problem: Problem,
+    group: impl Group,
+    [_, _, term, mut output]: List<Line<V>>,
+    len: usize,
+) -> V {
+    let mut size = V::of(0.0);
+    if let Op::Similarity { rows, storage: Storage::Full, .. } = problem.op {
+        let rows = rows as usize;
+        for i in group.each(0..rows) {
+            for j in 0..i + 1 {
+                let sum = output[i * rows + j] + term[i * rows + j];
+                (output[i * rows + j], output[j * rows + i]) = (sum, sum);
+                size = size.or_size_of(sum);
+            }
+        }
+    } else {
+        for e in group.each(0..len) {
+            let sum = output[e] + term[e];
+            (output[e], size) = (sum, size.or_size_of(sum));
+        }
+    }
+    size
+}
+
+/// The outcome of a product with the second operand `b`, given that of its term and this worker's
+/// `size` of the result. It blanks the first `len` elements of the output where there is none.
 #[inline(always)]
 pub fn judge<V: Lanes, I: Indexed<Value = V>>(
     problem: Problem,
     tile: I,
     scratch: &mut I::Vector,
-    (b, finite): (Line<V>, V::Mask),
+    (b, term, size): (Line<V>, Outcome<V>, V),
     (output, len): (Line<V>, usize),
 ) -> Outcome<V> {
     let outcome = match problem.op {
-        Op::Similarity { storage: Storage::Full, .. } => check_symmetry(tile, b, scratch).0,
+        Op::Similarity { storage: Storage::Full, .. } => {
+            let own = check_symmetry(tile, b, scratch).0;
+            term.unless(own.failed(), own)
+        }
         _ => Outcome::exact(),
     };
     // An operand that is not finite always leaves a sum that is not.
-    let outcome = outcome.failed_if(!tile.everywhere(finite), Status::NonFinite);
+    let outcome = outcome.failed_if(!tile.everywhere(is_finite(size)), Status::NonFinite);
     blank(tile, outcome, output, len);
     outcome
 }

@@ -15,7 +15,7 @@ pub(super) fn run<V: Lanes, I: Eliminate<Value = V>>(
     problem: Problem,
     tile: I,
     work: &mut WorkspaceOf<I>,
-    [a, _, mut output]: List<Line<V>>,
+    [a, .., mut output]: List<Line<V>>,
 ) -> Outcome<V> {
     let Op::InvertSymmetric { storage } = problem.op else { unreachable!() };
     let (n, pitch) = (tile.n(), tile.pitch());

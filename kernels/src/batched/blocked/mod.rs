@@ -47,7 +47,7 @@ pub unsafe fn run<T: Real>(
         let (tile, problem) = (tile.afresh(), Problem { n: opaque(n) as u32, ..problem });
         let mut work = tile.workspace();
         // SAFETY: the matrix is within the batch, and is this block's.
-        let records = unsafe { batch.records(problem.operands(), index) };
+        let records = unsafe { batch.records(problem, index) };
         let outcome = if algorithm == Algorithm::GaussJordan {
             checked::invert_record(tile, &mut work, problem.limit(), records)
         } else {

@@ -52,7 +52,7 @@ pub unsafe fn run<T: Real, const ROWS: usize>(
     let (index, work) = (thread::block_idx_x() as usize, &mut Registers::workspace());
     let tile = Thread::<T, ROWS>::new(problem.n as usize, opaque_shared_mem());
     // SAFETY: the matrix is within the batch, and is this block's.
-    let records = unsafe { batch.records(problem.operands(), index) };
+    let records = unsafe { batch.records(problem, index) };
     // The strips come in one after another, and should not each wait for memory.
     prefetch(records[0].as_ptr(), problem.operands()[0].stride as u32, thread::block_dim_x());
     let outcome = match algorithm {

@@ -83,12 +83,15 @@ impl<T: Real, C: Class, const WIDTH: usize, const LANES: usize, const ROWS: usiz
         };
         let (square, any) = (Expected { forms, in_flight: 8 }, Expected::any);
         let expected = match algorithm {
-            Algorithm::GaussJordan => {
-                [Expected { in_flight: 4, ..square }, any(0), Expected { in_flight: 1, ..square }]
-            }
-            Algorithm::Ldlt => [square, any(0), Expected { in_flight: 2, ..square }],
-            Algorithm::Lu => [square, any(3), any(2)],
-            Algorithm::Product => [any(WIDTH.clamp(2, 8)), any(WIDTH.clamp(2, 8)), any(2)],
+            Algorithm::GaussJordan => [
+                Expected { in_flight: 4, ..square },
+                any(0),
+                any(0),
+                Expected { in_flight: 1, ..square },
+            ],
+            Algorithm::Ldlt => [square, any(0), any(0), Expected { in_flight: 2, ..square }],
+            Algorithm::Lu => [square, any(3), any(0), any(2)],
+            Algorithm::Product => [any(WIDTH.clamp(2, 8)), any(WIDTH.clamp(2, 8)), any(2), any(2)],
         };
         let body = #[inline(always)]
         |Turn { mut records, shared, group, index }: Turn<T>| {
@@ -105,8 +108,7 @@ impl<T: Real, C: Class, const WIDTH: usize, const LANES: usize, const ROWS: usiz
             .afresh();
             if algorithm == Algorithm::Lu && staging.slots[OUTPUT].len == 0 {
                 // SAFETY: a group past the end only reads the last matrix's.
-                let [_, b, x] =
-                    unsafe { batch.records(problem.operands(), index.min(batch.count - 1)) };
+                let [_, b, _, x] = unsafe { batch.records(problem, index.min(batch.count - 1)) };
                 (records[1], records[OUTPUT], lane.writes) = (b, x, index < batch.count);
             }
             let work = &mut Rows::workspace();
@@ -119,7 +121,7 @@ impl<T: Real, C: Class, const WIDTH: usize, const LANES: usize, const ROWS: usiz
             }
         };
         // SAFETY: the caller's promise.
-        unsafe { staged::run(batch, (staging, shape), expected, body) }
+        unsafe { staged::run((batch, problem.shared), (staging, shape), expected, body) }
     }
 
     /// The same view, with no address or predicate carried over: they would crowd the registers.

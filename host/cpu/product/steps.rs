@@ -1,0 +1,162 @@
+//! What a product does around its multiplications, on scalars or on lanes.
+
+use crate::job::Job;
+use crate::{Result, memory};
+use batchmat_math::Lanes;
+use batchmat_math::blas::{Array, Geometry};
+use batchmat_math::group::Solo;
+use batchmat_math::op::product::{add_term, check_term, judge};
+use batchmat_math::op::{Op, Problem};
+use batchmat_math::operand::{List, OUTPUT, Operand, Order, Storage, TERM};
+use batchmat_math::rules::Outcome;
+use batchmat_math::tile::{Grid, Indexed, Lanewise, Line};
+use std::marker::PhantomData;
+
+/// A job's product, and its scratch memory.
+pub struct Steps<V> {
+    problem: Problem,
+    operands: List<Operand>,
+    /// For the inputs that must be copied first, the order that they are needed in.
+    copied: [Option<Order>; 2],
+    /// The copies of the second input and of the term, and then a similarity's S, A S and A S Aᵀ.
+    spare: Vec<V>,
+    starts: [usize; 5],
+}
+
+impl<V: Lanes> Steps<V> {
+    /// `overwrites_term` says that the record of the term is that of the output.
+    pub fn new(job: &Job<'_>, overwrites_term: bool) -> Result<Self> {
+        let (problem, mut operands) = (job.task.problem, job.task.operands());
+        for (operand, lying) in operands.iter_mut().zip(job.operands()) {
+            operand.order = lying.order;
+        }
+        let is_similarity = matches!(problem.op, Op::Similarity { .. });
+        let [a, b, term, result] = operands;
+        // A symmetric result is the same in both orders, but its operands need not quite be.
+        let order = match result.order {
+            Order::Columns if is_similarity => Order::Rows,
+            order => order,
+        };
+        let copied = [
+            (is_similarity && b.order == Order::Columns).then_some(order),
+            (problem.op.adds() && (overwrites_term || term.order != order)).then_some(order),
+        ];
+        let copies = [copied[0].map_or(0, |_| b.stride), copied[1].map_or(0, |_| term.stride)];
+        let [m, n] = if is_similarity { [a.rows, a.columns] } else { [0; 2] };
+        let mut end = 0;
+        let starts = [copies[0], copies[1], n * n, m * n, m * m].map(|len| {
+            end += len;
+            end - len
+        });
+        Ok(Self { problem, operands, copied, spare: memory::zeroed(end)?, starts })
+    }
+
+    /// Works on one set of `records`. `multiply` writes the product of two matrices by rows.
+    #[inline(always)]
+    pub fn run(
+        &mut self,
+        mut records: List<Line<V>>,
+        mut multiply: impl FnMut([Array; 2], Line<V>),
+    ) -> Outcome<V> {
+        // SAFETY: each part is used within the length that `new` gave it.
+        let spare = unsafe { Line::new(self.spare.as_mut_ptr()) };
+        let part = |index: usize| spare.from(self.starts[index]);
+        let (problem, operands, mut scratch) = (self.problem, self.operands, part(3));
+        for (copy, o) in [1, TERM].into_iter().enumerate() {
+            if let Some(order) = self.copied[copy] {
+                reorder((records[o], operands[o]), part(copy), order);
+                records[o] = part(copy);
+            }
+        }
+        let ([a, b, term, mut output], result) = (records, operands[OUTPUT]);
+        let (left, m, n) = (matrix(a, operands[0]), result.rows, problem.n as usize);
+        if let Op::Similarity { storage, .. } = problem.op {
+            let (mut full, half, sums) = (part(2), part(3), part(4));
+            for i in 0..n {
+                let row = b.from(storage.position(n, (i, 0)));
+                for j in 0..i + 1 {
+                    (full[i * n + j], full[j * n + i]) = (row[j], row[j]);
+                }
+            }
+            multiply([left, matrix(full, Operand::general(n, n))], half);
+            multiply([matrix(half, Operand::general(m, n)), transposed(left)], sums);
+            for i in 0..m {
+                for j in 0..i + 1 {
+                    output[storage.position(m, (i, j))] = sums[i * m + j];
+                    if storage == Storage::Full {
+                        output[j * m + i] = sums[i * m + j];
+                    }
+                }
+            }
+        } else {
+            let right = matrix(b, operands[1]);
+            let by_columns = result.order == Order::Columns;
+            let factors =
+                if by_columns { [transposed(right), transposed(left)] } else { [left, right] };
+            multiply(factors, output);
+        }
+
+        let (len, mut size) = (result.stride, V::of(0.0));
+        if problem.op.adds() {
+            size = add_term(problem, Solo, records, len);
+        } else {
+            for e in 0..len {
+                size = size.or_size_of(output[e]);
+            }
+        }
+        let outcome = check_term(problem, Checks(m, PhantomData), &mut scratch, term);
+        judge(problem, Checks(n, PhantomData), &mut scratch, (b, outcome, size), (output, len))
+    }
+}
+
+/// Copies the record of an operand into another `order`.
+#[inline(always)]
+fn reorder<V: Copy>((from, operand): (Line<V>, Operand), mut to: Line<V>, order: Order) {
+    if operand.order == order {
+        return (0..operand.stride).for_each(|e| to[e] = from[e]);
+    }
+    for i in 0..operand.rows {
+        for j in 0..operand.columns {
+            to[Operand { order, ..operand }.position(i, j)] = from[operand.position(i, j)];
+        }
+    }
+}
+
+#[inline(always)]
+fn matrix<V>(record: Line<V>, Operand { rows, columns, order, .. }: Operand) -> Array {
+    let [row_stride, column_stride] =
+        if order == Order::Columns { [1, rows] } else { [columns, 1] };
+    let geometry = Geometry { count: 1, rows, columns, batch_stride: 0, row_stride, column_stride };
+    Array { start: record.as_ptr().cast(), geometry }
+}
+
+#[inline(always)]
+fn transposed(matrix: Array) -> Array {
+    Array { geometry: matrix.geometry.transposed(), ..matrix }
+}
+
+/// The tile of the checks on an n x n record, which choose no pivots.
+#[derive(Clone, Copy)]
+struct Checks<V>(usize, PhantomData<V>);
+
+impl<V: Lanes> Indexed for Checks<V> {
+    type Value = V;
+    type Group = Solo;
+    type Matrix = Grid<V>;
+    type Vector = Line<V>;
+    type Pick = <Lanewise<V, 1> as Indexed>::Pick;
+
+    #[inline(always)]
+    fn group(self) -> Solo {
+        Solo
+    }
+
+    #[inline(always)]
+    fn n(self) -> usize {
+        self.0
+    }
+
+    fn pick(self, _: usize, _: V) -> Self::Pick {
+        unreachable!()
+    }
+}
