@@ -49,8 +49,8 @@ pub use driver::{
 };
 pub use host_batch::{HostBatch, HostBatchMut};
 pub use plan::{
-    DeterminantPlan, DeviceLuFactors, InvertPlan, MixedInvertPlan, MultiplyPlan, Outcomes,
-    SimilarityPlan, SolvePlan,
+    AsDeviceFactor, DeterminantPlan, DeviceLuFactors, InvertPlan, MixedInvertPlan, MultiplyPlan,
+    Outcomes, SimilarityPlan, SolvePlan,
 };
 
 pub(crate) use pipeline::Pipeline;

@@ -100,7 +100,7 @@ fn a_module_is_loaded_once_per_device() {
     let device = Device::new(0).unwrap();
     let loads =
         |n| probe().measure(|| InvertPlan::<f32>::new(&device, n, 1).unwrap()).1.module_loads;
-    assert_eq!([loads(5), loads(5), loads(6), loads(5)], [2, 0, 1, 0]);
+    assert_eq!([loads(5), loads(5), loads(6), loads(5)], [3, 0, 1, 0]);
 }
 
 #[test]

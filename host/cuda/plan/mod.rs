@@ -10,7 +10,7 @@ pub use invert::InvertPlan;
 pub use lu::{DeterminantPlan, DeviceLuFactors, SolvePlan};
 pub use mixed::MixedInvertPlan;
 pub use outcomes::Outcomes;
-pub use product::{MultiplyPlan, SimilarityPlan};
+pub use product::{AsDeviceFactor, MultiplyPlan, SimilarityPlan};
 
 use super::launcher::{self, Arrays, Launcher};
 use super::{

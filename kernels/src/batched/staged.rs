@@ -102,22 +102,20 @@ pub unsafe fn run<T: Real>(
 /// No thread uses the slots meanwhile.
 #[inline(always)]
 unsafe fn copy_first_record<T: Real>(stage: Stage<T>) {
-    #[inline(always)]
-    unsafe fn copy<E: Copy>(from: *const E, to: *mut E, len: usize, lanes: usize) {
-        for e in strided(fresh_rank() % lanes..len, hint::opaque(lanes)) {
-            // SAFETY: the element is within both slots, and is this lane's.
-            unsafe { *to.add(e) = *from.add(e) };
-        }
-    }
     let (Stage { shape, slots, .. }, group) = (stage, fresh_rank() / stage.shape.lanes);
     let (from, to) = (stage.record(0), stage.record(group));
-    let len = if group == 0 { 0 } else { slots.stride as usize };
-    // SAFETY: the first slot is aligned for chunks, and so is each if their distance is.
-    unsafe {
-        if len.is_multiple_of(shape.chunk()) {
-            copy::<Chunk>(from.cast(), to.cast(), len / shape.chunk(), shape.lanes);
-        } else {
-            copy(from, to, len, shape.lanes);
+    let len = if group == 0 { 0 } else { slots.len as usize };
+    let own = |len| strided(fresh_rank() % shape.lanes..len, hint::opaque(shape.lanes));
+    if len.is_multiple_of(shape.chunk()) {
+        for chunk in own(len / shape.chunk()) {
+            let place = chunk + ((chunk as u64 * u64::from(slots.padding.per_row)) >> 32) as usize;
+            // SAFETY: records of whole chunks have aligned slots, and the chunk is this lane's.
+            unsafe { *to.cast::<Chunk>().add(place) = *from.cast::<Chunk>().add(place) };
+        }
+    } else {
+        for e in own(len) {
+            // SAFETY: other records have no padding, and the element is this lane's.
+            unsafe { *to.add(e) = *from.add(e) };
         }
     }
 }

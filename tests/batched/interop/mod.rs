@@ -57,10 +57,12 @@ fn check_every_operation<T: Real, B>(
         compare!(engine.invert_symmetric(s; b));
         compare!(engine.invert_symmetric_in_place(; s));
         compare!(engine.solve(a, b; b));
-        if n <= 32 {
-            compare!(engine.multiply(a, b; b));
-            compare!(engine.similarity(a, s; b));
-        }
+        compare!(engine.multiply(a, b; b));
+        compare!(engine.multiply_add(a, b, a; b));
+        compare!(engine.multiply_add_in_place(a, b; a));
+        compare!(engine.similarity(a, s; b));
+        compare!(engine.similarity_add(a, s, s; b));
+        compare!(engine.similarity_add_in_place(a, s; s));
         let from_factors = |engine: &Engine, a: &dyn AsBatch<T>| {
             let (mut x, mut determinants) = (ours(&b), vec![T::ZERO; count]);
             drop(engine.solve_factored(&engine.factor(a).unwrap().0, &ours(&b), &mut x).unwrap());

@@ -2,6 +2,7 @@
 
 mod determinant;
 mod product;
+mod product_forms;
 mod shared;
 mod solve;
 mod symmetric;
