@@ -17,7 +17,8 @@
 //! An [`Engine`] fixes the back end, the strategy and the threads, and reuses its buffers. With the
 //! feature `cuda`, the module `cuda` has plans that queue work on device memory.
 //!
-//! The features `nalgebra`, `ndarray` and `glam` make batches of those libraries' types.
+//! The features `nalgebra`, `ndarray` and `glam` make batches of those libraries' types, and
+//! convert single matrices to and from those of [`math`].
 //!
 //! An `Err` is a bad shape or a device fault. A bad matrix is a [`Status`] in the [`Report`], and
 //! never affects its neighbours.

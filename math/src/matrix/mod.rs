@@ -9,6 +9,7 @@ mod cofactor;
 mod elementwise;
 mod format;
 mod general;
+mod interop;
 mod product;
 mod square;
 mod storage;

@@ -2,4 +2,5 @@ mod bare;
 mod foreign;
 mod graphs;
 mod plans;
+mod ranges;
 mod streams;

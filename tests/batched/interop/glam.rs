@@ -24,3 +24,17 @@ fn a_solve_undoes_glams_own_product() {
     batchmat::solve(&[a], &[Vec3A::from(a * v)], &mut padded).unwrap().all_ok().unwrap();
     assert_eq!((x, padded), ([v], [v.into()]));
 }
+
+#[test]
+fn single_matrices_convert_entry_by_entry() {
+    use batchmat::math::{SMatrix, SVector, SymMatrix};
+
+    let theirs = Mat3::from_cols_array(&from_fn(|e| e as f32));
+    let ours: SMatrix<f32, 3, 3> = theirs.into();
+    assert_eq!(ours, SMatrix::new([[0.0, 3.0, 6.0], [1.0, 4.0, 7.0], [2.0, 5.0, 8.0]]));
+    assert_eq!((Mat3::from(ours), Mat3A::from(ours)), (theirs, theirs.into()));
+    let v = Vec3::new(1.0, 2.0, 4.0);
+    assert_eq!(Vec3::from(ours * SVector::from(v)), theirs * v);
+    let symmetric: DMat2 = SymMatrix::from_packed([1.0, 2.0, 3.0]).into();
+    assert_eq!(symmetric.to_cols_array(), [1.0, 2.0, 2.0, 3.0]);
+}

@@ -64,3 +64,17 @@ fn columns_are_never_passed_off_as_rows_and_sizes_must_agree() {
     let error = batchmat::invert_in_place(&mut ragged).unwrap_err().to_string();
     assert_eq!(error, "the matrices of one batch must have the shape (2, 2, 2), not (2, 3, 3)");
 }
+
+#[test]
+fn single_matrices_convert_entry_by_entry() {
+    use batchmat::math;
+
+    let theirs = Matrix3x2::new(1.0, 2.0, 3.0, 4.0, 5.0, 6.0);
+    let ours: math::SMatrix<f64, 3, 2> = theirs.into();
+    assert_eq!(ours, math::SMatrix::new([[1.0, 2.0], [3.0, 4.0], [5.0, 6.0]]));
+    assert_eq!(Matrix3x2::from(ours), theirs);
+    let v = Vector2::new(1.0, 8.0);
+    assert_eq!(nalgebra::Vector3::from(ours * math::SVector::from(v)), theirs * v);
+    let symmetric: Matrix2<f32> = math::SymMatrix::from_packed([1.0, 2.0, 3.0]).into();
+    assert_eq!(symmetric, Matrix2::new(1.0, 2.0, 2.0, 3.0));
+}

@@ -188,3 +188,11 @@ fn wrong_shapes_are_named() {
     );
     assert_eq!(x, [[[7.0]; 2]; 3]);
 }
+
+#[test]
+fn plain_arrays_are_vectors() {
+    let a = vec![[[0.0, 2.0, 0.0], [4.0, 0.0, 0.0], [0.0, 0.0, 1.0]]; 2];
+    let (b, mut x): (Vec<[f32; 3]>, _) = (vec![[2.0, 8.0, 3.0]; 2], vec![[0.0; 3]; 2]);
+    batchmat::solve(&a, &b, &mut x).unwrap().all_ok().unwrap();
+    assert_eq!(x, [[2.0, 1.0, 3.0]; 2]);
+}
