@@ -85,4 +85,8 @@ functions! {
 
     invert_mixed(sizes: &MixedSizes, a: &[T], x: &mut [T]);
     invert_mixed_in_place(sizes: &MixedSizes, matrices: &mut [T]);
+    solve_mixed(sizes: &MixedSizes, a: &[T], b: &[T], x: &mut [T]);
+    determinant_mixed(sizes: &MixedSizes, a: &[T], determinants: &mut [T]);
+    log_determinant_mixed(sizes: &MixedSizes, a: &[T], signs_and_logs: &mut [[T; 2]]);
+    multiply_mixed(sizes: &MixedSizes, a: &[T], r: &[T], z: &mut [T]);
 }

@@ -13,7 +13,10 @@ mod transposed;
 pub use factors::LuFactors;
 pub use general::{AsBatch, AsBatchMut, Batch, Matrix};
 pub(crate) use matrices::{Input, Matrices, Output, Target, transpose_each};
+#[cfg(feature = "cuda")]
+pub(crate) use mixed::Lengths;
 pub use mixed::MixedSizes;
+pub(crate) use mixed::Record;
 pub use shape::Shape;
 pub use shared::Shared;
 pub use soa::SoaBatch;

@@ -49,8 +49,9 @@ pub use driver::{
 };
 pub use host_batch::{HostBatch, HostBatchMut};
 pub use plan::{
-    AsDeviceFactor, DeterminantPlan, DeviceLuFactors, InvertPlan, MixedInvertPlan, MultiplyPlan,
-    Outcomes, SimilarityPlan, SolvePlan,
+    AsDeviceFactor, DeterminantPlan, DeviceLuFactors, InvertPlan, MixedDeterminantPlan,
+    MixedInvertPlan, MixedMultiplyPlan, MixedSolvePlan, MultiplyPlan, Outcomes, SimilarityPlan,
+    SolvePlan,
 };
 
 pub(crate) use pipeline::Pipeline;

@@ -8,7 +8,7 @@ mod product;
 
 pub use invert::InvertPlan;
 pub use lu::{DeterminantPlan, DeviceLuFactors, SolvePlan};
-pub use mixed::MixedInvertPlan;
+pub use mixed::{MixedDeterminantPlan, MixedInvertPlan, MixedMultiplyPlan, MixedSolvePlan};
 pub use outcomes::Outcomes;
 pub use product::{AsDeviceFactor, MultiplyPlan, SimilarityPlan};
 

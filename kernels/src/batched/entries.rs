@@ -1,9 +1,9 @@
 //! The entry points, named `operation_strategy_type_size`. Size 0 stands for any.
 
 use super::per_warp::{Class, Lane};
-use super::{Batch, blocked, careful, per_block, per_thread, regroup, wide_product};
+use super::{Batch, blocked, careful, mixed_product, per_block, per_thread, wide_product};
 use crate::geometry::staged::{Shape, Staging};
-use crate::geometry::{block, regroup::Place};
+use crate::geometry::{block, mixed::Span};
 use crate::prelude::*;
 use batchmat_math::Status;
 use batchmat_math::op::{Algorithm, Op, Problem};
@@ -140,8 +140,6 @@ entries!(careful_block, f32 [0] f64 [0] => {
 #[repr(C)]
 pub struct Operands(List<Operand>);
 
-entries!(regroup, f32 [0] f64 [0] => {
-    <T, N>(batch, places: *const Place, grouped_statuses: *const Status, grouped_errors: *const f32) {
-        regroup::copy::<T>(batch, places, (grouped_statuses, grouped_errors))
-    }
+entries!(product_mixed, f32 [0] f64 [0] => {
+    <T, N>(batch, spans: *const Span, slots: *const u32) { mixed_product::run::<T>(batch, spans, slots) }
 });

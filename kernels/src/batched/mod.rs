@@ -3,6 +3,7 @@
 mod blocked;
 mod careful;
 mod entries;
+mod mixed_product;
 mod per_block;
 mod per_thread;
 mod per_warp;

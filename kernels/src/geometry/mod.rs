@@ -1,6 +1,7 @@
 //! The shapes of launches and of shared memory, which the host and the kernels must agree on.
 
 pub mod choice;
+pub mod mixed;
 pub mod staged;
 
 use batchmat_math::tile::Workspace;
@@ -158,15 +159,6 @@ pub mod careful {
     pub const fn shared_bytes(n: usize) -> usize {
         32 / workers(n) * room_len(n, 1) * size_of::<f64>()
     }
-}
-
-/// The copy between matrices of mixed sizes and groups of one size.
-pub mod regroup {
-    /// The threads that share a matrix.
-    pub const LANES: usize = 16;
-
-    /// A matrix's first element and its length, and then its first element and index in the groups.
-    pub type Place = [usize; 4];
 }
 
 /// The tiled product.

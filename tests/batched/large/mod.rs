@@ -4,6 +4,7 @@ mod accuracy;
 mod independence;
 mod limits;
 mod mixed;
+mod mixed_vectors;
 mod offsets;
 mod statuses;
 
