@@ -2,6 +2,7 @@
 
 mod backends;
 mod bench;
+mod broadcasting;
 mod inputs;
 mod operations;
 #[cfg(target_os = "linux")]

@@ -102,19 +102,6 @@ fn a_solve_is_in_f32_only_if_both_inputs_are() {
 }
 
 #[test]
-fn right_hand_sides_must_match() {
-    let folder = Folder::with("a.npy", &npy("<f8", &[3, 2, 2], &random::<f64>(12)));
-    for shape in [&[2, 2, 3][..], &[3, 4, 1], &[1, 3, 2, 2], &[12]] {
-        folder.write("b.npy", &npy("<f8", shape, &[1.0; 12]));
-        folder.run("solve a.npy b.npy -o x.npy").fails(&["b.npy", "(3, 2, k)"]);
-    }
-    folder.write("b.npy", &npy("<f8", &[3, 2], &[1.0; 6]));
-    folder.run("solve a.npy b.npy -o x.npy").fails(&["b[..., None]"]);
-    folder.run("solve - - -o x.npy").fails(&["only one"]);
-    assert_eq!(folder.names(), ["a.npy", "b.npy"]);
-}
-
-#[test]
 fn a_determinant_keeps_its_value_and_its_logarithm_outlasts_overflow() {
     let a = [[0.0f32, 2.0, 4.0, 4.0], [1.0, 2.0, 2.0, 4.0], [1e30, 0.0, 0.0, 1e30]];
     let folder = Folder::with("a.npy", &npy("<f4", &[3, 2, 2], &a));

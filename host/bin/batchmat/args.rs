@@ -31,7 +31,7 @@ pub enum Command {
     /// Solve A X = B for each pair of matrices
     #[command(after_help = EXIT_CODES)]
     Solve {
-        /// Right-hand sides of shape (..., n, k)
+        /// Right-hand sides of shape (..., n, k), or one vector (n,); A and B broadcast as in NumPy
         #[arg(value_name = "B.npy", index = 2)]
         b: PathBuf,
         #[command(flatten)]

@@ -1,5 +1,7 @@
 //! The operations on files: everything is checked first, and then the batch streams through.
 
+mod broadcast;
+mod input;
 mod outputs;
 mod problem;
 mod summary;
@@ -13,6 +15,7 @@ use crate::npy::Reader;
 use anyhow::{Context, Result, anyhow, ensure};
 use batchmat::{Backend, Engine, Real, Status, Strategy};
 use indicatif::HumanBytes;
+use input::Input;
 use npyz::AutoSerialize;
 use outputs::{Destinations, Outputs};
 use problem::Problem;
@@ -35,11 +38,12 @@ pub fn run(
     let (a, stdin) = (options.a.as_path(), Path::new("-"));
     ensure!(a != stdin || b != Some(stdin), "only one of A and B can be standard input");
     let destinations = Destinations::of(options, [a].into_iter().chain(b))?;
-    let problem = Problem::new(operation, Reader::open(a)?, b.map(Reader::open).transpose()?)?;
-    let summary = if problem.is_single() {
-        run_as::<f32>(problem, strategy, &destinations, options)
+    let (a, b) = (Reader::open(a)?, b.map(Reader::open).transpose()?);
+    let problem = Problem::new(operation, &a, b.as_ref())?;
+    let summary = if [&a].into_iter().chain(&b).all(|input| input.header.element.is_single()) {
+        run_as::<f32>(problem, (a, b), strategy, &destinations, options)
     } else {
-        run_as::<f64>(problem, strategy, &destinations, options)
+        run_as::<f64>(problem, (a, b), strategy, &destinations, options)
     }?;
     if destinations.use_standard_output() {
         console::note(&summary);
@@ -51,7 +55,8 @@ pub fn run(
 }
 
 fn run_as<T: Real + AutoSerialize>(
-    mut problem: Problem,
+    problem: Problem,
+    (a, b): (Reader, Option<Reader>),
     strategy: Strategy,
     destinations: &Destinations<'_>,
     options: &Options,
@@ -64,7 +69,7 @@ fn run_as<T: Real + AutoSerialize>(
         problem
             .apply::<T>(&engine, &mut [], &[], &mut [])
             .map(drop)
-            .with_context(|| format!("cannot work on {}", problem.a.name))?;
+            .with_context(|| format!("cannot work on {}", a.name))?;
     }
 
     let mut outputs = destinations.create::<T>(&problem)?;
@@ -75,14 +80,15 @@ fn run_as<T: Real + AutoSerialize>(
             statuses.repeat(&[Status::Ok], problem.count)?;
         }
     } else {
-        stream::<T>(&mut problem, &engine, &mut outputs, &mut summary)?;
+        stream::<T>(&problem, problem.inputs(a, b)?, &engine, &mut outputs, &mut summary)?;
     }
     outputs.commit()?;
     Ok(summary)
 }
 
 fn stream<T: Real>(
-    problem: &mut Problem,
+    problem: &Problem,
+    mut inputs: [Option<Input<T>>; 2],
     engine: &Engine,
     outputs: &mut Outputs,
     summary: &mut Summary,
@@ -92,19 +98,25 @@ fn stream<T: Real>(
         _ => CHUNK_BYTES.min(CHUNK_BYTES_PER_THREAD * engine.threads()),
     };
     let records = problem.record_lengths();
-    let record_bytes = records.iter().sum::<usize>().saturating_mul(size_of::<T>());
+    // A shared A is factored once for each chunk, which has enough columns to outweigh that.
+    let (own, shared) = if problem.shared_run.is_some() { (1, records[0]) } else { (0, 0) };
+    let chunk_bytes = chunk_bytes.max(shared.saturating_mul(2 * size_of::<T>()));
+    let record_bytes = records[own..].iter().sum::<usize>().saturating_mul(size_of::<T>());
     let fewest = engine.threads().min(LARGEST_CHUNK_BYTES / record_bytes).max(1);
-    let per_chunk = (chunk_bytes / record_bytes).max(fewest);
-    let [a, b, x] = records.map(|each| allocate::<T>(each * per_chunk.min(problem.count)));
-    let mut buffers = [a?, b?, x?];
+    let run = problem.shared_run.unwrap_or(problem.count);
+    let per_chunk = (chunk_bytes / record_bytes).max(fewest).min(run);
+    let lens = |count| [0, 1, 2].map(|o| records[o] * if o < own { 1 } else { count });
+    let [a, b, x] = lens(per_chunk).map(allocate::<T>);
+    let (mut a, mut b, mut x) = (a?, b?, x?);
 
-    let progress = progress_bar(problem.count);
-    for start in (0..problem.count).step_by(per_chunk) {
-        let count = per_chunk.min(problem.count - start);
-        let [a, b, x] = &mut buffers;
-        let [a, b, x] = [(a, records[0]), (b, records[1]), (x, records[2])]
-            .map(|(buffer, each)| &mut buffer[..each * count]);
-        problem.read(a, b)?;
+    let (progress, mut start) = (progress_bar(problem.count), 0);
+    while start < problem.count {
+        let count = per_chunk.min(run - start % run);
+        let lens = lens(count);
+        let (a, b, x) = (&mut a[..lens[0]], &mut b[..lens[1]], &mut x[..lens[2]]);
+        for (input, values) in inputs.iter_mut().zip([&mut *a, &mut *b]) {
+            input.as_mut().map_or(Ok(()), |input| input.read(start, values))?;
+        }
         let began = Instant::now();
         let (report, results) = problem.apply(engine, a, b, x)?;
         summary.add(start, &report, began.elapsed());
@@ -113,6 +125,7 @@ fn stream<T: Real>(
             statuses.write(report.statuses())?;
         }
         progress.inc(count as u64);
+        start += count;
     }
     Ok(())
 }

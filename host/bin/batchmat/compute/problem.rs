@@ -1,9 +1,11 @@
-//! An operation and its inputs, with shapes that fit.
+//! An operation, and shapes that fit it.
 
+use super::broadcast::{Stretch, common_shape};
+use super::input::Input;
 use crate::console::tuple;
-use crate::npy::Reader;
-use anyhow::{Result, bail};
-use batchmat::{Batch, Engine, Real, Report};
+use crate::npy::{Reader, fits_a_file};
+use anyhow::{Result, anyhow, bail};
+use batchmat::{Batch, Engine, Real, Report, Shared};
 
 /// What is computed for each matrix.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,22 +17,27 @@ pub enum Operation {
     LogDeterminant,
 }
 
+/// The least entries of A, counted for each B in a row that it serves, that are worth a call of their own.
+const LEAST_SHARED_ENTRIES: usize = 1 << 16;
+
 pub struct Problem {
     pub operation: Operation,
-    pub a: Reader,
-    b: Option<Reader>,
-    /// The dimensions before those of a matrix, and their product.
+    /// The dimensions before those of a matrix: in A, in B, and in the results.
+    a_batch: Vec<usize>,
+    b_batch: Vec<usize>,
     pub batch_shape: Vec<usize>,
     pub count: usize,
     pub n: usize,
-    /// The columns of B, or 0 without it.
-    k: usize,
+    /// The columns of B, unless it is a vector or there is none.
+    k: Option<usize>,
+    /// How many items in a row share one A and its factors. Without it, each gets a copy.
+    pub shared_run: Option<usize>,
 }
 
 impl Problem {
-    pub fn new(operation: Operation, a: Reader, b: Option<Reader>) -> Result<Self> {
+    pub fn new(operation: Operation, a: &Reader, b: Option<&Reader>) -> Result<Self> {
         let (name, shape) = (&a.name, tuple(&a.header.shape));
-        let (batch_shape, n) = match a.header.shape[..] {
+        let (a_batch, n) = match a.header.shape[..] {
             [ref batch @ .., rows, columns] if rows == columns => (batch.to_vec(), rows),
             [.., rows, columns] => bail!(
                 "{name} has the shape {shape}: its matrices are {rows}x{columns}, which is not \
@@ -38,19 +45,32 @@ impl Problem {
             ),
             _ => bail!("{name} has the shape {shape}, but square matrices need (..., n, n)"),
         };
-        let k = b.as_ref().map_or(Ok(0), |b| right_hand_sides(&a, b))?;
-        Ok(Self { operation, a, b, count: batch_shape.iter().product(), batch_shape, n, k })
+        let (b_batch, batch_shape, k) = match b {
+            Some(b) => right_hand_sides((a, &a_batch, n), b)?,
+            None => (vec![], a_batch.clone(), None),
+        };
+        let (count, run) =
+            (batch_shape.iter().product(), Stretch::new(&a_batch, &batch_shape).run());
+        let is_shared =
+            run > 1 && (run == count || run.saturating_mul(n * n) >= LEAST_SHARED_ENTRIES);
+        let shared_run = is_shared.then_some(run);
+        Ok(Self { operation, a_batch, b_batch, batch_shape, count, n, k, shared_run })
     }
 
-    /// Whether it is computed in f32 and not in f64.
-    pub fn is_single(&self) -> bool {
-        [&self.a].into_iter().chain(&self.b).all(|input| input.header.element.is_single())
+    /// The files of A and B as inputs, where they have any values.
+    pub fn inputs<T: Real>(&self, a: Reader, b: Option<Reader>) -> Result<[Option<Input<T>>; 2]> {
+        let input = |reader: Option<Reader>, len, own| {
+            let reader = reader.filter(|_| len > 0 && self.count > 0);
+            reader.map(|reader| Input::new(reader, len, own, &self.batch_shape)).transpose()
+        };
+        let (a_len, b_len) = (self.n * self.n, self.n * self.k.unwrap_or(1));
+        Ok([input(Some(a), a_len, &self.a_batch)?, input(b, b_len, &self.b_batch)?])
     }
 
     pub fn output_shape(&self) -> Vec<usize> {
         let result: &[usize] = match self.operation {
             Operation::Invert | Operation::InvertSymmetric => &[self.n, self.n],
-            Operation::Solve => &[self.n, self.k],
+            Operation::Solve => &[&[self.n], self.k.as_slice()].concat(),
             Operation::Determinant => &[],
             Operation::LogDeterminant => &[2],
         };
@@ -79,16 +99,7 @@ impl Problem {
 
     /// A B without columns is solved as one column of zeros, since A still gets a status.
     fn solved_columns(&self) -> usize {
-        self.k.max(1)
-    }
-
-    /// Fills the input buffers with the next matrices.
-    pub fn read<T: Real>(&mut self, a: &mut [T], b: &mut [T]) -> Result<()> {
-        self.a.read(a)?;
-        match &mut self.b {
-            Some(reader) if self.k > 0 => reader.read(b),
-            _ => Ok(()),
-        }
+        self.k.unwrap_or(1).max(1)
     }
 
     /// Works on one chunk. The results are in `a` or in `x`.
@@ -108,7 +119,11 @@ impl Problem {
             }
             Operation::Solve => {
                 let (b, mut x) = (Batch::rectangular(b, n, k)?, Batch::rectangular(x, n, k)?);
-                (engine.solve(&a, &b, &mut x)?, if self.k == 0 { &[] } else { x.into_data() })
+                let report = match self.shared_run {
+                    Some(_) if b.shape().count > 0 => engine.solve(&Shared(&a), &b, &mut x)?,
+                    _ => engine.solve(&a, &b, &mut x)?,
+                };
+                (report, if self.k == Some(0) { &[] } else { x.into_data() })
             }
             Operation::Determinant => (engine.determinant(&a, x)?, x),
             Operation::LogDeterminant => (engine.log_determinant(&a, x.as_chunks_mut().0)?, x),
@@ -116,18 +131,31 @@ impl Problem {
     }
 }
 
-fn right_hand_sides(a: &Reader, b: &Reader) -> Result<usize> {
-    let leading = &a.header.shape[..a.header.shape.len() - 1];
-    if let Some(&[k]) = b.header.shape.strip_prefix(leading) {
-        return Ok(k);
+/// The dimensions of B and of X before those of a matrix, and their columns, by NumPy's rules.
+fn right_hand_sides(
+    (a, a_batch, n): (&Reader, &[usize], usize),
+    b: &Reader,
+) -> Result<(Vec<usize>, Vec<usize>, Option<usize>)> {
+    let problem = |cause: &str| {
+        let is_vectors = b.header.shape.len() > 1
+            && a.header.shape.split_last().is_some_and(|(_, all)| all == b.header.shape);
+        let hint = if is_vectors { "; for vectors, save `b[..., None]`" } else { "" };
+        let (b_shape, a_shape) = (tuple(&b.header.shape), tuple(&a.header.shape));
+        anyhow!(
+            "{} has the shape {b_shape}, {cause} the shape {a_shape} of {}{hint}",
+            b.name,
+            a.name
+        )
+    };
+    let (b_batch, k) = match b.header.shape[..] {
+        [rows] if rows == n => (&[][..], None),
+        [ref batch @ .., rows, k] if rows == n => (batch, Some(k)),
+        _ => return Err(problem(&format!("but must have ({n},) or (..., {n}, k) to match"))),
+    };
+    let batch = common_shape(a_batch, b_batch)
+        .ok_or_else(|| problem("whose leading dimensions do not broadcast with those of"))?;
+    if !fits_a_file(&[&batch[..], &[n], k.as_slice()].concat()) {
+        return Err(problem("which makes a result larger than any file with"));
     }
-    let expected: String = leading.iter().map(|length| format!("{length}, ")).collect();
-    let hint = if b.header.shape == leading { "; for vectors, save `b[..., None]`" } else { "" };
-    bail!(
-        "{} has the shape {}, but must have ({expected}k) to match the shape {} of {}{hint}",
-        b.name,
-        tuple(&b.header.shape),
-        tuple(&a.header.shape),
-        a.name
-    )
+    Ok((b_batch.to_vec(), batch, k))
 }

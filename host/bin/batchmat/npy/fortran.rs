@@ -25,6 +25,15 @@ impl FortranData {
         Self { data, element_bytes, axes: axes.collect(), offset: 0 }
     }
 
+    /// Goes to the element that has this `position` in C order.
+    pub fn seek(&mut self, mut position: usize) {
+        self.offset = 0;
+        for axis in self.axes.iter_mut().rev() {
+            (axis.index, position) = (position % axis.length, position / axis.length);
+            self.offset += axis.index * axis.stride;
+        }
+    }
+
     /// Fills `raw` with the next elements.
     pub fn fill(&mut self, raw: &mut [u8]) {
         match self.element_bytes {

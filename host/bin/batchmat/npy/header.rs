@@ -44,13 +44,7 @@ impl Header {
         let shape = parsed.shape().iter().map(|&length| usize::try_from(length));
         let shape: Vec<_> = shape.collect::<Result<_, _>>().context("its shape is too large")?;
         ensure!(shape.len() <= MOST_DIMENSIONS, "it has {} dimensions", shape.len());
-        // With this, no product of dimensions overflows, even as f64 or beside a zero.
-        let bound = shape.iter().try_fold(8usize, |bytes, &each| bytes.checked_mul(each.max(1)));
-        ensure!(
-            bound.is_some_and(|bytes| isize::try_from(bytes).is_ok()),
-            "its shape {} is larger than any file",
-            tuple(&shape)
-        );
+        ensure!(fits_a_file(&shape), "its shape {} is larger than any file", tuple(&shape));
         Ok(Self {
             element,
             is_fortran: parsed.order() == Order::Fortran,
@@ -59,6 +53,12 @@ impl Header {
             shape,
         })
     }
+}
+
+/// With this, no product of the dimensions overflows, even as f64 or beside a zero.
+pub fn fits_a_file(shape: &[usize]) -> bool {
+    let bound = shape.iter().try_fold(8usize, |bytes, &each| bytes.checked_mul(each.max(1)));
+    bound.is_some_and(|bytes| isize::try_from(bytes).is_ok())
 }
 
 fn read_text(source: &mut dyn Read) -> Result<Vec<u8>> {

@@ -6,5 +6,6 @@ mod header;
 mod reader;
 mod writer;
 
+pub use header::fits_a_file;
 pub use reader::Reader;
 pub use writer::{Writer, commit};

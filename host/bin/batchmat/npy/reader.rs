@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use batchmat::Real;
 use indicatif::HumanBytes;
 use std::fs::File;
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, Cursor, ErrorKind, Read, Seek, SeekFrom};
 use std::path::Path;
 
 /// Values that need converting are read this many at a time, which stays in the cache.
@@ -17,9 +17,26 @@ const PIECE: usize = 16 << 10;
 pub struct Reader {
     pub name: String,
     pub header: Header,
-    source: Box<dyn Read>,
+    source: Source,
     /// Loaded by the first read.
     fortran: Option<FortranData>,
+}
+
+enum Source {
+    File(File),
+    Pipe(Box<dyn Read>),
+    /// All the data of a pipe.
+    Held(Cursor<Vec<u8>>),
+}
+
+impl Source {
+    fn bytes(&mut self) -> &mut dyn Read {
+        match self {
+            Self::File(file) => file,
+            Self::Pipe(pipe) => pipe,
+            Self::Held(data) => data,
+        }
+    }
 }
 
 impl Reader {
@@ -28,15 +45,19 @@ impl Reader {
         let is_stdin = path == Path::new("-");
         let name = if is_stdin { "standard input".into() } else { path.display().to_string() };
         let open = || {
-            let (mut source, length): (Box<dyn Read>, _) = if is_stdin {
-                (Box::new(io::stdin()), None)
+            let (mut source, length) = if is_stdin {
+                (Source::Pipe(Box::new(io::stdin())), None)
             } else {
                 let file = File::open(path)?;
                 let metadata = file.metadata()?;
                 ensure!(!metadata.is_dir(), "it is a folder");
-                (Box::new(file), metadata.is_file().then_some(metadata.len()))
+                if metadata.is_file() {
+                    (Source::File(file), Some(metadata.len()))
+                } else {
+                    (Source::Pipe(Box::new(file)), None)
+                }
             };
-            let header = Header::read(&mut source)?;
+            let header = Header::read(source.bytes())?;
             let reader = Self { name: name.clone(), header, source, fortran: None };
             // A pipe has no length, so its end shows only when it is reached.
             length.map_or(Ok(()), |length| reader.check_length(length))?;
@@ -48,6 +69,31 @@ impl Reader {
     /// Fills `values` with the next ones.
     pub fn read<T: Real>(&mut self, values: &mut [T]) -> Result<()> {
         self.convert(values).with_context(|| format!("cannot read {}", self.name))
+    }
+
+    /// Prepares for [`Self::seek`], before anything is read.
+    pub fn allow_seeking(&mut self) -> Result<()> {
+        if matches!(self.source, Source::Pipe(_)) && !self.header.is_fortran {
+            let data = self.load_whole("it is a pipe whose matrices repeat", "pass it as a file");
+            let data = data.with_context(|| format!("cannot read {}", self.name))?;
+            self.source = Source::Held(Cursor::new(data));
+        }
+        Ok(())
+    }
+
+    /// Goes to the value at `position`, after a first read.
+    pub fn seek(&mut self, position: usize) -> Result<()> {
+        let offset = (position * self.header.element.bytes) as u64;
+        match (&mut self.fortran, &mut self.source) {
+            (Some(data), _) => data.seek(position),
+            (_, Source::Held(data)) => data.set_position(offset),
+            (_, Source::File(file)) => {
+                let start = SeekFrom::Start(self.header.header_bytes as u64 + offset);
+                file.seek(start).with_context(|| format!("cannot read {}", self.name))?;
+            }
+            (_, Source::Pipe(_)) => unreachable!("seeking is allowed first"),
+        }
+        Ok(())
     }
 
     fn convert<T: Real>(&mut self, values: &mut [T]) -> Result<()> {
@@ -66,11 +112,14 @@ impl Reader {
 
     fn fill(&mut self, raw: &mut [u8]) -> Result<()> {
         if self.header.is_fortran && self.fortran.is_none() {
-            self.fortran = Some(self.load_whole()?);
+            let remedy = "save it in C order, with `numpy.ascontiguousarray`";
+            let data = self.load_whole("it is in Fortran order", remedy)?;
+            self.fortran =
+                Some(FortranData::new(data, self.header.element.bytes, &self.header.shape));
         }
         match &mut self.fortran {
             Some(data) => data.fill(raw),
-            None => self.source.read_exact(raw).map_err(|error| match error.kind() {
+            None => self.source.bytes().read_exact(raw).map_err(|error| match error.kind() {
                 ErrorKind::UnexpectedEof => self.truncated("it ends early"),
                 _ => error.into(),
             })?,
@@ -78,19 +127,18 @@ impl Reader {
         Ok(())
     }
 
-    fn load_whole(&mut self) -> Result<FortranData> {
+    fn load_whole(&mut self, reason: &str, remedy: &str) -> Result<Vec<u8>> {
         let bytes = self.header.data_bytes;
         let mut data = Vec::new();
         data.try_reserve_exact(bytes).ok().with_context(|| {
             format!(
-                "it is in Fortran order, so all its {} must fit in memory; save it in C order, \
-                 with `numpy.ascontiguousarray`",
+                "{reason}, so all its {} must fit in memory; {remedy}",
                 HumanBytes(bytes as u64)
             )
         })?;
-        self.source.by_ref().take(bytes as u64).read_to_end(&mut data)?;
+        self.source.bytes().take(bytes as u64).read_to_end(&mut data)?;
         ensure!(data.len() == bytes, self.truncated("it ends early"));
-        Ok(FortranData::new(data, self.header.element.bytes, &self.header.shape))
+        Ok(data)
     }
 
     fn check_length(&self, file_bytes: u64) -> Result<()> {
