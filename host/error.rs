@@ -47,6 +47,9 @@ pub enum Error {
     )]
     UnexpectedSoa { name: &'static str },
 
+    #[error("the input of a plan for a structure of arrays cannot be shared")]
+    SharedSoa,
+
     #[error("the {name} must have the shape {expected}, not {found}")]
     Shape { name: &'static str, found: Shape, expected: Shape },
 

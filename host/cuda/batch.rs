@@ -131,13 +131,13 @@ impl<T: Real> DeviceBatch<T> {
 impl<T: Real> AsDeviceBatch<T> for DeviceBatch<T> {
     fn as_device_batch(&self) -> DeviceBatchSlice<'_, T> {
         let elements = self.buffer.as_device_slice();
-        DeviceBatchSlice::of(Arranged { elements, shape: self.shape, is_soa: self.is_soa })
+        DeviceBatchSlice::of(Arranged::new(elements, self.shape, self.is_soa))
     }
 }
 
 impl<T: Real> AsDeviceBatchMut<T> for DeviceBatch<T> {
     fn as_device_batch_mut(&mut self) -> DeviceBatchSliceMut<'_, T> {
         let elements = self.buffer.as_device_slice_mut();
-        DeviceBatchSliceMut::of(Arranged { elements, shape: self.shape, is_soa: self.is_soa })
+        DeviceBatchSliceMut::of(Arranged::new(elements, self.shape, self.is_soa))
     }
 }

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::math::{SMatrix, SVector, SymMatrix};
 use crate::range::within;
-use crate::{Error, Real, Result, Shape};
+use crate::{Error, Real, Result, Shape, Shared};
 use batchmat_math::operand::SOA_TILE;
 use bytemuck::Pod;
 use std::marker::PhantomData;
@@ -14,6 +14,9 @@ use std::ops::{Deref, DerefMut, Range, RangeBounds};
 
 /// Matrices that a plan can read: a [`DeviceBatch`], a [`DeviceBuffer`] of a [`DeviceMatrix`] type,
 /// a range of either, or a pointer to any of these.
+///
+/// One of them that has a single matrix serves the whole batch as `&Shared(&matrix)`. A shared A
+/// is factored once. If all inputs are shared, the output sets the count.
 ///
 /// `K` is the type of the stored factors, where a call takes those or a range of them.
 ///
@@ -40,7 +43,7 @@ pub trait AsDeviceBatch<T, K = ()> {
     fn as_device_batch(&self) -> DeviceBatchSlice<'_, T, K>;
 }
 
-/// Matrices that a plan can write. They are of the same types as [`AsDeviceBatch`].
+/// Matrices that a plan can write. They are of the types of [`AsDeviceBatch`], and not shared.
 pub trait AsDeviceBatchMut<T, K = ()> {
     /// All the matrices.
     fn as_device_batch_mut(&mut self) -> DeviceBatchSliceMut<'_, T, K>;
@@ -63,9 +66,15 @@ pub(super) struct Arranged<E> {
     pub elements: E,
     pub shape: Shape,
     pub is_soa: bool,
+    /// Whether it is one matrix for the whole batch.
+    pub is_shared: bool,
 }
 
 impl<E> Arranged<E> {
+    pub fn new(elements: E, shape: Shape, is_soa: bool) -> Self {
+        Self { elements, shape, is_soa, is_shared: false }
+    }
+
     pub fn expect_order(&self, name: &'static str, soa: bool) -> Result<()> {
         match (self.is_soa, soa) {
             (false, true) => Err(Error::NotSoa { name }),
@@ -139,7 +148,7 @@ macro_rules! both {
         impl<'a, T: Real> $batch<'a, T> {
             fn of_values<M: DeviceMatrix<T>>(values: $elements<'a, M>) -> Self {
                 let shape = Shape { count: values.len(), rows: M::ROWS, columns: M::COLUMNS };
-                Self::of(Arranged { elements: values.flattened(), shape, is_soa: false })
+                Self::of(Arranged::new(values.flattened(), shape, false))
             }
 
             /// The number and size of the matrices.
@@ -171,19 +180,21 @@ impl<T, K> AsDeviceBatch<T, K> for DeviceBatchSlice<'_, T, K> {
 
 impl<T, K> AsDeviceBatch<T, K> for DeviceBatchSliceMut<'_, T, K> {
     fn as_device_batch(&self) -> DeviceBatchSlice<'_, T, K> {
-        let Arranged { ref elements, shape, is_soa } = self.0;
-        DeviceBatchSlice::of(Arranged { elements: elements.as_device_slice(), shape, is_soa })
+        let Arranged { ref elements, shape, is_soa, .. } = self.0;
+        DeviceBatchSlice::of(Arranged::new(elements.as_device_slice(), shape, is_soa))
     }
 }
 
 impl<T, K> AsDeviceBatchMut<T, K> for DeviceBatchSliceMut<'_, T, K> {
     fn as_device_batch_mut(&mut self) -> DeviceBatchSliceMut<'_, T, K> {
-        let Arranged { ref mut elements, shape, is_soa } = self.0;
-        DeviceBatchSliceMut::of(Arranged {
-            elements: elements.as_device_slice_mut(),
-            shape,
-            is_soa,
-        })
+        let Arranged { ref mut elements, shape, is_soa, .. } = self.0;
+        DeviceBatchSliceMut::of(Arranged::new(elements.as_device_slice_mut(), shape, is_soa))
+    }
+}
+
+impl<T, K, B: AsDeviceBatch<T, K>> AsDeviceBatch<T, K> for Shared<B> {
+    fn as_device_batch(&self) -> DeviceBatchSlice<'_, T, K> {
+        DeviceBatchSlice::of(Arranged { is_shared: true, ..self.0.as_device_batch().0 })
     }
 }
 

@@ -5,6 +5,7 @@ mod lu;
 mod mixed;
 mod outcomes;
 mod product;
+mod shared_solver;
 
 pub use invert::InvertPlan;
 pub use lu::{DeterminantPlan, DeviceLuFactors, SolvePlan};
@@ -17,9 +18,10 @@ use super::{
     Argument, AsDeviceBatch, AsDeviceBatchMut, AsDeviceSliceMut, Device, DeviceBuffer, Stream,
 };
 use crate::task::{self, Task};
-use crate::{Real, Result, Shape};
+use crate::{Error, Real, Result, Shape};
 use batchmat_math::op::Op;
 use batchmat_math::operand::{INPUTS, OUTPUT, Operand, Order};
+use shared_solver::SharedSolver;
 use std::marker::PhantomData;
 use std::sync::{Mutex, PoisonError};
 
@@ -52,6 +54,7 @@ fn stored_shape(Operand { rows, columns, stride, order }: Operand, count: usize)
 struct Plan<T> {
     launcher: Launcher,
     count: usize,
+    shared_solver: Option<SharedSolver>,
     /// Calls take turns with it: on the host while they queue work, and then on their streams.
     scratch: Option<Mutex<DeviceBuffer<u8>>>,
     element: PhantomData<T>,
@@ -59,11 +62,14 @@ struct Plan<T> {
 
 impl<T: Real> Plan<T> {
     fn new(device: &Device, task: Task, count: usize) -> Result<Self> {
-        let scratch = match launcher::scratch_bytes(task, count) {
+        let shared_solver = SharedSolver::new(device, task, count)?;
+        let for_shared = shared_solver.as_ref().map_or(0, SharedSolver::scratch_bytes);
+        let scratch = match launcher::scratch_bytes(task, count).max(for_shared) {
             0 => None,
             bytes => Some(DeviceBuffer::zeroed(device, bytes)?.into()),
         };
-        Ok(Self { launcher: Launcher::new(device, task)?, count, scratch, element: PhantomData })
+        let launcher = Launcher::new(device, task)?;
+        Ok(Self { launcher, count, shared_solver, scratch, element: PhantomData })
     }
 
     fn of(device: &Device, op: Op, n: usize, count: usize) -> Result<Self> {
@@ -71,7 +77,10 @@ impl<T: Real> Plan<T> {
     }
 
     fn tolerance(mut self, tolerance: f64) -> Result<Self> {
-        self.launcher.task.problem.limit = task::limit(tolerance)?;
+        let others = self.shared_solver.iter_mut().flat_map(|solver| &mut solver.launchers);
+        for launcher in others.chain([&mut self.launcher]) {
+            launcher.task.problem.limit = task::limit(tolerance)?;
+        }
         Ok(self)
     }
 
@@ -84,18 +93,24 @@ impl<T: Real> Plan<T> {
         outcomes: Outcomes<'_>,
     ) -> Result<()> {
         let (operands, soa) = (self.launcher.task.operands(), self.launcher.task.is_soa);
-        let count = match (inputs.first(), &mut output) {
-            (Some(first), _) => first.as_device_batch().shape().count,
+        let inputs: [_; INPUTS] =
+            std::array::from_fn(|o| inputs.get(o).map(|&input| input.as_device_batch().0));
+        let shared = inputs.map(|input| input.is_some_and(|input| input.is_shared));
+        let count = match (inputs.iter().flatten().find(|input| !input.is_shared), &mut output) {
+            (Some(input), _) => input.shape.count,
             (None, Destination::Batch(batch)) => batch.as_device_batch_mut().shape().count,
             (None, Destination::Columns(count, _)) => *count,
         };
-        // One that is too large fails the first check.
+        // One that is too large fails the check of the operand that has it.
         let shapes = operands.map(|operand| stored_shape(operand, count.min(self.count)));
         let mut arguments = operands.map(|_| Argument::null());
-        for o in 0..INPUTS {
-            match inputs.get(o) {
+        for (o, input) in inputs.into_iter().enumerate() {
+            match input {
+                Some(_) if shared[o] && soa => return Err(Error::SharedSoa),
                 Some(input) => {
-                    arguments[o] = input.as_device_batch().0.checked(NAMES[o], shapes[o], soa)?
+                    let shape =
+                        Shape { count: if shared[o] { 1 } else { shapes[o].count }, ..shapes[o] };
+                    arguments[o] = input.checked(NAMES[o], shape, soa)?
                 }
                 None if o == 0 => assert_eq!(shapes[o], shapes[OUTPUT], "the task works in place"),
                 None => assert_eq!(shapes[o].rows, 0, "the task has another input"),
@@ -110,7 +125,7 @@ impl<T: Real> Plan<T> {
                 values
             }
         };
-        if inputs.is_empty() {
+        if inputs[0].is_none() {
             arguments[0] = arguments[OUTPUT];
         }
         // The kernel of a structure of arrays works on the padding too.
@@ -120,9 +135,14 @@ impl<T: Real> Plan<T> {
         let scratch = self.scratch.as_ref().map(Mutex::lock);
         let mut scratch = scratch.map(|locked| locked.unwrap_or_else(PoisonError::into_inner));
         let scratch = scratch.as_deref_mut().map_or(Argument::null(), Argument::write);
-        let arrays = Arrays { operands: arguments, shared: [false; _], statuses, errors, scratch };
+        let arrays = Arrays { operands: arguments, shared, statuses, errors, scratch };
         // SAFETY: the lengths are checked, the borrows keep the output apart, and fewer matrices
         // need no more scratch memory.
-        unsafe { self.launcher.queue(stream, count, arrays) }
+        unsafe {
+            match &self.shared_solver {
+                Some(solver) if shared[0] && count > 0 => solver.queue(stream, count, arrays),
+                _ => self.launcher.queue(stream, count, arrays),
+            }
+        }
     }
 }

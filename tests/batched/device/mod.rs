@@ -3,4 +3,5 @@ mod foreign;
 mod graphs;
 mod plans;
 mod ranges;
+mod shared;
 mod streams;
