@@ -4,6 +4,7 @@ mod big_data;
 mod blas;
 mod counts;
 mod faults;
+mod mixed;
 mod queuing;
 mod workload;
 

@@ -5,7 +5,7 @@ use batchmat::cuda::{
     DeterminantPlan, Device, DeviceBatch, DeviceBuffer, DeviceLuFactors, InvertPlan, MultiplyPlan,
     SimilarityPlan, SolvePlan, Stream,
 };
-use batchmat::{Real, Result, Shape, Storage};
+use batchmat::{Real, Result, Shape, Shared, Storage};
 use std::ffi::c_void;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::Duration;
@@ -42,6 +42,10 @@ fn queue_every_operation<T: Real>(device: &Device, n: usize) -> Result<()> {
         check("solve", &mut || plan.solve(stream, a, b, x, &mut *statuses))?;
         check("factors", &mut || plan.factor(stream, a, lu, &mut *statuses))?;
         check("solve from factors", &mut || plan.solve_factored(stream, lu, b, x, &mut *statuses))?;
+        let one = &Shared(a.slice(..1)?);
+        let (queued, shared) = probe().measure(|| plan.solve(stream, one, b, x, &mut *statuses));
+        assert_eq!((shared.launches, shared.waits, shared.created), (4, 0, 0));
+        queued?;
         if n <= 32 {
             let plan = MultiplyPlan::new(device, a.shape(), columns)?;
             check("product", &mut || plan.multiply(stream, a, b, x, &mut *statuses))?;
