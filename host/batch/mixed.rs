@@ -16,6 +16,22 @@ pub struct MixedSizes {
     first_rows: Vec<usize>,
     /// The indices of the matrices of each size.
     groups: BTreeMap<usize, Vec<usize>>,
+    sections: Vec<Section>,
+}
+
+/// Consecutive matrices that fit in the cache, so that they can be read in the order of their sizes.
+#[derive(Clone, Debug)]
+pub(crate) struct Section {
+    pub matrices: Range<usize>,
+    /// Each n that occurs, with its number of matrices.
+    pub runs: Vec<(usize, usize)>,
+    /// In that order, each matrix's first element and row, from the start of the section.
+    pub offsets: Vec<[u16; 2]>,
+}
+
+impl Section {
+    /// The most that it has, unless it is one matrix.
+    pub const ELEMENTS: usize = 8192;
 }
 
 /// What an operand of a mixed batch has for each matrix.
@@ -81,7 +97,26 @@ impl MixedSizes {
             first_rows.push(first_rows[index] + n);
             groups.entry(n).or_default().push(index);
         }
-        Ok(Self { starts, first_rows, groups })
+        let (mut sizes, mut first) = (Self { starts, first_rows, groups, sections: Vec::new() }, 0);
+        while first < sizes.count() {
+            let section = sizes.section(first);
+            first = section.matrices.end;
+            sizes.sections.push(section);
+        }
+        Ok(sizes)
+    }
+
+    fn section(&self, first: usize) -> Section {
+        let offset = |record, index| self.start(record, index) - self.start(record, first);
+        let ends = first + 2..=self.count();
+        let end = ends.take_while(|&end| offset(Record::Matrix, end) <= Section::ELEMENTS).last();
+        let matrices = first..end.unwrap_or(first + 1);
+        let offsets = |index| [Record::Matrix, Record::Vector].map(|it| offset(it, index) as u16);
+        let mut all =
+            Vec::from_iter(matrices.clone().map(|m| (self.row_range(m).len(), offsets(m))));
+        all.sort_unstable();
+        let runs = all.chunk_by(|one, other| one.0 == other.0).map(|run| (run[0].0, run.len()));
+        Section { matrices, runs: runs.collect(), offsets: all.iter().map(|it| it.1).collect() }
     }
 
     /// The number of matrices.
@@ -126,13 +161,17 @@ impl MixedSizes {
         }
     }
 
+    /// The elements in the records of these `matrices`.
+    pub(crate) fn len(&self, record: Record, matrices: &Range<usize>) -> usize {
+        self.start(record, matrices.end) - self.start(record, matrices.start)
+    }
+
     pub(crate) fn lengths(&self) -> Lengths {
         Lengths { count: self.count(), rows: self.rows(), elements: self.elements() }
     }
 
-    /// The first matrix that starts at or after `element`.
-    pub(crate) fn first_from(&self, element: usize) -> usize {
-        self.starts.partition_point(|&start| start < element)
+    pub(crate) fn sections(&self) -> &[Section] {
+        &self.sections
     }
 
     /// Each n that occurs, with the indices of its matrices.

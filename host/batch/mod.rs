@@ -16,7 +16,7 @@ pub(crate) use matrices::{Input, Matrices, Output, Target, transpose_each};
 #[cfg(feature = "cuda")]
 pub(crate) use mixed::Lengths;
 pub use mixed::MixedSizes;
-pub(crate) use mixed::Record;
+pub(crate) use mixed::{Record, Section};
 pub use shape::Shape;
 pub use shared::Shared;
 pub use soa::SoaBatch;

@@ -31,6 +31,14 @@ pub fn fetch<const N: usize>(arrays: &[Ahead; N], part: usize) {
     }
 }
 
+/// Asks for the memory of `len` elements from `first`.
+#[inline(always)]
+pub fn fetch_all<T>(first: *const T, len: usize) {
+    for line in 0..(len * size_of::<T>()).div_ceil(LINE_BYTES) {
+        prefetch(first.cast::<u8>().wrapping_add(line * LINE_BYTES));
+    }
+}
+
 #[inline(always)]
 fn prefetch(address: *const u8) {
     core::cfg_select! {

@@ -26,7 +26,7 @@ fn check<T: Real>(range: RangeInclusive<usize>, most: f64) -> Result<()> {
 #[test]
 fn a_mixed_product_is_one_launch_that_moves_each_block_once() -> Result<()> {
     // The plan's tables count too, and weigh more beside small blocks.
-    for (range, most) in [(2..=6, 1.5), (1..=32, 1.5), (32..=32, 1.5)] {
+    for (range, most) in [(2..=6, 1.4), (1..=32, 1.12), (32..=32, 1.06)] {
         check::<f32>(range.clone(), most)?;
         check::<f64>(range, most)?;
     }

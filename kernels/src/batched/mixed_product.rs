@@ -11,6 +11,7 @@ use batchmat_math::{Lanes, Real, Status};
 
 /// The loads that a thread issues before it waits.
 const IN_FLIGHT: usize = 8;
+const LINE_BYTES: usize = 128;
 
 /// # Safety
 /// Each block has [`THREADS`], the shared memory for its span, and a span after its own. The arrays
@@ -75,22 +76,26 @@ unsafe fn staged<T: Real>(
     let (rank, row_slots) = (thread::thread_idx_x() as usize, shared::dynamic_shared_mem::<u32>());
     let vector = row_slots.wrapping_add(THREADS).cast::<T>();
     let (sums, entries) = (vector.wrapping_add(THREADS), vector.wrapping_add(2 * THREADS));
-    let entry = |element| entries.wrapping_add(padded(element, size_of::<T>()));
+    let entry = |element| entries.wrapping_add(padded(element, size_of::<T>()) as usize);
     // SAFETY: the whole block is here. Between barriers, a thread writes only its own elements, its
     // own row, or the rows of its own matrix.
     unsafe {
         let own = Slot::unpack(if rank < matrices { *slots.add(rank) } else { 0 });
         let own_entry = if rank < rows { *r.add(rank) } else { T::ZERO };
-        for first in thread::strided(rank..elements, IN_FLIGHT * THREADS) {
-            let mut values = [T::ZERO; IN_FLIGHT];
+        // A warp's loads start at a line, so that no two share a sector.
+        let skipped = a.addr() % LINE_BYTES / size_of::<T>();
+        for first in thread::strided(rank..skipped + elements, IN_FLIGHT * THREADS) {
+            let (first, mut values) = (first as i32 - skipped as i32, [T::ZERO; IN_FLIGHT]);
+            let from = a.wrapping_offset(first as isize);
+            let element = |turn| (first + (turn * THREADS) as i32) as u32;
             for turn in 0..IN_FLIGHT {
-                if first + turn * THREADS < elements {
-                    values[turn] = *a.add(first + turn * THREADS);
+                if element(turn) < elements as u32 {
+                    values[turn] = *from.wrapping_add(turn * THREADS);
                 }
             }
             for turn in 0..IN_FLIGHT {
-                if first + turn * THREADS < elements {
-                    *entry(first + turn * THREADS) = values[turn];
+                if element(turn) < elements as u32 {
+                    *entry(element(turn)) = values[turn];
                 }
             }
         }
@@ -102,7 +107,7 @@ unsafe fn staged<T: Real>(
 
         if rank < rows {
             let Slot { element, row, n } = Slot::unpack(*row_slots.add(rank));
-            *sums.add(rank) = sum(n, |k| (*entry(element + k), *vector.add(row + k)));
+            *sums.add(rank) = sum(n, |k| (*entry(element as u32 + k as u32), *vector.add(row + k)));
         }
         thread::sync_threads();
 

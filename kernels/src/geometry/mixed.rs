@@ -42,11 +42,11 @@ impl Slot {
 
 /// The place of a staged element. The gaps spread rows of an even length over the banks.
 #[inline(always)]
-pub const fn padded(element: usize, bytes: usize) -> usize {
-    element + element / (128 / bytes)
+pub const fn padded(element: u32, bytes: usize) -> u32 {
+    element + element / (128 / bytes as u32)
 }
 
 /// The shared memory for a slot, an entry of the vector and a sum per row, and then `elements`.
 pub const fn shared_bytes(elements: usize, bytes: usize) -> usize {
-    THREADS * size_of::<u32>() + (2 * THREADS + padded(elements, bytes)) * bytes
+    THREADS * size_of::<u32>() + (2 * THREADS + padded(elements as u32, bytes) as usize) * bytes
 }
