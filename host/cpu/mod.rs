@@ -174,7 +174,7 @@ fn kernel<V: Vector>(task: Task, count: usize) -> (Kernel, bool) {
                 None => columns::invert_kernel::<V>(n),
             }
         }
-        Algorithm::Product => return (product::kernel::<V>(task), true),
+        Algorithm::Product => return (product::run::<V>, true),
         _ if task.is_large() => large::run::<V>,
         _ => lanes::op_kernel::<V>(task.problem),
     };

@@ -128,7 +128,7 @@ fn bad_arguments_are_named() {
     let cases = [
         ("--sizes 0", "--sizes"),
         ("--sizes 9 --strategy thread", "not 9"),
-        ("--sizes 33 --operations multiply,similarity", "not 33"),
+        ("--sizes 40000 --operations multiply,similarity", "40000x40000"),
         ("--operations det --check-auto", "only the inverse"),
         ("--operations det --strategy warp", "only the inverse"),
         ("--operations transpose", "solve-factored"),

@@ -30,10 +30,8 @@ fn queue_every_operation<T: Real>(device: &Device, n: usize) -> Result<()> {
         let (s, x) = (&zeros(rows, columns)?, &mut zeros(rows, columns)?);
         let plan = InvertPlan::symmetric(device, n, count, storage)?;
         check("symmetric inverse", &mut || plan.invert(stream, s, x, &mut *statuses))?;
-        if n <= 32 {
-            let plan = SimilarityPlan::new(device, a.shape(), storage)?;
-            check("similarity", &mut || plan.similarity(stream, a, s, x, &mut *statuses))?;
-        }
+        let plan = SimilarityPlan::new(device, a.shape(), storage)?;
+        check("similarity", &mut || plan.similarity(stream, a, s, x, &mut *statuses))?;
     }
     for columns in [1, n, 70] {
         let (b, x) = (&zeros(n, columns)?, &mut zeros(n, columns)?);
@@ -46,10 +44,8 @@ fn queue_every_operation<T: Real>(device: &Device, n: usize) -> Result<()> {
         let (queued, shared) = probe().measure(|| plan.solve(stream, one, b, x, &mut *statuses));
         assert_eq!((shared.launches, shared.waits, shared.created), (4, 0, 0));
         queued?;
-        if n <= 32 {
-            let plan = MultiplyPlan::new(device, a.shape(), columns)?;
-            check("product", &mut || plan.multiply(stream, a, b, x, &mut *statuses))?;
-        }
+        let plan = MultiplyPlan::new(device, a.shape(), columns)?;
+        check("product", &mut || plan.multiply(stream, a, b, x, &mut *statuses))?;
     }
     let plan = DeterminantPlan::new(device, n, count)?;
     let values = &mut DeviceBuffer::zeroed(device, count)?;

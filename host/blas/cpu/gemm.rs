@@ -55,8 +55,13 @@ unsafe fn multiply<V: Vector>(product: Product, [a, b, c]: [Array; 3], skip: Arr
                     #[inline(always)]
                     |[rows, columns], first, panel| {
                         let beta = if first == 0 { product.beta } else { 1.0 };
-                        let sums =
-                            tile([[V::zeroed(); 2]; ROWS], a.matrix(m), rows.clone(), first, panel);
+                        let sums = tile(
+                            [[V::zeroed(); 2]; ROWS],
+                            a.matrix(m),
+                            rows.clone(),
+                            first,
+                            panel.iter().copied(),
+                        );
                         store(Product { beta, ..product }, c.matrix(m), rows, columns, &sums);
                     },
                 );
@@ -90,7 +95,7 @@ pub unsafe fn in_order<V: Vector>(panel: &mut Panel<V>, [a, b]: [Array; 2], c: L
                             sums[i] = read_pair(row(i), columns.len());
                         }
                     }
-                    let sums = tile(sums, a.matrix(0), rows.clone(), first, panel);
+                    let sums = tile(sums, a.matrix(0), rows.clone(), first, panel.iter().copied());
                     for i in 0..ROWS {
                         if i < rows.len() {
                             write_pair(row(i), columns.len(), sums[i]);
@@ -196,23 +201,26 @@ unsafe fn pack<V: Vector>(
     }
 }
 
-/// `sums` plus the products of `rows` of `a`, from column `first` on, and the panel. Spare rows repeat the last.
+/// `sums` plus the products of `rows` of `a`, from column `first` on, and the rows of the `panel`.
+/// Spare rows repeat the last.
 ///
 /// # Safety
 /// Those entries exist.
 #[inline(always)]
-unsafe fn tile<V: Vector>(
-    mut sums: [[V; 2]; ROWS],
+pub unsafe fn tile<V: Vector, const R: usize, const W: usize>(
+    mut sums: [[V; W]; R],
     a: Entries<V::Scalar>,
     rows: Range<usize>,
     first: usize,
-    panel: &[[V; 2]],
-) -> [[V; 2]; ROWS] {
+    panel: impl Iterator<Item = [V; W]>,
+) -> [[V; W]; R] {
     for (k, right) in (first..).zip(panel) {
-        for i in 0..ROWS {
+        for i in 0..R {
             // SAFETY: the entry exists.
-            let left = V::splat(unsafe { a.get((rows.start + i).min(rows.end - 1), k) });
-            sums[i] = [left.mul_add(right[0], sums[i][0]), left.mul_add(right[1], sums[i][1])];
+            let left = V::splat(unsafe { a.get(rows.start + i.min(rows.end - rows.start - 1), k) });
+            for w in 0..W {
+                sums[i][w] = left.mul_add(right[w], sums[i][w]);
+            }
         }
     }
     sums

@@ -1,7 +1,7 @@
 //! Moves a pack of records into SIMD lanes and back.
 
 use crate::job::Job;
-use crate::simd::prefetch::Ahead;
+use crate::simd::prefetch::{Ahead, fetch};
 use crate::simd::strided::{Strided, starts};
 use crate::simd::vector::{MAX_LEN, Vector, transpose, with_features};
 use batchmat_math::operand::{INPUTS, List, SOA_TILE};
@@ -53,7 +53,7 @@ impl<V: Vector> Pack<V> {
         } else if const { divides_a_vector::<V>(R * C) } {
             load_short(&array[self.first * R * C..], matrix.as_flattened_mut());
         } else {
-            load(&array[self.first * R * C..], V::LEN, matrix.as_flattened_mut());
+            load(&array[self.first * R * C..], V::LEN, matrix.as_flattened_mut(), |_| ());
         }
     }
 
@@ -70,7 +70,7 @@ impl<V: Vector> Pack<V> {
         } else if const { divides_a_vector::<V>(R * C) } {
             store_short(&mut array[self.first * R * C..], matrix.as_flattened());
         } else {
-            store(&mut array[self.first * R * C..], V::LEN, matrix.as_flattened());
+            store(&mut array[self.first * R * C..], V::LEN, matrix.as_flattened(), |_| ());
         }
     }
 
@@ -128,7 +128,7 @@ impl<V: Vector> Pack<V> {
     pub fn load_any(self, array: &[V::Scalar], record: &mut [V]) {
         let records = &array[self.first * record.len()..];
         // SAFETY: see `Vector`.
-        unsafe { with_features!(V, load(records, self.live, record)) }
+        unsafe { with_features!(V, load(records, self.live, record, |_| ())) }
     }
 
     /// Writes the pack's records, of `record.len()` elements each. It is compiled once.
@@ -136,7 +136,25 @@ impl<V: Vector> Pack<V> {
     pub fn store_any(self, array: &mut [V::Scalar], record: &[V]) {
         let records = &mut array[self.first * record.len()..];
         // SAFETY: see `Vector`.
-        unsafe { with_features!(V, store(records, self.live, record)) }
+        unsafe { with_features!(V, store(records, self.live, record, |_| ())) }
+    }
+
+    /// As [`Pack::load_any`], while fetching a later pack.
+    #[inline(never)]
+    pub fn load_fetching(self, array: &[V::Scalar], record: &mut [V]) {
+        let records = &array[self.first * record.len()..];
+        let progress = fetching::<V>(records.as_ptr(), record.len());
+        // SAFETY: see `Vector`.
+        unsafe { with_features!(V, load(records, self.live, record, progress)) }
+    }
+
+    /// As [`Pack::store_any`], while fetching a later pack.
+    #[inline(never)]
+    pub fn store_fetching(self, array: &mut [V::Scalar], record: &[V]) {
+        let records = &mut array[self.first * record.len()..];
+        let progress = fetching::<V>(records.as_ptr(), record.len());
+        // SAFETY: see `Vector`.
+        unsafe { with_features!(V, store(records, self.live, record, progress)) }
     }
 
     /// Records the outcomes. The job's statuses start as ok.
@@ -213,10 +231,11 @@ fn merge<T: Real>(statuses: &[Status], from: &[T], to: &mut [T], (len, is_soa): 
 }
 
 #[inline(always)]
-fn load<V: Vector>(records: &[V::Scalar], count: usize, lanes: &mut [V]) {
+fn load<V: Vector>(records: &[V::Scalar], count: usize, lanes: &mut [V], progress: impl Fn(usize)) {
     let len = lanes.len();
     let rows = Strided::new(records, count, len, len);
     for start in starts::<V>(len) {
+        progress(start);
         let tile = rows.load_transposed::<V>(0, start);
         for (column, &vector) in tile[..V::LEN].iter().enumerate() {
             if column < len {
@@ -227,10 +246,16 @@ fn load<V: Vector>(records: &[V::Scalar], count: usize, lanes: &mut [V]) {
 }
 
 #[inline(always)]
-fn store<V: Vector>(records: &mut [V::Scalar], count: usize, lanes: &[V]) {
+fn store<V: Vector>(
+    records: &mut [V::Scalar],
+    count: usize,
+    lanes: &[V],
+    progress: impl Fn(usize),
+) {
     let len = lanes.len();
     let mut rows = Strided::new(records, count, len, len);
     for start in starts::<V>(len) {
+        progress(start);
         let mut tile = [V::zeroed(); MAX_LEN];
         for column in 0..V::LEN {
             tile[column] = lanes[start + column.min(len - 1)];
@@ -240,6 +265,14 @@ fn store<V: Vector>(records: &mut [V::Scalar], count: usize, lanes: &[V]) {
             rows.store(lane, start, tile[lane]);
         }
     }
+}
+
+/// Asks for as much of a later pack as the square at each start takes of this one.
+#[inline(always)]
+fn fetching<V: Vector>(records: *const V::Scalar, len: usize) -> impl Fn(usize) {
+    let later = records.wrapping_add(V::LEN * len);
+    #[inline(always)]
+    move |start| fetch(&[Ahead::of(later.wrapping_add(start * V::LEN), V::LEN * V::LEN, 1)], 0)
 }
 
 /// Whether a vector holds several whole records, so that a pack takes fewer loads and shuffles.

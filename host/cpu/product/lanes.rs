@@ -4,7 +4,6 @@ use super::steps::Steps;
 use crate::Result;
 use crate::cpu::lanes::{Pack, records};
 use crate::job::Job;
-use crate::simd::prefetch::fetch;
 use crate::simd::unroll;
 use crate::simd::vector::{Vector, with_features};
 use batchmat_math::blas::{Array, Geometry};
@@ -24,17 +23,13 @@ pub unsafe fn run<V: Vector>(job: &mut Job<'_>) -> Result<()> {
         with_features!(V, {
             let mut buffers = records::<V>(job);
             for pack in Pack::<V>::all(job.count()) {
-                let arrays = job.arrays::<V::Scalar>();
-                let fetch_next = |o: usize| fetch(&[pack.ahead(arrays[o], [strides[o]; 2], 1)], 0);
                 for o in 0..INPUTS {
                     if strides[o] > 0 {
-                        fetch_next(o);
                         load(pack, job.input(o), &mut buffers[o]);
                     }
                 }
                 let mut records = buffers.each_mut().map(|buffer| Line::new(buffer.as_mut_ptr()));
                 records[1] = records[usize::from(!is_repeated)];
-                fetch_next(OUTPUT);
                 let outcome = steps.run(records, |factors, sums| multiply(factors, sums));
                 store(pack, job.output(), &buffers[OUTPUT]);
                 pack.report(job, outcome);
@@ -52,7 +47,7 @@ fn load<V: Vector>(pack: Pack<V>, array: &[V::Scalar], record: &mut [V]) {
             return pack.load(array, from_mut(record));
         }
     });
-    pack.load_any(array, record);
+    pack.load_fetching(array, record);
 }
 
 #[inline(always)]
@@ -62,7 +57,7 @@ fn store<V: Vector>(pack: Pack<V>, array: &mut [V::Scalar], record: &[V]) {
             return pack.store(array, from_ref(record));
         }
     });
-    pack.store_any(array, record);
+    pack.store_fetching(array, record);
 }
 
 /// Writes the product of two matrices by rows.

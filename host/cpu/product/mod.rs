@@ -1,27 +1,37 @@
-//! Products: a matrix per lane while they are small, and else one at a time in the tiles of `gemm`.
+//! Products: one at a time in the tiles of `gemm`, or else a matrix per lane while they are small.
 
 mod lanes;
+mod rows;
 mod steps;
 
-use super::Kernel;
 use crate::Result;
 use crate::blas::cpu::gemm;
 use crate::job::Job;
 use crate::simd::vector::{Vector, with_features};
-use crate::task::Task;
 use batchmat_math::operand::{OUTPUT, TERM};
 use batchmat_math::tile::Line;
 use steps::Steps;
 
-/// The kernel of a product, which takes operands in either order.
-pub fn kernel<V: Vector>(task: Task) -> Kernel {
-    let result = task.operands()[OUTPUT];
+/// The kernel of products, which takes operands in either order.
+///
+/// # Safety
+/// As for any [`Kernel`](super::Kernel).
+pub unsafe fn run<V: Vector>(job: &mut Job<'_>) -> Result<()> {
+    let (task, result, job) = (job.task, job.task.operands()[OUTPUT], &mut job.reborrow());
     let fills_tiles = V::LEN > 1 && result.rows.min(result.columns).min(task.n()) >= 24;
-    if task.is_large() || fills_tiles { one_by_one::<V> } else { lanes::run::<V> }
+    // SAFETY: the caller has checked the CPU.
+    unsafe {
+        rows::take::<V>(job)?;
+        match job.count() {
+            0 => Ok(()),
+            _ if task.is_large() || fills_tiles => one_by_one::<V>(job),
+            _ => lanes::run::<V>(job),
+        }
+    }
 }
 
 /// # Safety
-/// As for any [`Kernel`].
+/// As for [`run`].
 unsafe fn one_by_one<V: Vector>(job: &mut Job<'_>) -> Result<()> {
     let (mut steps, operands) = (Steps::new(job, job.inputs[TERM].is_none())?, job.operands());
     let mut panel = gemm::panel::<V>();

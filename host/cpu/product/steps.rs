@@ -104,14 +104,14 @@ impl<V: Lanes> Steps<V> {
                 size = size.or_size_of(output[e]);
             }
         }
-        let outcome = check_term(problem, Checks(m, PhantomData), &mut scratch, term);
-        judge(problem, Checks(n, PhantomData), &mut scratch, (b, outcome, size), (output, len))
+        let outcome = check_term(problem, Checks::new(m), &mut scratch, term);
+        judge(problem, Checks::new(n), &mut scratch, (b, outcome, size), (output, len))
     }
 }
 
 /// Copies the record of an operand into another `order`.
 #[inline(always)]
-fn reorder<V: Copy>((from, operand): (Line<V>, Operand), mut to: Line<V>, order: Order) {
+pub fn reorder<V: Copy>((from, operand): (Line<V>, Operand), mut to: Line<V>, order: Order) {
     if operand.order == order {
         return (0..operand.stride).for_each(|e| to[e] = from[e]);
     }
@@ -123,7 +123,7 @@ fn reorder<V: Copy>((from, operand): (Line<V>, Operand), mut to: Line<V>, order:
 }
 
 #[inline(always)]
-fn matrix<V>(record: Line<V>, Operand { rows, columns, order, .. }: Operand) -> Array {
+pub fn matrix<V>(record: Line<V>, Operand { rows, columns, order, .. }: Operand) -> Array {
     let [row_stride, column_stride] =
         if order == Order::Columns { [1, rows] } else { [columns, 1] };
     let geometry = Geometry { count: 1, rows, columns, batch_stride: 0, row_stride, column_stride };
@@ -131,13 +131,20 @@ fn matrix<V>(record: Line<V>, Operand { rows, columns, order, .. }: Operand) -> 
 }
 
 #[inline(always)]
-fn transposed(matrix: Array) -> Array {
+pub fn transposed(matrix: Array) -> Array {
     Array { geometry: matrix.geometry.transposed(), ..matrix }
 }
 
 /// The tile of the checks on an n x n record, which choose no pivots.
 #[derive(Clone, Copy)]
-struct Checks<V>(usize, PhantomData<V>);
+pub struct Checks<V>(usize, PhantomData<V>);
+
+impl<V> Checks<V> {
+    #[inline(always)]
+    pub fn new(n: usize) -> Self {
+        Self(n, PhantomData)
+    }
+}
 
 impl<V: Lanes> Indexed for Checks<V> {
     type Value = V;

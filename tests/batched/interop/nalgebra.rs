@@ -1,7 +1,7 @@
 use super::check_every_operation;
 use crate::support::engines;
 use approx::assert_relative_eq;
-use batchmat::{AsBatch, Error};
+use batchmat::{AsBatch, Error, Shared, Transposed};
 use nalgebra::{DMatrix, DVector, Matrix2, Matrix2x3, Matrix3x2, SMatrix, Vector2};
 
 fn fixed<T: batchmat::Real + nalgebra::Scalar, const N: usize>(count: usize) {
@@ -54,6 +54,29 @@ fn rectangles_and_vectors_keep_their_shapes() {
         engine.solve(&[b], &[[[5.0], [4.0]]], &mut dynamic).unwrap().all_ok().unwrap();
         assert_eq!((product, x), ([a * b], [Vector2::new(1.0, 2.0)]));
         assert_eq!(dynamic[0].as_slice(), [1.0, 2.0]);
+    }
+}
+
+#[test]
+fn matrices_may_be_shared_and_transposed() {
+    let f = Matrix3x2::new(1.0, 2.0, 3.0, 4.0, 5.0, 6.0);
+    let on_heap = DMatrix::from_column_slice(3, 2, f.as_slice());
+    let p = Vec::from_iter((0..40).map(|m| Matrix2::new(f64::from(m), 1.0, 1.0, 2.0)));
+    let (x, q) = (Vec::from_iter(p.iter().map(|p| p * Vector2::x())), f * f.transpose());
+    for engine in engines() {
+        let (mut left, mut right) = ([f; 40], [f.transpose(); 40]);
+        let (mut moved, mut y) = ([q; 40], [f * x[0]; 40]);
+        let reports = [
+            engine.multiply_add(&Shared(&on_heap), &p, &Shared(f), &mut left),
+            engine.multiply(&p, &Transposed(Shared(f)), &mut right),
+            engine.multiply(&Shared(f), &x, &mut y),
+            engine.similarity_add(&Shared(f), &p, &Shared(q), &mut moved),
+        ];
+        reports.into_iter().for_each(|report| report.unwrap().all_ok().unwrap());
+        for (m, p) in p.iter().enumerate() {
+            assert_eq!((left[m], right[m]), (f * p + f, p * f.transpose()));
+            assert_eq!((y[m], moved[m]), (f * x[m], f * p * f.transpose() + q));
+        }
     }
 }
 

@@ -1,5 +1,5 @@
 use super::check_every_operation;
-use batchmat::AsBatch;
+use batchmat::{AsBatch, Shared};
 use ndarray::{Array, Array3, Array4, ArrayRef3, ShapeBuilder, array, s};
 
 #[test]
@@ -51,4 +51,14 @@ fn views_are_borrowed_broadcast_and_kept_to_their_own_entries() {
     assert!(error.to_string().contains("(..., rows, columns)"));
     let empty = batchmat::invert_in_place(&mut Array3::<f32>::zeros((0, 2, 2))).unwrap();
     assert!(empty.statuses().is_empty());
+}
+
+#[test]
+fn an_array_of_one_matrix_may_be_shared() {
+    let (a, mut x) = (array![[0.0, 2.0], [4.0, 0.0]], Array3::<f64>::zeros((3, 2, 1)));
+    let b = array![[[2.0], [4.0]], [[4.0], [8.0]], [[8.0], [0.0]]];
+    batchmat::solve(&Shared(&a), &b, &mut x).unwrap().all_ok().unwrap();
+    assert_eq!(x, array![[[1.0], [1.0]], [[2.0], [2.0]], [[0.0], [4.0]]]);
+    batchmat::solve(&Shared(a.t()), &b, &mut x).unwrap().all_ok().unwrap();
+    assert_eq!(x, array![[[2.0], [0.5]], [[4.0], [1.0]], [[0.0], [2.0]]]);
 }

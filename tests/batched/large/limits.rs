@@ -18,8 +18,11 @@ fn each_limit_is_named() {
         message(Strategy::Auto, 1 << 21),
         "an inverse takes n from 1 to 1048576, not 2097152"
     );
-    let product = Engine::default().multiply(&none(33), &none(33), &mut none(33));
-    assert_eq!(product.unwrap_err().to_string(), "a product takes n from 1 to 32, not 33");
+    let product = batchmat::multiply(&none(1 << 16), &none(1 << 16), &mut none(1 << 16));
+    assert_eq!(
+        product.unwrap_err().to_string(),
+        "a matrix may have up to 1073741824 elements here, which 65536x65536 passes"
+    );
 }
 
 #[test]
@@ -27,6 +30,8 @@ fn an_empty_batch_needs_no_memory_at_any_size() {
     for engine in engines() {
         assert_eq!(engine.invert_in_place(&mut none(1 << 20)).unwrap().statuses(), []);
         assert_eq!(engine.determinant(&none(1 << 20), &mut []).unwrap().statuses(), []);
+        let report = engine.similarity(&none(1 << 15), &none(1 << 15), &mut none(1 << 15));
+        assert_eq!(report.unwrap().statuses(), []);
     }
 }
 

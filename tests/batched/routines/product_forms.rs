@@ -11,12 +11,15 @@ for_both_types!(
     similarities_are_in_order_and_then_take_the_term,
     the_matrix_types_add_the_same_bits,
     a_bad_term_is_flagged,
+    zeros_keep_their_sign_and_a_nan_stays_in_its_product,
 );
 
 /// Rows, inner size, columns and a count, for each kind of kernel and each edge of its blocks.
-const SHAPES: [[usize; 4]; 10] = [
+const SHAPES: [[usize; 4]; 12] = [
     [1, 1, 1, 133],
     [2, 4, 3, 37],
+    [3, 3, 3, 21],
+    [4, 4, 1, 21],
     [4, 20, 4, 19],
     [6, 6, 6, 35],
     [7, 8, 5, 17],
@@ -29,10 +32,8 @@ const SHAPES: [[usize; 4]; 10] = [
 
 type Flat<T> = Batch<T, Vec<T>>;
 
-/// Normal entries, but for a first row of negative zeros, whose sign a sum must keep.
 fn batch<T: Real>(source: &mut Source, [rows, columns, count]: [usize; 3]) -> Flat<T> {
-    let mut entries = flatten::<T>((0..count).map(|_| source.normal(rows, columns)));
-    entries[(count - 1) * rows * columns..][..columns].fill(-T::ZERO);
+    let entries = flatten::<T>((0..count).map(|_| source.normal(rows, columns)));
     Batch::rectangular(entries, rows, columns).unwrap()
 }
 
@@ -195,6 +196,24 @@ fn a_bad_term_is_flagged<T: Real>() {
             let mut found = q.clone();
             let report = engine.multiply_add(&Shared(&a), &Transposed(Shared(&a)), &q, &mut found);
             assert_eq!(Vec::from_iter(report.unwrap().flagged()), flagged[1..]);
+        }
+    }
+}
+
+fn zeros_keep_their_sign_and_a_nan_stays_in_its_product<T: Real>() {
+    let engines = configurations();
+    for [m, n, k, count] in SHAPES {
+        let a = from_fn([m, n, count], |_, _, _| -T::ZERO);
+        let b =
+            from_fn([n, k, count], |m, i, j| if (m, i, j) == (1, 0, 0) { T::NAN } else { T::ONE });
+        let expected = from_fn([m, k, count], |m, _, _| if m == 1 { T::NAN } else { -T::ZERO });
+        for engine in &engines {
+            for b in [&b as &dyn AsBatch<T>, &Transposed(transposed(&b))] {
+                let mut found = from_fn([m, k, count], |_, _, _| T::ONE);
+                let report = engine.multiply(&a, b, &mut found).unwrap();
+                assert_eq!(Vec::from_iter(report.flagged()), [(1, Status::NonFinite)]);
+                assert_same_bits(found.as_slice(), expected.as_slice(), m * k, &label(engine));
+            }
         }
     }
 }
