@@ -14,7 +14,7 @@ mod wide_product;
 
 use crate::intrinsics::thread;
 use batchmat_math::op::Problem;
-use batchmat_math::operand::List;
+use batchmat_math::operand::{INPUTS, List};
 use batchmat_math::rules::Outcome;
 use batchmat_math::tile::Line;
 use batchmat_math::{Real, Status};
@@ -52,10 +52,11 @@ impl<T: Real> Batch<T> {
     /// `index` is below `count`, and the records are used as [`Line::new`] asks.
     #[inline(always)]
     unsafe fn records(self, problem: Problem, index: usize) -> List<Line<T>> {
-        let operands = problem.sharing(problem.operands());
+        let operands = problem.operands();
+        let index = |o: usize| if o < INPUTS && problem.shared[o] { 0 } else { index };
         // SAFETY: the caller's promise.
         core::array::from_fn(|o| unsafe {
-            Line::new(self.arrays[o].wrapping_add(index * operands[o].stride))
+            Line::new(self.arrays[o].wrapping_add(index(o) * operands[o].stride))
         })
     }
 

@@ -6,7 +6,7 @@ use crate::intrinsics::thread::{self, fresh_rank, strided};
 use crate::intrinsics::{hint, shared};
 use crate::stage::{Expected, Stage, prefetch};
 use batchmat_math::Real;
-use batchmat_math::operand::{INPUTS, List, OUTPUT};
+use batchmat_math::operand::{INPUTS, List, OUTPUT, TERM};
 use batchmat_math::rules::Outcome;
 use batchmat_math::tile::Line;
 use core::simd::u32x4 as Chunk;
@@ -44,8 +44,8 @@ pub unsafe fn run<T: Real>(
     let array = |o: usize, first: usize| {
         batch.arrays[o].wrapping_add(first * staging.slots[o].len as usize)
     };
-    let reads = |o: usize| expected[o].in_flight > 0;
-    let is_shared: [bool; INPUTS] = core::array::from_fn(|o| reads(1) && reads(o) && is_shared[o]);
+    let reads = |o: usize| expected[o].in_flight > 0 && (o != TERM || staging.slots[o].len > 0);
+    let shares = reads(1) && is_shared[0] | is_shared[1] | (reads(TERM) & is_shared[TERM]);
     let (first, matrices) = span();
     // SAFETY: the span is within the batch, and the whole block is here.
     unsafe {
@@ -56,30 +56,54 @@ pub unsafe fn run<T: Real>(
             }
             thread::sync_threads();
         }
-        for o in 0..INPUTS {
-            if reads(o) {
-                let (first, matrices) = if is_shared[o] { (0, 1) } else { (first, matrices) };
-                stage(o).load(array(o, first), matrices);
-            }
-        }
-        // Blocks start in about the order of their numbers, so a later one will find its records near.
-        let later = first + staging.ahead as usize;
-        if staging.ahead > 0 && later + records <= batch.count {
-            for o in 0..INPUTS {
-                let len = if reads(o) && !is_shared[o] { staging.slots[o].len } else { 0 };
-                prefetch(array(o, later), records as u32 * len, threads as u32);
+        if shares {
+            core::hint::cold_path();
+            for_each_input(
+                #[inline(always)]
+                |o| {
+                    let (first, matrices) = if is_shared[o] { (0, 1) } else { (first, matrices) };
+                    let expected = Expected::any(expected[o].in_flight.min(4));
+                    if reads(o) {
+                        Stage { expected, ..stage(o) }.load(array(o, first), matrices);
+                    }
+                },
+            );
+            thread::sync_threads();
+            for_each_input(
+                #[inline(always)]
+                |o| {
+                    if reads(o) && is_shared[o] {
+                        copy_first_record(stage(o));
+                    }
+                },
+            );
+        } else {
+            for_each_input(
+                #[inline(always)]
+                |o| {
+                    if reads(o) {
+                        stage(o).load(array(o, first), matrices);
+                    }
+                },
+            );
+            // Blocks start in about the order of their numbers, so a later one will find its records near.
+            let later = first + staging.ahead as usize;
+            if staging.ahead > 0 && later + records <= batch.count {
+                for_each_input(
+                    #[inline(always)]
+                    |o| {
+                        if reads(o) {
+                            prefetch(
+                                array(o, later),
+                                records as u32 * staging.slots[o].len,
+                                threads as u32,
+                            );
+                        }
+                    },
+                );
             }
         }
         thread::sync_threads();
-        if is_shared[0] | is_shared[1] | is_shared[2] {
-            core::hint::cold_path();
-            for o in 0..INPUTS {
-                if is_shared[o] {
-                    copy_first_record(stage(o));
-                }
-            }
-            thread::sync_threads();
-        }
     }
     let group = fresh_rank() / shape.lanes;
     // SAFETY: each slot holds its record, and is this group's until the next barrier.
@@ -94,6 +118,12 @@ pub unsafe fn run<T: Real>(
         thread::sync_threads();
         stage(OUTPUT).store(array(OUTPUT, first), matrices);
     }
+}
+
+/// Written out, since a loop that stayed would put the lists in local memory.
+#[inline(always)]
+fn for_each_input(visit: impl Fn(usize)) {
+    let [(), (), ()]: [(); INPUTS] = [visit(0), visit(1), visit(2)];
 }
 
 /// Has each later group fill its slot from the first. An algorithm may write in its own.
