@@ -120,6 +120,9 @@ impl<T: Real, C: Class, const WIDTH: usize, const LANES: usize, const ROWS: usiz
                 _ => problem.run(algorithm, lane, work, records),
             }
         };
+        // The smallest have enough threads to hide the latency, and no instructions to spare.
+        let mut staging = staging;
+        staging.ahead = if WIDTH > 2 { staging.ahead } else { 0 };
         // SAFETY: the caller's promise.
         unsafe { staged::run((batch, problem.shared), (staging, shape), expected, body) }
     }
