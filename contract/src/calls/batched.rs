@@ -19,8 +19,8 @@ pub fn run<T: Real>(
     let b = Vec::from_iter(b.map(T::from_f64));
     let length = match call.output() {
         _ if call == Call::InvertPacked => n * (n + 1) / 2,
-        Output::Inverse | Output::Similarity => n * n,
-        Output::Solution => n * k,
+        Output::Inverse | Output::Lower | Output::Similarity => n * n,
+        Output::Solution | Output::Whitened => n * k,
         Output::Determinant => 1,
         Output::LogDeterminant => 2,
         Output::Factors => 0,

@@ -5,7 +5,7 @@ use std::ops::Range;
 use batchmat::Real;
 use batchmat::math::{Checked, SMatrix, SymMatrix};
 
-use super::{Answer, Call, MOST_COLUMNS};
+use super::{Answer, Call, MOST_COLUMNS, with_sign};
 use crate::{Precision, Problem};
 
 pub fn run(call: Call, problem: &Problem, columns: Range<usize>) -> Answer {
@@ -57,6 +57,10 @@ fn with_size<T: Real, const N: usize>(
         Call::LuDeterminant => answer(|| a.lu().determinant(), |x| vec![x]),
         Call::CholeskySolve => answer(|| s.cholesky().solve(&b()), solution),
         Call::CholeskyInverse => answer(|| s.cholesky().inverse(), symmetric),
+        Call::CholeskyLower => answer(|| s.cholesky().lower(), square),
+        Call::CholeskyWhiten => answer(|| s.cholesky().whiten(&b()), solution),
+        Call::CholeskyDeterminant => answer(|| s.cholesky().determinant(), |x| vec![x]),
+        Call::CholeskyLogDeterminant => answer(|| s.cholesky().log_determinant(), with_sign),
         _ => unreachable!("{call} is not a method"),
     }
 }

@@ -6,7 +6,7 @@ mod matrix_types;
 use std::fmt;
 use std::ops::Range;
 
-use batchmat::{Engine, EngineBuilder, Status, Strategy};
+use batchmat::{Engine, EngineBuilder, Real, Status, Strategy};
 
 use crate::{Matrix, Precision, Problem};
 
@@ -18,6 +18,10 @@ pub(crate) const MOST_COLUMNS: usize = 3;
 pub(crate) enum Output {
     Inverse,
     Solution,
+    /// The Cholesky factor L.
+    Lower,
+    /// L⁻¹ B.
+    Whitened,
     Determinant,
     /// The sign and the logarithm.
     LogDeterminant,
@@ -37,6 +41,8 @@ pub(crate) enum Input {
     Packed,
     /// One triangle of a matrix that should be positive definite.
     Definite,
+    /// Both triangles of such a matrix.
+    BothOfDefinite,
 }
 
 macro_rules! calls {
@@ -84,6 +90,10 @@ calls! {
     LuDeterminant: "lu.determinant", General -> Determinant;
     CholeskySolve: "cholesky.solve", Definite -> Solution;
     CholeskyInverse: "cholesky.inverse", Definite -> Inverse;
+    CholeskyLower: "cholesky.lower", Definite -> Lower;
+    CholeskyWhiten: "cholesky.whiten", Definite -> Whitened;
+    CholeskyDeterminant: "cholesky.determinant", Definite -> Determinant;
+    CholeskyLogDeterminant: "cholesky.log_determinant", Definite -> LogDeterminant;
 }
 
 impl Call {
@@ -105,7 +115,7 @@ impl Call {
 
     /// Whether it takes right-hand sides.
     pub fn solves(self) -> bool {
-        self.output() == Output::Solution
+        matches!(self.output(), Output::Solution | Output::Whitened)
     }
 
     /// Whether its result has an error to compare with its estimate.
@@ -119,7 +129,7 @@ impl Call {
             Self::Similarity => problem.n() <= 32,
             _ => !self.is_method() || Self::FIXED_SIZES.contains(&problem.n()),
         };
-        let has_both_triangles = matches!(self.input(), Input::General | Input::BothTriangles);
+        let has_both_triangles = !matches!(self.input(), Input::Packed | Input::Definite);
         takes_size && (has_both_triangles || problem.is_symmetric())
     }
 
@@ -193,4 +203,14 @@ impl Engines {
 /// The entries of some columns, row by row.
 fn row_major(matrix: &Matrix, columns: Range<usize>) -> impl Iterator<Item = f64> {
     (0..matrix.nrows()).flat_map(move |i| columns.clone().map(move |j| matrix[(i, j)]))
+}
+
+/// The logarithm of a determinant that cannot be negative, after its sign.
+fn with_sign<T: Real>(logarithm: T) -> Vec<T> {
+    let sign = if logarithm.to_f64().is_nan() {
+        T::NAN
+    } else {
+        T::of(f64::from(logarithm > -T::INFINITY))
+    };
+    vec![sign, logarithm]
 }

@@ -15,6 +15,7 @@ use batchmat::{EngineBuilder, Status};
 pub(crate) use clause::Breach;
 pub use clause::Clause;
 
+use crate::exact::Cholesky;
 use crate::{Answer, Arithmetic, Call, Engines, Findings, Problem, Reference};
 use residual::Residuals;
 use symmetry::Asymmetry;
@@ -28,11 +29,17 @@ struct Case<'a> {
     reference: Option<Reference>,
     asymmetry: OnceCell<Asymmetry>,
     residuals: OnceCell<Residuals<'a>>,
+    cholesky: OnceCell<Option<Cholesky>>,
 }
 
 impl Case<'_> {
     fn asymmetry(&self) -> &Asymmetry {
         self.asymmetry.get_or_init(|| Asymmetry::of(self.problem))
+    }
+
+    /// The matrix must be finite.
+    fn cholesky(&self) -> Option<&Cholesky> {
+        self.cholesky.get_or_init(|| Cholesky::new(self.problem)).as_ref()
     }
 
     fn residuals(&self) -> &Residuals<'_> {
@@ -75,6 +82,7 @@ impl Checker {
             ),
             asymmetry: OnceCell::new(),
             residuals: OnceCell::new(),
+            cholesky: OnceCell::new(),
         }));
         findings.count_problems(problems);
         let mut ratios = Vec::new();

@@ -32,8 +32,8 @@ pub fn check(
     let is_wrong_kind = match call.input() {
         Input::General | Input::Packed => Some(false),
         Input::BothTriangles => case.asymmetry().is_too_large,
-        // Rounding decides for a matrix that is nearly singular, so only good ones are held to it.
         Input::Definite => None,
+        Input::BothOfDefinite => case.asymmetry().is_too_large.filter(|&is_wrong| is_wrong),
     };
     if is_wrong_kind.is_some_and(|is_wrong| is_wrong != (status == Status::WrongKind)) {
         let entrywise = case.asymmetry().entrywise;
@@ -46,7 +46,18 @@ pub fn check(
     let Some(reference) = &case.reference else {
         return demand(!status.is_ok(), Clause::Singular, 1.0, "exactly singular");
     };
+    let needs_definite = matches!(call.input(), Input::Definite | Input::BothOfDefinite);
+    let has_both = matches!(call.input(), Input::BothTriangles | Input::BothOfDefinite);
+    let may_be_asymmetric = has_both && case.asymmetry().is_too_large != Some(false);
+    let cholesky = needs_definite.then(|| case.cholesky()).flatten();
+    if cholesky.is_some() && !may_be_asymmetric && status == Status::WrongKind {
+        return demand(false, Clause::Kind, 1.0, "positive definite");
+    }
     let targets: Vec<&Target> = match call.output() {
+        Output::Lower => cholesky.iter().map(|exact| &exact.lower).collect(),
+        Output::Whitened => {
+            cholesky.iter().flat_map(|exact| &exact.whitened[columns.clone()]).flatten().collect()
+        }
         Output::Solution => reference.solutions[columns].iter().flatten().collect(),
         Output::Determinant | Output::LogDeterminant => vec![&reference.determinant],
         _ => vec![&reference.inverse],
@@ -61,21 +72,17 @@ pub fn check(
 
     // A subnormal input, or a dropped triangle, stands for more than one rounding.
     let smallest = inputs().filter(|&entry| entry > 0.0).fold(f64::MAX, f64::min);
-    let dropped =
-        if call.input() == Input::BothTriangles { case.asymmetry().entrywise } else { 0.0 };
+    let dropped = if has_both { case.asymmetry().entrywise } else { 0.0 };
     let roundings =
         (precision.smallest_normal() / smallest).max(1.0) + dropped / precision.roundoff();
     let margin = GOOD / (roundings * sensitivity.max(condition));
     let is_well_posed = margin > 1.0;
-    match (call.input(), reference.is_definite) {
-        (Input::Definite, Some(false)) => {
-            let is_met = if is_well_posed { status == Status::WrongKind } else { !status.is_ok() };
-            return demand(is_met, Clause::Kind, margin, "not positive definite");
-        }
-        (Input::Definite, None) => return None,
-        (Input::BothTriangles, _) if is_wrong_kind != Some(false) => return None,
-        _ if !is_well_posed => return None,
-        _ => {}
+    if needs_definite && cholesky.is_none() {
+        let is_met = if is_well_posed { status == Status::WrongKind } else { !status.is_ok() };
+        return demand(is_met, Clause::Kind, margin, "not positive definite");
+    }
+    if may_be_asymmetric || !is_well_posed {
+        return None;
     }
     let is_logarithm = call.output() == Output::LogDeterminant;
     if is_logarithm || targets.iter().all(|target| target.fits(precision)) {

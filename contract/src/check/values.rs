@@ -53,6 +53,16 @@ pub fn check_ok(
             demand(residual <= RESIDUAL_FACTOR, Clause::SmallResidual, "residual ratio", residual);
             error
         }
+        Output::Lower => {
+            case.cholesky().map_or(0.0, |exact| exact.lower.error(values.iter().copied()))
+        }
+        Output::Whitened => {
+            let exact = case.cholesky().map_or(&[][..], |exact| &exact.whitened[columns.clone()]);
+            let column = |offset| values.iter().copied().skip(offset).step_by(columns.len());
+            let errors =
+                exact.iter().enumerate().flat_map(|(j, y)| Some(y.as_ref()?.error(column(j))));
+            errors.fold(0.0, f64::max)
+        }
         Output::Determinant => reference.determinant.error(values.iter().copied()),
         Output::LogDeterminant => {
             error_of_logarithm(&reference.determinant, values[0], values[1], case.problem.precision)
@@ -78,6 +88,7 @@ pub fn check_flagged(case: &Case, call: Call, answer: &Answer) -> Option<Breach>
     let (values, status) = (&answer.values[..], answer.status);
     let is_finite = case.problem.a.iter().all(|entry| entry.is_finite());
     let is_met = match (call.output(), status) {
+        (_, Status::WrongKind) => values.iter().all(|value| value.is_nan()),
         (Output::Determinant, Status::Singular) => values == [0.0],
         (Output::LogDeterminant, Status::Singular) => values == [0.0, f64::NEG_INFINITY],
         (Output::Determinant | Output::LogDeterminant, Status::IllConditioned) => {

@@ -39,6 +39,12 @@ impl Dyadic {
         Self::new((BigInt::from(1) << shift) / &self.integer, -self.exponent - shift as i64)
     }
 
+    /// The root of a positive number, to at least `bits` bits.
+    pub fn sqrt(&self, bits: u64) -> Self {
+        let shift = 2 * bits as i64 + self.exponent.rem_euclid(2);
+        Self::new((&self.integer << shift).sqrt(), (self.exponent - shift) / 2)
+    }
+
     /// The leading `bits` bits.
     pub fn truncate(self, bits: u64) -> Self {
         let excess = self.integer.bits().saturating_sub(bits);

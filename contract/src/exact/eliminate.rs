@@ -27,14 +27,12 @@ pub struct Eliminated {
     pub numerators: Vec<Vec<Dyadic>>,
     pub denominator: Dyadic,
     pub determinant: Dyadic,
-    /// Whether all leading minors are positive, if the elimination shows it.
-    pub has_positive_minors: Option<bool>,
 }
 
 /// Inverts the matrix with these rows, unless it is singular.
 pub fn eliminate(mut rows: Vec<Vec<Dyadic>>, arithmetic: Arithmetic) -> Option<Eliminated> {
     let (n, mut swaps) = (rows.len(), Vec::new());
-    let (mut minor, mut has_positive_minors) = (Dyadic::from(1.0), true);
+    let mut minor = Dyadic::from(1.0);
     for k in 0..n {
         let size = |i: usize| rows[i][k].magnitude();
         let least = match arithmetic {
@@ -50,7 +48,6 @@ pub fn eliminate(mut rows: Vec<Vec<Dyadic>>, arithmetic: Arithmetic) -> Option<E
             Arithmetic::Exact => fraction_free_step(&mut rows, k, &minor),
             Arithmetic::Long => rounded_step(&mut rows, k, &minor),
         };
-        has_positive_minors &= chosen == k && !minor.is_negative();
     }
     for row in &mut rows {
         swaps.iter().rev().for_each(|&(k, chosen)| row.swap(k, chosen));
@@ -60,7 +57,6 @@ pub fn eliminate(mut rows: Vec<Vec<Dyadic>>, arithmetic: Arithmetic) -> Option<E
         numerators: rows,
         denominator: if is_exact { minor.clone() } else { 1.0.into() },
         determinant: if swaps.len() % 2 == 0 { minor } else { -minor },
-        has_positive_minors: is_exact.then_some(has_positive_minors),
     })
 }
 

@@ -1,11 +1,13 @@
 //! The true answers to a problem, and how well its input determines them.
 
+mod cholesky;
 mod dyadic;
 mod eliminate;
 mod magnitude;
 mod sensitivity;
 mod target;
 
+pub(crate) use cholesky::Cholesky;
 pub(crate) use dyadic::Dyadic;
 pub use eliminate::Arithmetic;
 pub(crate) use magnitude::Magnitude;
@@ -26,8 +28,6 @@ pub struct Reference {
     pub(crate) is_nearly_singular: bool,
     /// The condition number in the best units that a good problem may need.
     pub(crate) condition: f64,
-    /// For a symmetric matrix, if it is known.
-    pub(crate) is_definite: Option<bool>,
 }
 
 fn rows<T>(matrix: &Matrix, convert: impl Fn(f64) -> T + Copy) -> Vec<Vec<T>> {
@@ -40,7 +40,7 @@ impl Reference {
         if !problem.a.iter().all(|entry| entry.is_finite()) {
             return None;
         }
-        let Eliminated { numerators, denominator, determinant, has_positive_minors } =
+        let Eliminated { numerators, denominator, determinant } =
             eliminate(rows(&problem.a, Dyadic::from), arithmetic)?;
         let divisor = denominator.magnitude();
         let sizes =
@@ -73,7 +73,6 @@ impl Reference {
             }),
             is_nearly_singular: is_nearly_singular(&a, &x, problem.precision.roundoff()),
             condition: condition_in_best_units(&a, &x, problem.precision.widest_unit()),
-            is_definite: has_positive_minors,
         })
     }
 
