@@ -43,12 +43,34 @@ functions! {
     );
     factor(a: &(impl AsBatch<T> + ?Sized)) -> (LuFactors<T>, Report);
     solve_factored(
-        factors: &LuFactors<T>,
+        factors: &(impl Factors<T> + ?Sized),
         b: &(impl AsBatch<T> + ?Sized),
         x: &mut (impl AsBatchMut<T> + ?Sized)
     );
     determinant(a: &(impl AsBatch<T> + ?Sized), determinants: &mut [T]);
     log_determinant(a: &(impl AsBatch<T> + ?Sized), signs_and_logs: &mut [[T; 2]]);
+    solve_symmetric(
+        a: &(impl AsSymmetric<T> + ?Sized),
+        b: &(impl AsBatch<T> + ?Sized),
+        x: &mut (impl AsBatchMut<T> + ?Sized)
+    );
+
+    cholesky(a: &(impl AsSymmetric<T> + ?Sized)) -> (CholeskyFactors<T>, Report);
+    cholesky_lower(a: &(impl AsSymmetric<T> + ?Sized), lower: &mut (impl AsBatchMut<T> + ?Sized));
+    solve_definite(
+        a: &(impl AsSymmetric<T> + ?Sized),
+        b: &(impl AsBatch<T> + ?Sized),
+        x: &mut (impl AsBatchMut<T> + ?Sized)
+    );
+    whiten(
+        a: &(impl AsSymmetric<T> + ?Sized),
+        b: &(impl AsBatch<T> + ?Sized),
+        whitened: &mut (impl AsBatchMut<T> + ?Sized)
+    );
+    invert_definite(a: &(impl AsSymmetric<T> + ?Sized), x: &mut (impl AsSymmetricMut<T> + ?Sized));
+    invert_definite_in_place(matrices: &mut (impl AsSymmetricMut<T> + ?Sized));
+    determinant_definite(a: &(impl AsSymmetric<T> + ?Sized), determinants: &mut [T]);
+    log_determinant_definite(a: &(impl AsSymmetric<T> + ?Sized), logarithms: &mut [T]);
 
     multiply(
         a: &(impl AsBatch<T> + ?Sized),

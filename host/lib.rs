@@ -45,8 +45,8 @@ mod simd;
 mod task;
 
 pub use batch::{
-    AsBatch, AsBatchMut, AsSymmetric, AsSymmetricMut, Batch, LuFactors, Matrix, MixedSizes, Shape,
-    Shared, SoaBatch, SymmetricBatch, Transposed,
+    AsBatch, AsBatchMut, AsSymmetric, AsSymmetricMut, Batch, CholeskyFactors, Factors, Lower,
+    LuFactors, Matrix, MixedSizes, Shape, Shared, SoaBatch, SymmetricBatch, Transposed, Upper,
 };
 pub use batchmat_math::operand::Storage;
 pub use batchmat_math::{Real, Status};

@@ -9,8 +9,9 @@ mod shared;
 mod soa;
 mod symmetric;
 mod transposed;
+mod triangle;
 
-pub use factors::LuFactors;
+pub use factors::{CholeskyFactors, Factors, LuFactors};
 pub use general::{AsBatch, AsBatchMut, Batch, Matrix};
 pub(crate) use matrices::{Input, Matrices, Output, Target, transpose_each};
 #[cfg(feature = "cuda")]
@@ -22,6 +23,7 @@ pub use shared::Shared;
 pub use soa::SoaBatch;
 pub use symmetric::{AsSymmetric, AsSymmetricMut, SymmetricBatch};
 pub use transposed::Transposed;
+pub use triangle::{Lower, Upper};
 #[cfg(any(feature = "glam", feature = "nalgebra", feature = "ndarray"))]
 pub(crate) use {matrices::WrittenBack, shared::shared, symmetric::in_full_storage};
 

@@ -2,6 +2,7 @@
 
 use super::{Batch, Input, Matrices, Output, Shape, Target, forward};
 use crate::{Error, Real, Result, Storage};
+use batchmat_math::operand::Source;
 use batchmat_math::{SMatrix, SymMatrix};
 use std::marker::PhantomData;
 
@@ -65,6 +66,14 @@ pub trait AsSymmetric<T: Real> {
     fn symmetric_input(&self) -> Result<Input<'_, T>> {
         let SymmetricBatch { data, shape, storage, .. } = self.as_symmetric()?;
         Ok(Matrices { storage, ..Matrices::new(data.into(), shape, false) })
+    }
+
+    /// The same without a copy, for the operations that take every source.
+    #[doc(hidden)]
+    fn source_input(&self) -> Result<(Input<'_, T>, Source)> {
+        let input = self.symmetric_input()?;
+        let source = input.storage.into();
+        Ok((input, source))
     }
 }
 
@@ -147,7 +156,10 @@ in_full_storage!(T, [T: Real, const N: usize] [[[T; N]; N]]);
 in_full_storage!(T, [T: Real, const N: usize] [SMatrix<T, N, N>]);
 
 forward!(
-    (AsSymmetric: as_symmetric(&Self) -> SymmetricBatch<T, &[T]>, symmetric_input(&Self) -> Input<'_, T>),
+    (AsSymmetric:
+        as_symmetric(&Self) -> SymmetricBatch<T, &[T]>,
+        symmetric_input(&Self) -> Input<'_, T>,
+        source_input(&Self) -> (Input<'_, T>, Source)),
     (AsSymmetricMut:
         as_symmetric_mut(&mut Self) -> SymmetricBatch<T, &mut [T]>,
         symmetric_output(&mut Self) -> Output<'_, T>)

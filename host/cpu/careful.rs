@@ -5,7 +5,7 @@ use crate::precision::Precision;
 use crate::simd::strided::starts;
 use crate::simd::vector::{MAX_LEN, Vector, transpose, with_features};
 use crate::{Real, Result, memory};
-use batchmat_math::careful::{InPlace, Question, Records, decide, room_len};
+use batchmat_math::careful::{Definite, InPlace, Question, Records, decide, room_len};
 use batchmat_math::group::Solo;
 use batchmat_math::operand::{INPUTS, List, OUTPUT, Operand, Order, SOA_TILE};
 use batchmat_math::rules::{MEDIUM, Outcome};
@@ -86,7 +86,10 @@ unsafe fn in_lanes<V: Vector<Scalar = f64>, T: Real>(
     // Of stored factors, only the matrix is read, and nothing is written.
     let mut lens =
         job.task.operands().map(|operand| operand.stride.min(operand.rows * operand.columns));
-    lens[OUTPUT] *= usize::from(question != Question::Regularity);
+    lens[OUTPUT] *= usize::from(!matches!(
+        question,
+        Question::Regularity | Question::Definite(Definite::Factors)
+    ));
     let mut room = memory::zeroed::<V>(room_len(job.task.n(), 1))?;
     let mut gathered = Gathered::<V> {
         entries: lens.map(bytemuck::zeroed_vec),

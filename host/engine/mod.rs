@@ -1,6 +1,7 @@
 //! A chosen back end, with the threads and buffers that it reuses.
 
 mod builder;
+mod cholesky;
 #[cfg_attr(not(feature = "cuda"), path = "no_gpu.rs")]
 mod gpu;
 mod mixed;
@@ -8,6 +9,7 @@ mod operations;
 mod product;
 mod shared;
 mod soa;
+mod symmetric;
 
 pub use builder::EngineBuilder;
 pub use gpu::devices;

@@ -4,7 +4,8 @@ use super::Engine;
 use crate::batch::{Input, Output, Target};
 use crate::task::{Task, dimension};
 use crate::{
-    AsBatch, AsBatchMut, AsSymmetric, AsSymmetricMut, LuFactors, Real, Report, Result, Shape,
+    AsBatch, AsBatchMut, AsSymmetric, AsSymmetricMut, Factors, LuFactors, Real, Report, Result,
+    Shape,
 };
 use batchmat_math::op::Op;
 use batchmat_math::operand::OUTPUT;
@@ -91,22 +92,22 @@ impl Engine {
         Ok((LuFactors { records, shape, is_shared: a.is_shared }, report))
     }
 
-    /// As [`Engine::solve`], with the same bits and statuses, from stored factors.
+    /// As [`Engine::solve`] or [`Engine::solve_definite`], with the same bits and statuses, from the
+    /// factors that [`Engine::factor`] or [`Engine::cholesky`] has stored.
     pub fn solve_factored<T: Real>(
         &self,
-        factors: &LuFactors<T>,
+        factors: &(impl Factors<T> + ?Sized),
         b: &(impl AsBatch<T> + ?Sized),
         x: &mut (impl AsBatchMut<T> + ?Sized),
     ) -> Result<Report> {
-        let LuFactors { ref records, shape, is_shared } = *factors;
-        let factors = Input { is_shared, ..Input::new(records[..].into(), shape, false) };
-        self.solve_from(&factors, |columns| Op::SolveFactored { columns }, b, x)
+        let (factors, op) = factors.records();
+        self.solve_from(&factors, op, b, x)
     }
 
-    fn solve_from<T: Real>(
+    pub(super) fn solve_from<T: Real>(
         &self,
         a: &Input<'_, T>,
-        op: fn(u32) -> Op,
+        op: impl FnOnce(u32) -> Op,
         b: &(impl AsBatch<T> + ?Sized),
         x: &mut (impl AsBatchMut<T> + ?Sized),
     ) -> Result<Report> {
@@ -151,7 +152,7 @@ impl Engine {
     }
 
     /// Runs a task whose `count` results are not matrices.
-    fn run_to_records<T: Real>(
+    pub(super) fn run_to_records<T: Real>(
         &self,
         task: Task,
         a: &Input<'_, T>,

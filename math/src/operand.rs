@@ -1,5 +1,7 @@
 //! Where the entries of an operation's batches lie.
 
+use core::hint::select_unpredictable as select;
+
 /// The matrices that are interleaved, entry by entry, in a structure of arrays.
 pub const SOA_TILE: usize = 32;
 
@@ -43,6 +45,39 @@ impl Storage {
     }
 }
 
+/// How a record gives a symmetric matrix.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub enum Source {
+    /// In [`Storage::Full`].
+    Full,
+    /// In [`Storage::Packed`].
+    Packed,
+    /// By the lower triangle of a square.
+    Lower,
+    /// By the upper one.
+    Upper,
+    /// In full, before its Cholesky factors.
+    Factors,
+}
+
+impl Source {
+    /// The position of any entry of an n x n matrix.
+    #[inline(always)]
+    pub fn position(self, n: usize, i: usize, j: usize) -> usize {
+        let is_mirrored = self == select(j > i, Self::Lower, Self::Upper);
+        let square = select(is_mirrored, j * n + i, i * n + j);
+        select(self == Self::Packed, Storage::Packed.position(n, lower(i, j)), square)
+    }
+}
+
+impl From<Storage> for Source {
+    #[inline(always)]
+    fn from(storage: Storage) -> Self {
+        if storage == Storage::Full { Self::Full } else { Self::Packed }
+    }
+}
+
 /// The index of an entry's twin in the lower triangle.
 #[inline(always)]
 pub fn lower(i: usize, j: usize) -> (usize, usize) {
@@ -61,6 +96,10 @@ pub enum Order {
     Packed,
     /// Row by row, in a structure of arrays.
     Interleaved,
+    /// Row by row, with the lower triangle standing for both.
+    Lower,
+    /// The same with the upper one.
+    Upper,
 }
 
 /// A batch of matrices, without its address and its count. A record is what one matrix takes.
@@ -116,6 +155,8 @@ impl Operand {
             Order::Columns => j * self.rows + i,
             Order::Packed => Storage::Packed.position(self.rows, lower(i, j)),
             Order::Interleaved => (i * self.columns + j) * SOA_TILE,
+            Order::Lower => i.max(j) * self.columns + i.min(j),
+            Order::Upper => i.min(j) * self.columns + i.max(j),
         }
     }
 }

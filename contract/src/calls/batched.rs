@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use batchmat::{Batch, Engine, Real, Result, Storage, SymmetricBatch};
 
-use super::{Answer, Call, Output, row_major};
+use super::{Answer, Call, Output, row_major, with_sign};
 use crate::Problem;
 
 pub fn run<T: Real>(
@@ -19,6 +19,7 @@ pub fn run<T: Real>(
     let b = Vec::from_iter(b.map(T::from_f64));
     let length = match call.output() {
         _ if call == Call::InvertPacked => n * (n + 1) / 2,
+        _ if call == Call::LogDeterminantDefinite => 1,
         Output::Inverse | Output::Lower | Output::Similarity => n * n,
         Output::Solution | Output::Whitened => n * k,
         Output::Determinant => 1,
@@ -45,17 +46,31 @@ pub fn run<T: Real>(
                 &mut SymmetricBatch::new(&mut x, n, Storage::Packed)?,
             )
         }
-        Call::Solve | Call::SolveFactored => {
+        Call::Solve
+        | Call::SolveFactored
+        | Call::SolveSymmetric
+        | Call::SolveDefinite
+        | Call::Whiten => {
             let (b, mut x) = (Batch::rectangular(&b, n, k)?, Batch::rectangular(&mut x, n, k)?);
-            if call == Call::Solve {
-                engine.solve(&matrices, &b, &mut x)
-            } else {
-                engine.solve_factored(&engine.factor(&matrices)?.0, &b, &mut x)
+            match call {
+                Call::Solve => engine.solve(&matrices, &b, &mut x),
+                Call::SolveSymmetric => engine.solve_symmetric(&matrices, &b, &mut x),
+                Call::SolveDefinite => engine.solve_definite(&matrices, &b, &mut x),
+                Call::Whiten => engine.whiten(&matrices, &b, &mut x),
+                _ => engine.solve_factored(&engine.factor(&matrices)?.0, &b, &mut x),
             }
         }
         Call::Factor => engine.factor(&matrices).map(|(_, report)| report),
         Call::Determinant => engine.determinant(&matrices, &mut x),
         Call::LogDeterminant => engine.log_determinant(&matrices, x.as_chunks_mut().0),
+        Call::Cholesky => engine.cholesky(&matrices).map(|(_, report)| report),
+        Call::Lower => engine.cholesky_lower(&matrices, &mut Batch::new(&mut x, n)?),
+        Call::InvertDefinite => {
+            x.copy_from_slice(&a);
+            engine.invert_definite_in_place(&mut Batch::new(&mut x, n)?)
+        }
+        Call::DeterminantDefinite => engine.determinant_definite(&matrices, &mut x),
+        Call::LogDeterminantDefinite => engine.log_determinant_definite(&matrices, &mut x),
         Call::Similarity => engine.similarity(
             &Batch::new(&vec![T::ZERO; a.len()], n)?,
             &SymmetricBatch::new(&a, n, Storage::Full)?,
@@ -68,6 +83,7 @@ pub fn run<T: Real>(
         let unpacked = |(i, j): (usize, usize)| record[i.max(j) * (i.max(j) + 1) / 2 + i.min(j)];
         let values = match call {
             Call::InvertPacked => (0..n * n).map(|at| unpacked((at / n, at % n))).collect(),
+            Call::LogDeterminantDefinite => with_sign(record[0]),
             _ => record.to_vec(),
         };
         Answer {

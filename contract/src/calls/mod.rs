@@ -78,6 +78,14 @@ calls! {
     SolveFactored: "solve_factored", General -> Solution;
     Determinant: "determinant", General -> Determinant;
     LogDeterminant: "log_determinant", General -> LogDeterminant;
+    SolveSymmetric: "solve_symmetric", BothTriangles -> Solution;
+    Cholesky: "cholesky", BothOfDefinite -> Factors;
+    Lower: "cholesky_lower", BothOfDefinite -> Lower;
+    SolveDefinite: "solve_definite", BothOfDefinite -> Solution;
+    Whiten: "whiten", BothOfDefinite -> Whitened;
+    InvertDefinite: "invert_definite_in_place", BothOfDefinite -> Inverse;
+    DeterminantDefinite: "determinant_definite", BothOfDefinite -> Determinant;
+    LogDeterminantDefinite: "log_determinant_definite", BothOfDefinite -> LogDeterminant;
     Similarity: "similarity", BothTriangles -> Similarity;
     MatrixInverse: "a.inverse", General -> Inverse;
     MatrixSymmetricInverse: "a.symmetric_inverse", BothTriangles -> Inverse;

@@ -59,7 +59,7 @@ fn for_each_pack<V: Vector, const N: usize>(
     let (mut buffers, strides) = (records::<V>(job), job.operands().map(|operand| operand.stride));
     // The first input is fetched ahead, and so is the next operand that there is.
     let other = if strides[1] == 0 { OUTPUT } else { 1 };
-    let usual_len = if algorithm == Algorithm::Lu { n } else { n * n };
+    let usual_len = if algorithm == Algorithm::Ldlt { n * n } else { n };
     for pack in Pack::<V>::all(job.count()) {
         let arrays = job.arrays::<V::Scalar>();
         let ahead: [Ahead; 2] = [

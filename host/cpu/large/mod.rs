@@ -1,17 +1,21 @@
 //! Matrices of any size, one at a time: the algorithms of `math` around a blocked elimination.
 
+mod cholesky;
 mod eliminate;
 mod storage;
 mod substitute;
+mod symmetric;
 mod tile;
 mod update;
 
-use crate::Result;
 use crate::job::Job;
 use crate::simd::vector::{Vector, with_features};
+use crate::{Result, memory};
 use batchmat_math::checked;
-use batchmat_math::op::Algorithm;
-use batchmat_math::tile::Line;
+use batchmat_math::op::{Algorithm, Op, Problem};
+use batchmat_math::operand::{List, Order, Source};
+use batchmat_math::rules::Outcome;
+use batchmat_math::tile::{Line, WorkspaceOf};
 use std::marker::PhantomData;
 use tile::ByColumns;
 
@@ -25,6 +29,9 @@ pub unsafe fn run<V: Vector>(job: &mut Job<'_>) -> Result<()> {
     let (n, tile) = (job.task.n(), ByColumns::<V>(job.task.n(), PhantomData));
     // The spare lines are for a panel's multipliers and its pivot rows.
     let mut work = storage::workspace(n, 2 * eliminate::panel_width(n))?;
+    let has_triangle = matches!(operands[0].order, Order::Packed | Order::Lower | Order::Upper);
+    let expands = has_triangle && problem.op.algorithm() == Algorithm::Cholesky;
+    let mut whole = memory::zeroed(if expands { n * n } else { 0 })?;
     for index in 0..job.count() {
         let arrays = job.arrays::<V::Scalar>();
         // SAFETY: the matrix is within the job, and the caller has checked the CPU.
@@ -37,11 +44,39 @@ pub unsafe fn run<V: Vector>(job: &mut Job<'_>) -> Result<()> {
                     Algorithm::GaussJordan => {
                         checked::invert_record(tile, &mut work, problem.limit(), records)
                     }
-                    algorithm => problem.run(algorithm, tile, &mut work, records),
+                    Algorithm::Cholesky => run_on_whole(problem, &mut work, records, &mut whole),
+                    Algorithm::Lu => problem.run(Algorithm::Lu, tile, &mut work, records),
+                    Algorithm::Ldlt => problem.run(Algorithm::Ldlt, tile, &mut work, records),
+                    Algorithm::Product => unreachable!("products have kernels of their own"),
                 }
             )
         };
         job.report_fast(index, outcome);
     }
     Ok(())
+}
+
+/// Runs a problem of [`Algorithm::Cholesky`] on a matrix with both triangles, as the tile's passes need.
+/// One that has only one is copied to `whole`, which is otherwise empty.
+#[inline(always)]
+fn run_on_whole<V: Vector>(
+    mut problem: Problem,
+    work: &mut WorkspaceOf<ByColumns<V>>,
+    mut records: List<Line<V::Scalar>>,
+    whole: &mut [V::Scalar],
+) -> Outcome<V::Scalar> {
+    let (n, len) = (problem.n as usize, problem.operands()[0].stride);
+    let (Op::Cholesky { source, .. } | Op::Expand { source }) = &mut problem.op else {
+        unreachable!()
+    };
+    if !whole.is_empty() {
+        // SAFETY: the record has this length, and `whole` that of one in full storage.
+        unsafe {
+            let record = std::slice::from_raw_parts(records[0].as_ptr(), len);
+            symmetric::expand::<V>(n, (record, *source), whole);
+            records[0] = Line::new(whole.as_ptr());
+        }
+    }
+    *source = if *source == Source::Factors { Source::Factors } else { Source::Full };
+    problem.run(Algorithm::Cholesky, ByColumns(n, PhantomData), work, records)
 }

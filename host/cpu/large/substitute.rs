@@ -1,12 +1,12 @@
 //! The tile's substitutions and probes, down the columns.
 
-use super::eliminate;
-use super::storage::{HeapVector, add_multiple, position, positions};
+use super::storage::{HeapVector, add_multiple, position, positions, trimmed};
 use super::tile::ByColumns;
+use super::{cholesky, eliminate};
 use crate::simd::vector::{MAX_LEN, Vector, scalars};
 use batchmat_math::Real;
 use batchmat_math::group::Solo;
-use batchmat_math::linalg::{Eliminate, Goal, Probe};
+use batchmat_math::linalg::{self, Eliminate, Goal, Probe};
 use batchmat_math::rules::reciprocal_factor;
 use batchmat_math::tile::{Indexed, Pick, Workspace, WorkspaceOf};
 use std::ops::Range;
@@ -25,10 +25,7 @@ impl<V: Vector> Eliminate for ByColumns<V> {
         let (n, end) = (self.n(), self.n().div_ceil(V::LEN));
         for k in 0..n {
             self.pick(k, swaps[k]).swap(z, |i| i);
-            let (w, column, top) = (k / V::LEN, lu.line(k), z[k]);
-            let below = position::<V>(k).less(positions(w));
-            z.0[w] = V::select(below, column[w].mul_add(V::splat(top), z.0[w]), z.0[w]);
-            add_multiple(&mut z.0[w + 1..end], &column[w + 1..], top);
+            forward_step(&mut z.0[..end], lu.line(k), k);
         }
         for k in (0..n).rev() {
             let (w, column, known) = (k / V::LEN, lu.line(k), z[k] * lu[(k, k)]);
@@ -37,9 +34,7 @@ impl<V: Vector> Eliminate for ByColumns<V> {
             z.0[w] = V::select(rows.less(here), column[w].mul_add(V::splat(-known), rest), rest);
             add_multiple(&mut z.0[..w], column, -known);
         }
-        // The next solve would be slow if these had shrunk to subnormals.
-        z.0[end - 1] =
-            V::select(positions::<V>(end - 1).less(position(n)), z.0[end - 1], V::of(0.0));
+        clear_padding(z, n);
     }
 
     #[inline(always)]
@@ -87,6 +82,59 @@ impl<V: Vector> Eliminate for ByColumns<V> {
             },
         )
     }
+
+    #[inline(always)]
+    fn factor_definite(self, work: &mut WorkspaceOf<Self>) {
+        // SAFETY: see `Vector`.
+        unsafe { cholesky::factor(self.n(), work) }
+    }
+
+    #[inline(always)]
+    fn forward(self, factors: &Self::Matrix, z: &mut HeapVector<V>) {
+        for k in 0..self.n() {
+            forward_step(&mut z.0[..self.n().div_ceil(V::LEN)], factors.line(k), k);
+        }
+        clear_padding(z, self.n());
+    }
+
+    #[inline(always)]
+    fn backward(self, factors: &Self::Matrix, z: &mut HeapVector<V>) {
+        for k in (0..self.n()).rev() {
+            z[k] = z[k] * factors[(k, k)] + dot(factors.line(k), &z.0, k + 1..self.n());
+        }
+    }
+
+    #[inline(always)]
+    fn multiply_out(self, factors: &mut Self::Matrix) {
+        // SAFETY: see `Vector`.
+        unsafe { cholesky::multiply_out(self.n(), factors) }
+    }
+
+    #[inline(always)]
+    fn probe_definite(
+        self,
+        work: &mut WorkspaceOf<Self>,
+        input: impl Fn(usize, usize) -> V::Scalar,
+        largest: V::Scalar,
+    ) -> V::Scalar {
+        linalg::probe_definite(self, work, input, largest)
+    }
+}
+
+/// Adds entry `k` of `z`, times the `column`, to the entries after it.
+#[inline(always)]
+fn forward_step<V: Vector>(z: &mut [V], column: &[V], k: usize) {
+    let (w, top) = (k / V::LEN, scalars(z)[k]);
+    let below = position::<V>(k).less(positions(w));
+    z[w] = V::select(below, column[w].mul_add(V::splat(top), z[w]), z[w]);
+    add_multiple(&mut z[w + 1..], &column[w + 1..], top);
+}
+
+/// The next solve would be slow if the entries past n had shrunk to subnormals.
+#[inline(always)]
+fn clear_padding<V: Vector>(z: &mut HeapVector<V>, n: usize) {
+    let last = (n - 1) / V::LEN;
+    z.0[last] = trimmed(z.0[last], last, n);
 }
 
 /// The sum of the products in `rows`, in an order that does not depend on the vector's width.

@@ -1,10 +1,11 @@
 //! The tile of one worker and one matrix on the heap.
 
 use super::storage::{HeapMatrix, HeapVector, size_of_lanes, trimmed};
-use super::substitute;
+use super::{substitute, symmetric};
 use crate::simd::strided::{Strided, starts};
 use crate::simd::vector::{MAX_LEN, Vector, scalars, scalars_mut};
 use batchmat_math::group::Solo;
+use batchmat_math::operand::Source;
 use batchmat_math::rules::{Sizes, line_scale};
 use batchmat_math::tile::{Indexed, Line, Position, WorkspaceOf};
 use batchmat_math::{Lanes, Real};
@@ -43,6 +44,39 @@ impl<V: Vector> Indexed for ByColumns<V> {
         // SAFETY: the record is an n x n matrix.
         let record = unsafe { slice::from_raw_parts(record.as_ptr(), n * n) };
         transpose::<V>(n, (record, n), (scalars_mut(&mut a.lines), stride));
+    }
+
+    #[inline(always)]
+    fn load_lower(self, a: &mut HeapMatrix<V>, record: Line<V::Scalar>, source: Source) {
+        assert!(matches!(source, Source::Full | Source::Factors));
+        self.load(a, record);
+    }
+
+    #[inline(always)]
+    fn lower(self, mut visit: impl FnMut(usize, usize)) {
+        for j in 0..self.0 {
+            for i in j..self.0 {
+                visit(i, j);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn asymmetry(self, a: Line<V::Scalar>, factors: [&HeapVector<V>; 2]) -> V::Scalar {
+        // SAFETY: the record is an n x n matrix.
+        let record = unsafe { slice::from_raw_parts(a.as_ptr(), self.0 * self.0) };
+        symmetric::asymmetry(self.0, record, factors)
+    }
+
+    #[inline(always)]
+    fn symmetric_products(
+        self,
+        (a, source): (Line<V::Scalar>, Source),
+        x: &HeapVector<V>,
+        visit: impl FnMut(usize, [V::Scalar; 2]),
+    ) {
+        assert!(matches!(source, Source::Full | Source::Factors));
+        self.row_products(a, x, visit);
     }
 
     #[inline(always)]

@@ -80,6 +80,7 @@ lane_entries!(invert_warp, GaussJordan,
     f32 [4 6 8 10 12 14 16 20 24 26 28 30 32] f64 [4 6 8 10 12 14 16 20 24 26 28 30 32]);
 lane_entries!(lu_warp, Lu, f32 [4 6 8 10 12 14 16 20 24 26 28 32] f64 [4 6 8 10 12 14 16 20 24 26 28 32]);
 lane_entries!(ldlt_warp, Ldlt, f32 [10 12 14 16 20 24 28 32] f64 [8 10 12 14 16 20 24 28 32]);
+lane_entries!(cholesky_warp, Cholesky, f32 [4 8 12 16 24 32] f64 [4 8 12 16 24 32]);
 lane_entries!(product_warp, Product, f32 [4 6 8 10 12 14 16 20 24 28 32] f64 [4 6 8 10 12 14 16 20 24 28 32]);
 lane_entries!(product_thread, Product, f32 [1 2 3 4] f64 [1 2 3 4] => |n, bytes| Shape::roomy_thread(n, bytes));
 entries!(product_wide, f32 [0] f64 [0] => {

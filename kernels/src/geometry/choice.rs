@@ -38,12 +38,6 @@ macro_rules! algorithm_name {
 }
 batchmat_math::for_each_algorithm!(algorithm_name);
 
-/// Whether the algorithm keeps to the passes that the tiles with rows in registers have.
-fn runs_on_rows(problem: Problem) -> bool {
-    use Algorithm::{GaussJordan, Ldlt, Lu, Product};
-    [GaussJordan, Product, Lu, Ldlt].contains(&problem.op.algorithm())
-}
-
 impl Choice {
     /// The fastest for `problem`, whose elements have these `bytes`.
     pub fn best(problem: Problem, bytes: usize) -> Self {
@@ -68,7 +62,7 @@ impl Choice {
     /// Several lanes for each matrix, or else a block, or a warp for a product.
     pub fn warp(problem: Problem, bytes: usize) -> Self {
         let (n, algorithm) = (problem.n as usize, problem.op.algorithm());
-        let staged = (n <= MEDIUM && runs_on_rows(problem)).then(|| {
+        let staged = (n <= MEDIUM).then(|| {
             let shape = Shape::warp(n, bytes, algorithm);
             Self::staged(problem, (algorithm_name(problem), "warp"), shape)
         });
@@ -85,7 +79,7 @@ impl Choice {
     /// A block for each matrix.
     pub fn block(problem: Problem, bytes: usize) -> Self {
         let n = problem.n as usize;
-        if n <= block::MOST_ROWS && runs_on_rows(problem) {
+        if n <= block::MOST_ROWS && problem.op.algorithm() != Algorithm::Cholesky {
             return Self::plain(problem, "block", block::height(n), block::tiling(n, bytes));
         }
         let (tiling, scratch_bytes) = blocked::tiling(n, bytes);

@@ -1,6 +1,7 @@
 //! The kernels up to n = 32, whose blocks move their matrices' records through shared memory.
 
 use super::{CHUNK_BYTES, MOST_SHARED_BYTES, Tiling};
+use batchmat_math::careful::Definite;
 use batchmat_math::op::{Algorithm, Op, Problem};
 use batchmat_math::operand::{List, OUTPUT, Order};
 
@@ -48,6 +49,8 @@ impl Shape {
     pub const fn warp(n: usize, element_bytes: usize, algorithm: Algorithm) -> Self {
         // Each class is a kernel to build, so they are short only where padding would set the pace.
         let class_len = match (algorithm, n) {
+            (Algorithm::Cholesky, ..=16) => 4,
+            (Algorithm::Cholesky, _) => 8,
             (_, 5..=16) | (Algorithm::GaussJordan, 25..) | (Algorithm::Lu, 25..=28) => 2,
             _ => 4,
         };
@@ -240,7 +243,7 @@ impl Staging {
         let whole = is_short.then(|| Self::new(problem, shape)).filter(fits);
         match problem.op {
             // Lanes can leave the right-hand sides and the solutions where they are.
-            Op::Solve { .. } | Op::SolveFactored { .. } if shape.lanes > 1 => {
+            op if op.solves() && shape.lanes > 1 => {
                 whole.or(Some(Self::with_len_of_second(problem, shape, 0)))
             }
             _ => whole,
@@ -256,7 +259,9 @@ impl Staging {
     #[inline(always)]
     const fn with_len_of_second(problem: Problem, shape: Shape, len: usize) -> Self {
         let ([a, b, c, x], op) = (problem.operands(), problem.op);
-        let rows = if shape.is_aligned(problem.n as usize) { Some(op.algorithm()) } else { None };
+        let pads =
+            shape.is_aligned(problem.n as usize) && !matches!(op.algorithm(), Algorithm::Cholesky);
+        let rows = if pads { Some(op.algorithm()) } else { None };
         let notes = shape.matrices() * shape.notes_stride();
         let first = Slots::new(
             shape,
@@ -268,7 +273,7 @@ impl Staging {
         let second = Slots::new(shape, first.end(shape), len, if is_square { rows } else { None });
         let third = Slots::new(shape, second.end(shape), c.stride, None);
 
-        let is_solve = matches!(op, Op::Solve { .. } | Op::SolveFactored { .. });
+        let is_solve = op.solves();
         let has_factors = shape.lanes > 1 && matches!(op.algorithm(), Algorithm::Lu);
         if has_factors && rows.is_some() && matches!(op, Op::Factor) {
             let stored = Slots::new(shape, notes, x.stride, rows);
@@ -287,6 +292,11 @@ impl Staging {
         let end = if end > third.end(shape) { end } else { third.end(shape) };
         let output = match op {
             Op::Invert | Op::InvertSymmetric { .. } => first,
+            Op::Cholesky { wanted: Definite::Lower | Definite::Inverse { .. }, .. }
+                if a.stride == x.stride =>
+            {
+                first
+            }
             _ if is_solve => second,
             _ => Slots::new(shape, end, x.stride, None),
         };

@@ -8,6 +8,7 @@ use super::wide::{Wide, spread};
 use super::{Careful, Question, Records};
 use crate::element::{Element, Pair};
 use crate::group::Group;
+use crate::operand::Storage;
 use crate::rules::{Outcome, diagonal_scale, exponent, smallest_safe, times_power_of_two};
 use crate::{Lanes, Status};
 
@@ -19,7 +20,7 @@ const ROUNDINGS: f64 = 2.0 * f64::EPSILON;
 /// What is wanted of a positive definite matrix A = L Lᵀ.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C, u32)]
-#[expect(missing_docs, reason = "the fields are the columns of the second operand B")]
+#[expect(missing_docs, reason = "the fields are the columns of B and the storage of the result")]
 pub enum Definite {
     /// Only the outcome of its factors.
     Factors,
@@ -30,7 +31,7 @@ pub enum Definite {
     /// A⁻¹ B.
     Solution { columns: u32 },
     /// Its inverse.
-    Inverse,
+    Inverse { storage: Storage },
     /// Its determinant.
     Determinant,
     /// The logarithm of that.
@@ -44,7 +45,7 @@ impl Definite {
         match self {
             Self::Factors | Self::Lower | Self::Whitened { .. } => Question::Definite(self),
             Self::Solution { columns } => Question::Solution(columns as usize),
-            Self::Inverse => Question::SymmetricInverse,
+            Self::Inverse { .. } => Question::SymmetricInverse,
             Self::Determinant => Question::Determinant,
             Self::LogDeterminant => Question::LogDeterminant,
         }

@@ -19,7 +19,7 @@ const WITH_ROOTS: f64 = 2.0;
 /// The pivots of an accepted matrix are so near 1 that a product of this many stays in range.
 const PIVOTS_IN_RANGE: usize = 4;
 
-/// Scales and factors the lower triangle of the matrix whose entries `input` gives.
+/// Scales and factors the workspace's lower triangle, of the matrix whose entries `input` gives.
 ///
 /// `symmetry` and `dropped` are what [`check_symmetry`](super::check_symmetry) has found.
 #[inline(always)]
@@ -31,10 +31,6 @@ pub fn factor<V: Lanes, I: Eliminate<Value = V>>(
     input: impl Fn(usize, usize) -> V,
 ) -> Factored<V> {
     let (n, zero) = (tile.n(), V::of(0.0));
-    tile.lower(
-        #[inline(always)]
-        |i, j| work.matrix[(i, j)] = input(i, j),
-    );
     let (mut positive, mut largest) = (scale_lower(tile, work), zero);
     tile.factor_definite(work);
     for_own!(tile, |i| {

@@ -2,6 +2,7 @@
 
 use super::{MOST_LOSS, blank, infinity, probes, scale};
 use crate::linalg::{Eliminate, Goal};
+use crate::operand::Source;
 use crate::rules::{
     Outcome, backward_error, irregular, is_finite, last_binade, quotient_bound, reciprocal_factor,
     smallest_safe, unit_scale,
@@ -120,16 +121,31 @@ fn most_residual<V: Lanes, I: Indexed<Value = V>>(tile: I, rows: &I::Vector, hea
     most * V::select(is_even, V::of(4.0), V::of(1.0))
 }
 
+/// [`Indexed::row_products`] for a record that may have only one triangle.
+#[inline(always)]
+fn row_products<V: Lanes, I: Indexed<Value = V>>(
+    tile: I,
+    (a, source): (Line<V>, Option<Source>),
+    x: &I::Vector,
+    visit: impl FnMut(usize, [V; 2]),
+) {
+    match source {
+        Some(source) => tile.symmetric_products((a, source), x, visit),
+        None => tile.row_products(a, x, visit),
+    }
+}
+
 /// Solves A X = B in the lanes that are not doubtful, for row-major records with this many `columns` in B.
 /// X may be where B is.
 ///
-/// `substitute` applies the workspace's factors to its first scratch vector.
+/// A symmetric A has a `source`. `substitute` applies the workspace's factors to its first scratch vector.
 #[inline(always)]
 pub fn solve<V: Lanes, I: Indexed<Value = V>>(
     tile: I,
     work: &mut WorkspaceOf<I>,
     (factored, limit): (Factored<V>, V),
     ([a, b, mut x], columns): ([Line<V>; 3], usize),
+    source: Option<Source>,
     substitute: impl Fn(&mut WorkspaceOf<I>),
 ) -> Outcome<V> {
     let (n, zero, one) = (tile.n(), V::of(0.0), V::of(1.0));
@@ -168,8 +184,9 @@ pub fn solve<V: Lanes, I: Indexed<Value = V>>(
         let (scaled, unscaled) = (tile.largest(scaled), tile.largest(unscaled));
         // Scaled pivoting can leave a residual that is small only in the scaled units.
         let (mut residual, mut size, mut is_exact) = (zero, zero, !V::never());
-        tile.row_products(
-            a,
+        row_products(
+            tile,
+            (a, source),
             z,
             #[inline(always)]
             |i, [sum, magnitudes]| {

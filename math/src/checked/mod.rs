@@ -42,6 +42,23 @@ pub fn blank<I: Indexed>(
     }
 }
 
+/// Copies the `len` elements of the input `a` to the `output`, in the doubtful lanes. A back end may
+/// copy that over the input, which the careful path needs.
+#[inline(always)]
+pub fn keep_doubtful<I: Indexed>(
+    tile: I,
+    outcome: Outcome<I::Value>,
+    [a, mut output]: [Line<I::Value>; 2],
+    len: usize,
+) {
+    if a.as_ptr() != output.as_ptr() && tile.anywhere(outcome.is_doubtful()) {
+        core::hint::cold_path();
+        for e in tile.group().share(0..if tile.writes() { len } else { 0 }) {
+            output.write_where(outcome.is_doubtful(), e, a[e]);
+        }
+    }
+}
+
 /// Whether the bound of an n x n matrix is so wide that measuring its error pays.
 #[inline(always)]
 fn probes<V: Lanes>(n: usize) -> bool {

@@ -7,7 +7,7 @@ use crate::checked::{self, Factored, cholesky};
 use crate::element::dispatch;
 use crate::operand::{Operand, Storage};
 use crate::rules::{LIMIT, Outcome};
-use crate::tile::{Lanewise, WorkspaceOf};
+use crate::tile::{Lanewise, Square, WorkspaceOf};
 use crate::{Checks, Item, Number, Real, SMatrix, Status, SymMatrix};
 
 /// The factorisation A = L Lᵀ.
@@ -37,6 +37,7 @@ impl<T: Number, const N: usize> SymMatrix<T, N> {
         dispatch!(T, {
             let (tile, matrix) = (Lanewise::<T, N>::new(N), self.to_matrix());
             let (mut work, symmetric) = (tile.workspace(), (Outcome::exact(), T::of(0.0)));
+            work.matrix = Square(*matrix.as_array());
             let factored = cholesky::factor(
                 tile,
                 &mut work,
@@ -87,6 +88,7 @@ impl<T: Number, const N: usize> Cholesky<T, N> {
                         &mut work,
                         self.with_limit(),
                         records,
+                        None,
                         #[inline(always)]
                         |work| cholesky::substitute(tile, work),
                     )
@@ -119,7 +121,8 @@ impl<T: Number, const N: usize> Cholesky<T, N> {
             let outcome = cholesky::invert(Lanewise::<T, N>::new(N), &mut work, self.with_limit());
             let value = SymMatrix::from_lower(&SMatrix::new(work.matrix.0));
             let fast = Checks { value: (), outcome }.with(value);
-            self.settle(fast, Definite::Inverse, Operand::symmetric(N, Storage::Packed))
+            let storage = Storage::Packed;
+            self.settle(fast, Definite::Inverse { storage }, Operand::symmetric(N, storage))
         })
     }
 

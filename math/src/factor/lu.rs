@@ -82,6 +82,7 @@ impl<T: Number, const N: usize> Lu<T, N> {
                     &mut work,
                     factored,
                     records,
+                    None,
                     #[inline(always)]
                     |work| tile.substitute(&work.matrix, &work.swaps, &mut work.scratch[0]),
                 )

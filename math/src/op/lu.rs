@@ -1,13 +1,13 @@
 //! The operations that start from LU factors, fresh or stored.
 
-use super::{Op, Problem};
+use super::{Op, Problem, stored_code};
 use crate::checked::{self, Factored};
 use crate::group::Group;
 use crate::linalg::Eliminate;
 use crate::operand::List;
 use crate::rules::Outcome;
 use crate::tile::{Line, Tile, WorkspaceOf};
-use crate::{Lanes, Status, for_own};
+use crate::{Lanes, for_own};
 
 /// Stored factors are rows of n: the matrix, which residuals and the careful path need, and then its
 /// LU factors, the row factors, column factors and swaps, and three numbers.
@@ -15,9 +15,6 @@ use crate::{Lanes, Status, for_own};
 pub(super) const fn factors_len(n: usize) -> usize {
     2 * n * n + 3 * n + if n < 3 { 3 } else { n }
 }
-
-/// Codes are stored as their distance from this one, so that zeroed memory is never ok.
-const STORED_ZERO: f64 = Status::NonFinite as u8 as f64;
 
 #[inline(always)]
 pub(super) fn run<V: Lanes, I: Eliminate<Value = V>>(
@@ -46,6 +43,7 @@ pub(super) fn run<V: Lanes, I: Eliminate<Value = V>>(
             work,
             (factored, limit),
             ([a, b, output], columns as usize),
+            None,
             #[inline(always)]
             |work| tile.substitute(&work.matrix, &work.swaps, &mut work.scratch[0]),
         ),
@@ -84,7 +82,7 @@ fn load<V: Lanes, I: Eliminate<Value = V>>(
     });
     tile.load_factors(work, factors);
     let numbers = rest.from(3 * pitch);
-    Factored { code: V::of(STORED_ZERO) - numbers[0], bound: numbers[1], loss: numbers[2] }
+    Factored { code: stored_code(numbers[0]), bound: numbers[1], loss: numbers[2] }
 }
 
 #[inline(always)]
@@ -116,6 +114,6 @@ fn store<V: Lanes, I: Eliminate<Value = V>>(
     });
     if tile.group().leads() {
         let mut numbers = rest.from(3 * pitch);
-        (numbers[0], numbers[1], numbers[2]) = (V::of(STORED_ZERO) - code, bound, loss);
+        (numbers[0], numbers[1], numbers[2]) = (stored_code(code), bound, loss);
     }
 }

@@ -3,16 +3,17 @@
 //! A back end moves a matrix's records to where it can index them, and calls [`Problem::run`]. It then
 //! gives the doubtful matrices to the careful path.
 
+mod cholesky;
 mod lu;
 pub mod product;
 mod symmetric;
 
-use crate::careful::Question;
+use crate::careful::{Definite, Question};
 use crate::linalg::Eliminate;
-use crate::operand::{INPUTS, List, Operand, Storage};
+use crate::operand::{INPUTS, List, Operand, Source, Storage};
 use crate::rules::{LARGEST, Outcome};
 use crate::tile::{Line, WorkspaceOf};
-use crate::{Lanes, Real};
+use crate::{Lanes, Real, Status};
 
 /// The most elements that a matrix of right-hand sides, or any matrix of a product, may have.
 pub const LARGEST_RECORD: usize = 1 << 30;
@@ -36,6 +37,10 @@ pub enum Op {
     Determinant,
     /// Its sign, and the logarithm of its magnitude.
     LogDeterminant,
+    /// What is wanted of a positive definite A.
+    Cholesky { source: Source, wanted: Definite },
+    /// A symmetric A as a general matrix. One of the wrong kind becomes zeros, which are singular.
+    Expand { source: Source },
     /// A B, and C too if it `adds`. The records of A and B may hold their transposes.
     Multiply { rows: u32, columns: u32, transposed: [bool; 2], adds: bool },
     /// A B Aᵀ, and C too if it `adds`, for a symmetric B and C. The records of A may hold its transpose.
@@ -54,6 +59,8 @@ pub enum Algorithm {
     Lu,
     /// The symmetric sweep.
     Ldlt,
+    /// Cholesky factors.
+    Cholesky,
 }
 
 /// Calls `$define!(name, Variant)` for each [`Algorithm`] that runs through [`Problem::run`].
@@ -61,7 +68,7 @@ pub enum Algorithm {
 #[macro_export]
 macro_rules! for_each_algorithm {
     ($define:ident) => {
-        $define! { lu Lu, ldlt Ldlt }
+        $define! { lu Lu, ldlt Ldlt, cholesky Cholesky }
     };
 }
 
@@ -89,6 +96,8 @@ impl Op {
                 ("an LU factorisation", LARGEST)
             }
             Self::Determinant | Self::LogDeterminant => ("a determinant", LARGEST),
+            Self::Cholesky { .. } => ("a Cholesky factorisation", LARGEST),
+            Self::Expand { .. } => ("a symmetric solve", LARGEST),
             Self::Multiply { .. } => ("a product", LARGEST_RECORD),
             Self::Similarity { .. } => ("a similarity", LARGEST),
         }
@@ -102,6 +111,7 @@ impl Op {
             Self::InvertSymmetric { .. } => Algorithm::Ldlt,
             Self::Factor | Self::Solve { .. } | Self::SolveFactored { .. } => Algorithm::Lu,
             Self::Determinant | Self::LogDeterminant => Algorithm::Lu,
+            Self::Cholesky { .. } | Self::Expand { .. } => Algorithm::Cholesky,
             Self::Multiply { .. } | Self::Similarity { .. } => Algorithm::Product,
         }
     }
@@ -111,11 +121,30 @@ impl Op {
     pub const fn through_factors(self) -> Option<[Self; 2]> {
         match self {
             Self::Solve { columns } => Some([Self::Factor, Self::SolveFactored { columns }]),
-            Self::Invert | Self::InvertSymmetric { .. } => None,
+            Self::Cholesky { source: Source::Factors, .. } | Self::Expand { .. } => None,
+            Self::Cholesky { source, wanted } if self.solves() => Some([
+                Self::Cholesky { source, wanted: Definite::Factors },
+                Self::Cholesky { source: Source::Factors, wanted },
+            ]),
+            Self::Invert | Self::InvertSymmetric { .. } | Self::Cholesky { .. } => None,
             Self::Factor | Self::SolveFactored { .. } => None,
             Self::Determinant | Self::LogDeterminant => None,
             Self::Multiply { .. } | Self::Similarity { .. } => None,
         }
+    }
+
+    /// Whether it turns right-hand sides into as many results.
+    #[inline(always)]
+    pub const fn solves(self) -> bool {
+        matches!(
+            self,
+            Self::Solve { .. }
+                | Self::SolveFactored { .. }
+                | Self::Cholesky {
+                    wanted: Definite::Solution { .. } | Definite::Whitened { .. },
+                    ..
+                }
+        )
     }
 
     /// Whether it has a term to add.
@@ -136,7 +165,8 @@ impl Op {
             }
             Self::Determinant => Question::Determinant,
             Self::LogDeterminant => Question::LogDeterminant,
-            Self::Multiply { .. } | Self::Similarity { .. } => return None,
+            Self::Cholesky { wanted, .. } => Question::Definite(wanted),
+            Self::Expand { .. } | Self::Multiply { .. } | Self::Similarity { .. } => return None,
         })
     }
 }
@@ -166,6 +196,8 @@ impl Problem {
             }
             Op::Determinant => [square, none, none, Operand::general(1, 1)],
             Op::LogDeterminant => [square, none, none, Operand::general(2, 1)],
+            Op::Cholesky { source, wanted } => cholesky::operands(n, source, wanted),
+            Op::Expand { source } => [cholesky::input(n, source), none, none, square],
             Op::Multiply { rows, columns, transposed, adds } => {
                 let (rows, columns) = (rows as usize, columns as usize);
                 let result = Operand::general(rows, columns);
@@ -217,7 +249,14 @@ impl Problem {
         match algorithm {
             Algorithm::Lu => lu::run(self, tile, work, records),
             Algorithm::Ldlt => symmetric::run(self, tile, work, records),
+            Algorithm::Cholesky => cholesky::run(self, tile, work, records),
             Algorithm::GaussJordan | Algorithm::Product => unreachable!(),
         }
     }
+}
+
+/// Turns a status's code into what stored factors hold, and back. Zeroed memory is then never ok.
+#[inline(always)]
+fn stored_code<V: Lanes>(code: V) -> V {
+    V::of(f64::from(Status::NonFinite as u8)) - code
 }

@@ -1,7 +1,7 @@
 //! The symmetric inverse, in full or packed storage.
 
 use super::{Op, Problem};
-use crate::checked::{self, blank, check_symmetry, judge_inverse, scale_lower};
+use crate::checked::{self, blank, check_symmetry, judge_inverse, keep_doubtful, scale_lower};
 use crate::group::Group;
 use crate::linalg::{Eliminate, Goal, store_lower};
 use crate::operand::{List, Storage, lower};
@@ -15,7 +15,7 @@ pub(super) fn run<V: Lanes, I: Eliminate<Value = V>>(
     problem: Problem,
     tile: I,
     work: &mut WorkspaceOf<I>,
-    [a, .., mut output]: List<Line<V>>,
+    [a, .., output]: List<Line<V>>,
 ) -> Outcome<V> {
     let Op::InvertSymmetric { storage } = problem.op else { unreachable!() };
     let (n, pitch) = (tile.n(), tile.pitch());
@@ -49,13 +49,7 @@ pub(super) fn run<V: Lanes, I: Eliminate<Value = V>>(
     }
 
     let len = if is_full { n * pitch } else { storage.len(n) };
-    // A back end may copy the output over the input, which the careful path needs.
-    if a.as_ptr() != output.as_ptr() && tile.anywhere(outcome.is_doubtful()) {
-        core::hint::cold_path();
-        for e in tile.group().share(0..if tile.writes() { len } else { 0 }) {
-            output.write_where(outcome.is_doubtful(), e, a[e]);
-        }
-    }
+    keep_doubtful(tile, outcome, [a, output], len);
     blank(tile, outcome, output, len);
     outcome
 }

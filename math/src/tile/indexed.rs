@@ -2,7 +2,7 @@
 
 use super::{Line, Pick, Tile, WorkspaceOf};
 use crate::group::{Group, Pod};
-use crate::operand::{Storage, lower};
+use crate::operand::{Source, Storage, lower};
 use crate::rules::{Asymmetry, Sizes, line_scale};
 use crate::{Lanes, Mask};
 use core::ops::{IndexMut, Range};
@@ -149,6 +149,15 @@ pub trait Indexed: Copy {
         }
     }
 
+    /// Fills the lower triangle from a record.
+    #[inline(always)]
+    fn load_lower(self, a: &mut Self::Matrix, record: Line<Self::Value>, source: Source) {
+        self.lower(
+            #[inline(always)]
+            |i, j| a[(i, j)] = record[source.position(self.n(), i, j)],
+        );
+    }
+
     /// The reverse of [`Indexed::load`].
     #[inline(always)]
     fn store(self, a: &Self::Matrix, mut record: Line<Self::Value>) {
@@ -234,6 +243,24 @@ pub trait Indexed: Copy {
     ) {
         for i in self.each(0..self.n()) {
             visit(i, self.row_product(a.from(i * self.n()), x));
+        }
+    }
+
+    /// The same for a symmetric matrix.
+    #[inline(always)]
+    fn symmetric_products(
+        self,
+        (a, source): (Line<Self::Value>, Source),
+        x: &Self::Vector,
+        mut visit: impl FnMut(usize, [Self::Value; 2]),
+    ) {
+        for i in self.each(0..self.n()) {
+            let [mut sum, mut size] = [Self::Value::of(0.0); 2];
+            for j in 0..self.n() {
+                let entry = a[source.position(self.n(), i, j)];
+                (sum, size) = (entry.mul_add(x[j], sum), entry.abs().mul_add(x[j].abs(), size));
+            }
+            visit(i, [sum, size]);
         }
     }
 

@@ -1,5 +1,6 @@
 //! Solves, determinants, symmetric inverses and products.
 
+mod cholesky;
 mod determinant;
 mod product;
 mod product_forms;

@@ -124,4 +124,14 @@ impl<T: Real> Eliminate for Blocked<T> {
     ) -> T {
         linalg::probe(self, work, goal, input, largest)
     }
+
+    #[inline(always)]
+    fn probe_definite(
+        self,
+        work: &mut WorkspaceOf<Self>,
+        input: impl Fn(usize, usize) -> T,
+        largest: T,
+    ) -> T {
+        linalg::probe_definite(self, work, input, largest)
+    }
 }

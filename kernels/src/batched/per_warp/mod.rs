@@ -3,6 +3,7 @@
 //! Lane `l` holds rows `l`, `l + LANES` and so on, padded with zeros to `WIDTH` columns, and the
 //! same entries of each vector. A warp's groups keep in step, as the lanes of a SIMD vector do.
 
+mod cholesky;
 mod gauss_jordan;
 mod inverse;
 mod ldlt;
@@ -66,6 +67,9 @@ impl<T: Real, C: Class, const WIDTH: usize, const LANES: usize, const ROWS: usiz
     /// Whether the rows take so many registers that it pays to spare a few.
     const IS_CROWDED: bool = ROWS * WIDTH * size_of::<T>() > 512;
 
+    /// Whether its records lie without padding, and its factors stay in registers.
+    const IS_CHOLESKY: bool = matches!(C::ALGORITHM, Algorithm::Cholesky);
+
     /// # Safety
     /// The problem is of the class, and the launch has the tiling of its `staging`.
     #[inline(always)]
@@ -91,6 +95,7 @@ impl<T: Real, C: Class, const WIDTH: usize, const LANES: usize, const ROWS: usiz
             ],
             Algorithm::Ldlt => [square, any(0), any(0), Expected { in_flight: 2, ..square }],
             Algorithm::Lu => [square, any(3), any(0), any(2)],
+            Algorithm::Cholesky => [any(8), any(3), any(0), any(2)],
             Algorithm::Product => [any(WIDTH.clamp(2, 8)), any(WIDTH.clamp(2, 8)), any(2), any(2)],
         };
         let body = #[inline(always)]
@@ -106,7 +111,9 @@ impl<T: Real, C: Class, const WIDTH: usize, const LANES: usize, const ROWS: usiz
                 factors: shared.wrapping_add(factors),
             }
             .afresh();
-            if algorithm == Algorithm::Lu && staging.slots[OUTPUT].len == 0 {
+            if matches!(algorithm, Algorithm::Lu | Algorithm::Cholesky)
+                && staging.slots[OUTPUT].len == 0
+            {
                 // SAFETY: a group past the end only reads the last matrix's.
                 let [_, b, _, x] = unsafe { batch.records(problem, index.min(batch.count - 1)) };
                 (records[1], records[OUTPUT], lane.writes) = (b, x, index < batch.count);

@@ -7,7 +7,7 @@ use crate::share::{Rows, Share};
 use batchmat_math::group::Group;
 use batchmat_math::linalg::{Eliminate, Goal};
 use batchmat_math::op::Algorithm;
-use batchmat_math::operand::Storage;
+use batchmat_math::operand::{Source, Storage};
 use batchmat_math::rules::{Sizes, line_scale};
 use batchmat_math::tile::{Indexed, Line, Position, WorkspaceOf};
 use batchmat_math::{Real, for_own};
@@ -44,7 +44,7 @@ impl<T: Real, C: Class, const WIDTH: usize, const LANES: usize, const ROWS: usiz
 
     #[inline(always)]
     fn pitch(self) -> usize {
-        C::SHAPE.pitch(self.n())
+        if Self::IS_CHOLESKY { self.n() } else { C::SHAPE.pitch(self.n()) }
     }
 
     #[inline(always)]
@@ -200,6 +200,26 @@ impl<T: Real, C: Class, const WIDTH: usize, const LANES: usize, const ROWS: usiz
             visit(i, [sum, size]);
         });
     }
+
+    #[inline(always)]
+    fn symmetric_products(
+        self,
+        (a, source): (Line<T>, Source),
+        x: &Self::Vector,
+        mut visit: impl FnMut(usize, [T; 2]),
+    ) {
+        let (lane, mut sums) = (self.afresh(), [[T::ZERO; 2]; ROWS]);
+        lane.publish(Note::Scratch, x.0);
+        for j in 0..hint::opaque(lane.n()) {
+            let x = lane.entry::<T>(Note::Scratch, j as u32);
+            for (r, [sum, size]) in sums.iter_mut().enumerate() {
+                let entry =
+                    a[source.position(lane.n(), lane.real_row(r) as usize, j) as u32 as usize];
+                (*sum, *size) = (entry.mul_add(x, *sum), entry.abs().mul_add(x.abs(), *size));
+            }
+        }
+        for_own!(lane, |i| visit(i, sums[i / LANES]));
+    }
 }
 
 impl<T: Real, C: Class, const WIDTH: usize, const LANES: usize, const ROWS: usize> Eliminate
@@ -249,12 +269,28 @@ impl<T: Real, C: Class, const WIDTH: usize, const LANES: usize, const ROWS: usiz
 
     #[inline(always)]
     fn load_factors(self, work: &mut WorkspaceOf<Self>, record: Line<T>) {
-        self.afresh().read_factors(work, record);
+        if Self::IS_CHOLESKY {
+            let lane = self.afresh();
+            for_own!(lane, |i| lane.steps(
+                #[inline(always)]
+                |j| work.matrix[(i, j)] = record[i * lane.n() + j],
+            ));
+        } else {
+            self.afresh().read_factors(work, record);
+        }
     }
 
     #[inline(always)]
-    fn store_factors(self, _: &WorkspaceOf<Self>, record: Line<T>) {
-        self.afresh().write_factors(record);
+    fn store_factors(self, work: &WorkspaceOf<Self>, mut record: Line<T>) {
+        if Self::IS_CHOLESKY {
+            let lane = self.afresh();
+            for_own!(lane, |i| lane.steps(
+                #[inline(always)]
+                |j| record[i * lane.n() + j] = work.matrix[(i, j)],
+            ));
+        } else {
+            self.afresh().write_factors(record);
+        }
     }
 
     #[inline(always)]
@@ -278,5 +314,43 @@ impl<T: Real, C: Class, const WIDTH: usize, const LANES: usize, const ROWS: usiz
     ) {
         let lane = self.afresh();
         z.0 = lane.solve_lower_transposed(lane.solve_upper_transposed(lu.reciprocals, entry));
+    }
+
+    #[inline(always)]
+    fn factor_definite(self, work: &mut WorkspaceOf<Self>) {
+        let lane = self.afresh();
+        lane.steps(
+            #[inline(always)]
+            |k| lane.definite_step(work, k),
+        );
+    }
+
+    #[inline(always)]
+    fn forward(self, factors: &Self::Matrix, z: &mut Self::Vector) {
+        let lane = self.afresh();
+        lane.steps(
+            #[inline(always)]
+            |k| lane.forward_step(&factors.a, &mut z.0, k),
+        );
+    }
+
+    #[inline(always)]
+    fn backward(self, factors: &Self::Matrix, z: &mut Self::Vector) {
+        let lane = self.afresh();
+        for_own!(lane, |i| z[i] *= lane.diagonal(factors, i));
+        for k in (0..WIDTH).rev() {
+            if k > 0 && lane.has(k) {
+                lane.backward_step(&factors.a, &mut z.0, k);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn multiply_out(self, factors: &mut Self::Matrix) {
+        let lane = self.afresh();
+        lane.steps(
+            #[inline(always)]
+            |k| lane.multiply_out_step(&mut factors.a, k),
+        );
     }
 }

@@ -1,0 +1,32 @@
+//! Solves with symmetric matrices that need not be definite.
+
+use super::Engine;
+use crate::batch::Input;
+use crate::task::Task;
+use crate::{AsBatch, AsBatchMut, AsSymmetric, Real, Report, Result, Status, memory};
+use batchmat_math::op::Op;
+
+impl Engine {
+    /// As [`Engine::solve`], for symmetric matrices in any form that [`Engine::cholesky`] takes.
+    ///
+    /// They need not be definite. It solves by LU, from a copy in full storage.
+    pub fn solve_symmetric<T: Real>(
+        &self,
+        a: &(impl AsSymmetric<T> + ?Sized),
+        b: &(impl AsBatch<T> + ?Sized),
+        x: &mut (impl AsBatchMut<T> + ?Sized),
+    ) -> Result<Report> {
+        let (a, source) = a.source_input()?;
+        let task = Task::new::<T>(Op::Expand { source }, a.shape.n()?)?;
+        let mut whole = memory::zeroed(a.shape.count * a.shape.rows * a.shape.columns)?;
+        let kinds = self.run_to_records(task, &a, a.shape.count, &mut whole)?;
+        let whole = Input { is_shared: a.is_shared, ..Input::new(whole.into(), a.shape, false) };
+        let mut report = self.solve_from(&whole, |columns| Op::Solve { columns }, b, x)?;
+        for (status, &kind) in report.statuses.iter_mut().zip(kinds.statuses.iter().cycle()) {
+            if (kind, *status) == (Status::WrongKind, Status::Singular) {
+                *status = kind;
+            }
+        }
+        Ok(report)
+    }
+}

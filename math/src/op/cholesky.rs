@@ -1,0 +1,168 @@
+//! The operations that start from Cholesky factors, fresh or stored.
+
+use super::{Op, Problem, stored_code};
+use crate::careful::Definite;
+use crate::checked::{self, Factored, blank, check_symmetry, cholesky, keep_doubtful};
+use crate::group::Group;
+use crate::linalg::{Eliminate, store_lower};
+use crate::operand::{List, Operand, Order, Source, Storage};
+use crate::rules::Outcome;
+use crate::tile::{Indexed, Line, MaskOf, WorkspaceOf};
+use crate::{Lanes, Status, for_own};
+
+/// Stored factors are the matrix, which residuals and the careful path need, and then its factors,
+/// the scale factors, the pivots, and two numbers.
+#[inline(always)]
+const fn factors(n: usize) -> Operand {
+    Operand { stride: 2 * n * n + 2 * n + 2, ..Operand::general(n, n) }
+}
+
+#[inline(always)]
+pub(super) const fn input(n: usize, source: Source) -> Operand {
+    match source {
+        Source::Full => Operand::general(n, n),
+        Source::Packed => Operand::symmetric(n, Storage::Packed),
+        Source::Lower => Operand { order: Order::Lower, ..Operand::general(n, n) },
+        Source::Upper => Operand { order: Order::Upper, ..Operand::general(n, n) },
+        Source::Factors => factors(n),
+    }
+}
+
+#[inline(always)]
+pub(super) const fn operands(n: usize, source: Source, wanted: Definite) -> List<Operand> {
+    let (b, output) = match wanted {
+        Definite::Factors => (Operand::NONE, factors(n)),
+        Definite::Lower => (Operand::NONE, Operand::general(n, n)),
+        Definite::Whitened { columns } | Definite::Solution { columns } => {
+            (Operand::general(n, columns as usize), Operand::general(n, columns as usize))
+        }
+        Definite::Inverse { storage } => (Operand::NONE, Operand::symmetric(n, storage)),
+        Definite::Determinant | Definite::LogDeterminant => (Operand::NONE, Operand::general(1, 1)),
+    };
+    [input(n, source), b, Operand::NONE, output]
+}
+
+#[inline(always)]
+pub(super) fn run<V: Lanes, I: Eliminate<Value = V>>(
+    problem: Problem,
+    tile: I,
+    work: &mut WorkspaceOf<I>,
+    [a, b, _, mut output]: List<Line<V>>,
+) -> Outcome<V> {
+    let (Op::Cholesky { source, .. } | Op::Expand { source }) = problem.op else { unreachable!() };
+    let (n, limit, mut symmetry) = (tile.n(), problem.limit(), (Outcome::exact(), V::of(0.0)));
+    if source == Source::Full || problem.op == (Op::Expand { source: Source::Factors }) {
+        symmetry = check_symmetry(tile, a, &mut work.rows);
+    }
+    let Op::Cholesky { wanted, .. } = problem.op else {
+        expand(tile, (a, source), symmetry.0.is(Status::WrongKind), output);
+        return symmetry.0;
+    };
+    let factored = if source == Source::Factors {
+        load(tile, a.from(n * n), work)
+    } else {
+        tile.load_lower(&mut work.matrix, a, source);
+        cholesky::factor(
+            tile,
+            work,
+            symmetry,
+            limit,
+            #[inline(always)]
+            |i, j| a[source.position(n, i, j)],
+        )
+    };
+    // The input is in memory, and should not stay in registers beside its factors.
+    crate::hint::forget_loads();
+
+    match wanted {
+        Definite::Factors => {
+            expand(tile, (a, source), V::never(), output);
+            store(tile, work, factored, output.from(n * n));
+            factored.outcome(V::of(1.0), limit)
+        }
+        Definite::Lower => {
+            let outcome = cholesky::lower(tile, work, (factored, limit));
+            tile.lower(
+                #[inline(always)]
+                |i, j| {
+                    output[j * n + i] = V::of(0.0);
+                    output[i * n + j] = work.matrix[(i, j)];
+                },
+            );
+            blank(tile, outcome, output, n * n);
+            outcome
+        }
+        Definite::Whitened { columns } => {
+            cholesky::whiten(tile, work, (factored, limit), ([b, output], columns as usize))
+        }
+        Definite::Solution { columns } => checked::solve(
+            tile,
+            work,
+            (factored, limit),
+            ([a, b, output], columns as usize),
+            Some(source),
+            #[inline(always)]
+            |work| cholesky::substitute(tile, work),
+        ),
+        Definite::Inverse { storage } => {
+            let outcome = cholesky::invert(tile, work, (factored, limit));
+            store_lower(tile, &work.matrix, outcome.is_ok(), (output, storage));
+            if source == storage.into() {
+                keep_doubtful(tile, outcome, [a, output], storage.len(n));
+            }
+            blank(tile, outcome, output, storage.len(n));
+            outcome
+        }
+        Definite::Determinant | Definite::LogDeterminant => {
+            let logarithm = wanted == Definite::LogDeterminant;
+            let (value, outcome) = cholesky::determinant(tile, work, (factored, limit), logarithm);
+            if tile.group().leads() {
+                output[0] = value;
+            }
+            outcome
+        }
+    }
+}
+
+/// Writes the whole matrix, or zeros in the lanes of `clears`.
+#[inline(always)]
+fn expand<V: Lanes, I: Indexed<Value = V>>(
+    tile: I,
+    (a, source): (Line<V>, Source),
+    clears: MaskOf<I>,
+    mut output: Line<V>,
+) {
+    let n = tile.n();
+    for_own!(tile, |i| for j in 0..n {
+        output[i * n + j] = V::select(clears, V::of(0.0), a[source.position(n, i, j)]);
+    });
+}
+
+#[inline(always)]
+fn load<V: Lanes, I: Eliminate<Value = V>>(
+    tile: I,
+    factors: Line<V>,
+    work: &mut WorkspaceOf<I>,
+) -> Factored<V> {
+    let (n, rest) = (tile.n(), factors.from(tile.n() * tile.n()));
+    tile.load_factors(work, factors);
+    for_own!(tile, |i| {
+        (work.rows[i], work.columns[i], work.scratch[2][i]) = (rest[i], rest[i], rest[n + i]);
+    });
+    Factored { code: stored_code(rest[2 * n]), bound: rest[2 * n + 1], loss: V::of(0.0) }
+}
+
+#[inline(always)]
+fn store<V: Lanes, I: Eliminate<Value = V>>(
+    tile: I,
+    work: &WorkspaceOf<I>,
+    Factored { code, bound, .. }: Factored<V>,
+    factors: Line<V>,
+) {
+    let (n, mut rest) = (tile.n(), factors.from(tile.n() * tile.n()));
+    tile.store_factors(work, factors);
+    for_own!(tile, |i| (rest[i], rest[n + i]) = (work.rows[i], work.scratch[2][i]));
+    if tile.group().leads() {
+        (rest[2 * n], rest[2 * n + 1]) = (stored_code(code), bound);
+    }
+}
