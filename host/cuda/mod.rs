@@ -49,9 +49,9 @@ pub use driver::{
 };
 pub use host_batch::{HostBatch, HostBatchMut};
 pub use plan::{
-    AsDeviceFactor, DeterminantPlan, DeviceLuFactors, InvertPlan, MixedDeterminantPlan,
-    MixedInvertPlan, MixedMultiplyPlan, MixedSolvePlan, MultiplyPlan, Outcomes, SimilarityPlan,
-    SolvePlan,
+    AsDeviceFactor, CholeskyPlan, DeterminantPlan, DeviceCholeskyFactors, DeviceLuFactors,
+    InvertPlan, MixedDeterminantPlan, MixedInvertPlan, MixedMultiplyPlan, MixedSolvePlan,
+    MultiplyPlan, Outcomes, SimilarityPlan, SolvePlan, SymmetricForm, SymmetricSolvePlan,
 };
 
 pub(crate) use pipeline::Pipeline;

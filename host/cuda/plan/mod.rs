@@ -1,17 +1,23 @@
 //! Operations on device memory that are prepared once, and then only queue work.
 
+mod cholesky;
 mod invert;
 mod lu;
 mod mixed;
 mod outcomes;
 mod product;
 mod shared_solver;
+mod sources;
+mod symmetric;
 
+pub use cholesky::{CholeskyPlan, DeviceCholeskyFactors};
 pub use invert::InvertPlan;
 pub use lu::{DeterminantPlan, DeviceLuFactors, SolvePlan};
 pub use mixed::{MixedDeterminantPlan, MixedInvertPlan, MixedMultiplyPlan, MixedSolvePlan};
 pub use outcomes::Outcomes;
 pub use product::{AsDeviceFactor, MultiplyPlan, SimilarityPlan};
+pub use sources::SymmetricForm;
+pub use symmetric::SymmetricSolvePlan;
 
 use super::launcher::{self, Arrays, Launcher};
 use super::{
@@ -23,7 +29,7 @@ use batchmat_math::op::Op;
 use batchmat_math::operand::{INPUTS, OUTPUT, Operand, Order};
 use shared_solver::SharedSolver;
 use std::marker::PhantomData;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 /// What errors call the inputs.
 const NAMES: [&str; 3] = ["input", "second input", "third input"];
@@ -49,6 +55,8 @@ fn stored_shape(Operand { rows, columns, stride, order }: Operand, count: usize)
     if is_full { Shape { count, rows, columns } } else { Shape { count, rows: stride, columns: 1 } }
 }
 
+type Scratch = Arc<Mutex<DeviceBuffer<u8>>>;
+
 /// What every plan has: a task and the most matrices of a call.
 #[derive(Debug)]
 struct Plan<T> {
@@ -56,18 +64,30 @@ struct Plan<T> {
     count: usize,
     shared_solver: Option<SharedSolver>,
     /// Calls take turns with it: on the host while they queue work, and then on their streams.
-    scratch: Option<Mutex<DeviceBuffer<u8>>>,
+    scratch: Option<Scratch>,
     element: PhantomData<T>,
 }
 
 impl<T: Real> Plan<T> {
     fn new(device: &Device, task: Task, count: usize) -> Result<Self> {
+        Self::sharing(device, task, count, &mut None)
+    }
+
+    /// One that uses the scratch memory of `others` if that is enough, and else leaves its own there.
+    fn sharing(
+        device: &Device,
+        task: Task,
+        count: usize,
+        others: &mut Option<Scratch>,
+    ) -> Result<Self> {
         let shared_solver = SharedSolver::new(device, task, count)?;
         let for_shared = shared_solver.as_ref().map_or(0, SharedSolver::scratch_bytes);
-        let scratch = match launcher::scratch_bytes(task, count).max(for_shared) {
-            0 => None,
-            bytes => Some(DeviceBuffer::zeroed(device, bytes)?.into()),
-        };
+        let bytes = launcher::scratch_bytes(task, count).max(for_shared);
+        let len = |scratch: &Scratch| scratch.lock().unwrap_or_else(PoisonError::into_inner).len();
+        if bytes > others.as_ref().map_or(0, len) {
+            *others = Some(Arc::new(DeviceBuffer::zeroed(device, bytes)?.into()));
+        }
+        let scratch = others.clone().filter(|_| bytes > 0);
         let launcher = Launcher::new(device, task)?;
         Ok(Self { launcher, count, shared_solver, scratch, element: PhantomData })
     }
@@ -132,7 +152,7 @@ impl<T: Real> Plan<T> {
         let count = if soa { shapes[OUTPUT].in_whole_tiles().count } else { count };
         let [statuses, errors] = outcomes.arguments(count)?;
 
-        let scratch = self.scratch.as_ref().map(Mutex::lock);
+        let scratch = self.scratch.as_deref().map(Mutex::lock);
         let mut scratch = scratch.map(|locked| locked.unwrap_or_else(PoisonError::into_inner));
         let scratch = scratch.as_deref_mut().map_or(Argument::null(), Argument::write);
         let arrays = Arrays { operands: arguments, shared, statuses, errors, scratch };

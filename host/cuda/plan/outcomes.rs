@@ -28,6 +28,12 @@ impl<'a, S: AsDeviceSliceMut<Status>, E: AsDeviceSliceMut<f32>> From<(&'a mut S,
 }
 
 impl<'a> Outcomes<'a> {
+    /// The same, for a shorter time.
+    pub(super) fn reborrow(&mut self) -> Outcomes<'_> {
+        let error_estimates = self.error_estimates.as_mut().map(|it| it.as_device_slice_mut());
+        Outcomes { error_estimates, ..(&mut self.statuses).into() }
+    }
+
     /// The statuses and the estimates of `count` matrices, for a kernel to write.
     pub(crate) fn arguments(self, count: usize) -> Result<[Argument<'a>; 2]> {
         Error::expect_length("statuses", self.statuses.len(), count)?;

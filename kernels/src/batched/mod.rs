@@ -11,6 +11,7 @@ mod regroup;
 mod repeat;
 mod staged;
 mod wide_product;
+mod wrong_kinds;
 
 use crate::intrinsics::thread;
 use batchmat_math::op::Problem;

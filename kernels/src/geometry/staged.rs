@@ -57,6 +57,9 @@ impl Shape {
         let width = n.next_multiple_of(class_len);
         // Each step costs a warp the same exchanges, so it holds as many matrices as registers allow.
         let lanes = match (element_bytes, width) {
+            // Beside its rows, a lane holds a whole column.
+            (8, 24) if matches!(algorithm, Algorithm::Cholesky) => 16,
+            (8, 32) if matches!(algorithm, Algorithm::Cholesky) => 32,
             (4, 6..=12) | (_, 6..=10) => 2,
             (4, ..=20) | (_, ..=16) => 4,
             (4, _) | (_, ..=24) => 8,

@@ -1,4 +1,5 @@
 mod bare;
+mod cholesky;
 mod foreign;
 mod graphs;
 mod plans;
