@@ -4,6 +4,7 @@ mod backends;
 mod bench;
 mod broadcasting;
 mod inputs;
+mod kinds;
 mod operations;
 #[cfg(target_os = "linux")]
 mod outputs;

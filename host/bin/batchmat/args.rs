@@ -12,6 +12,8 @@ Exit codes:
   1  some were flagged; the outputs are written
   2  an error; existing outputs are untouched";
 
+const DEFINITE: &str = "The matrices are symmetric and positive definite; others get status 4";
+
 /// Inverts and solves very many small dense matrices, on NVIDIA GPUs and with SIMD.
 #[derive(Debug, Parser)]
 #[command(name = "batchmat", version, after_help = EXIT_CODES)]
@@ -19,9 +21,8 @@ pub enum Command {
     /// Invert each matrix of a .npy file
     #[command(after_help = EXIT_CODES)]
     Invert {
-        /// The matrices are symmetric, and their inverses will be, bit for bit
-        #[arg(long)]
-        symmetric: bool,
+        #[command(flatten)]
+        kind: KindOptions,
         /// How a general inverse is laid out on the hardware
         #[arg(long, default_value = "auto", value_parser = strategy())]
         strategy: Strategy,
@@ -35,6 +36,8 @@ pub enum Command {
         #[arg(value_name = "B.npy", index = 2)]
         b: PathBuf,
         #[command(flatten)]
+        kind: KindOptions,
+        #[command(flatten)]
         options: Options,
     },
     /// Take the determinant of each matrix
@@ -43,6 +46,14 @@ pub enum Command {
         /// Write (..., 2): the sign and log|det|, which does not overflow
         #[arg(long)]
         log: bool,
+        #[arg(long, help = DEFINITE)]
+        definite: bool,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Write the lower triangular L with L Lᵀ = A, for each positive definite matrix
+    #[command(after_help = EXIT_CODES)]
+    Cholesky {
         #[command(flatten)]
         options: Options,
     },
@@ -50,6 +61,35 @@ pub enum Command {
     Bench(bench::Options),
     /// List the back ends, the devices and the SIMD level
     Info,
+}
+
+/// What is known of the matrices.
+#[derive(Debug, Args)]
+#[group(multiple = false)]
+pub struct KindOptions {
+    /// The matrices are symmetric, as their inverses will be, bit for bit; others get status 4
+    #[arg(long)]
+    symmetric: bool,
+    #[arg(long, help = DEFINITE)]
+    definite: bool,
+}
+
+/// The kind of matrix that an operation takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    General,
+    Symmetric,
+    Definite,
+}
+
+impl From<KindOptions> for Kind {
+    fn from(options: KindOptions) -> Self {
+        match options {
+            KindOptions { definite: true, .. } => Self::Definite,
+            KindOptions { symmetric: true, .. } => Self::Symmetric,
+            _ => Self::General,
+        }
+    }
 }
 
 /// What every operation on files takes.
@@ -61,7 +101,7 @@ pub struct Options {
     /// The results; it may be an input, and `-` is standard output
     #[arg(short, long, value_name = "X.npy")]
     pub output: PathBuf,
-    /// Also write each matrix's status: 0 ok, 1 ill-conditioned, 2 singular, 3 non-finite, 4 not symmetric
+    /// Also write each matrix's status: 0 ok, 1 ill-conditioned, 2 singular, 3 non-finite, 4 not symmetric or not definite
     #[arg(long, value_name = "S.npy")]
     pub status: Option<PathBuf>,
     /// The relative error from which a result is not ok; it can only be lowered

@@ -9,7 +9,7 @@ mod info;
 mod npy;
 
 use anyhow::{Result, ensure};
-use args::Command;
+use args::{Command, Kind};
 use batchmat::Strategy;
 use clap::Parser;
 use compute::Operation;
@@ -37,20 +37,22 @@ fn main() -> ExitCode {
 
 fn run(command: Command) -> Result<Outcome> {
     match command {
-        Command::Invert { symmetric, strategy, options } => {
+        Command::Invert { kind, strategy, options } => {
+            let kind = kind.into();
             ensure!(
-                !symmetric || strategy == Strategy::Auto,
-                "--strategy {strategy} is for general inverses, and cannot go with --symmetric"
+                kind == Kind::General || strategy == Strategy::Auto,
+                "--strategy {strategy} is for general inverses, and cannot go with --symmetric or --definite"
             );
-            let operation = if symmetric { Operation::InvertSymmetric } else { Operation::Invert };
-            compute::run(operation, strategy, None, &options)
+            compute::run(Operation::Invert(kind), strategy, None, &options)
         }
-        Command::Solve { b, options } => {
-            compute::run(Operation::Solve, Strategy::Auto, Some(&b), &options)
+        Command::Solve { b, kind, options } => {
+            compute::run(Operation::Solve(kind.into()), Strategy::Auto, Some(&b), &options)
         }
-        Command::Det { log, options } => {
-            let operation = if log { Operation::LogDeterminant } else { Operation::Determinant };
-            compute::run(operation, Strategy::Auto, None, &options)
+        Command::Det { log, definite, options } => {
+            compute::run(Operation::Determinant { log, definite }, Strategy::Auto, None, &options)
+        }
+        Command::Cholesky { options } => {
+            compute::run(Operation::Cholesky, Strategy::Auto, None, &options)
         }
         Command::Bench(options) => bench::run(&options),
         Command::Info => info::run(),

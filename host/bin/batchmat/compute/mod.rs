@@ -2,11 +2,12 @@
 
 mod broadcast;
 mod input;
+mod operation;
 mod outputs;
 mod problem;
 mod summary;
 
-pub use problem::Operation;
+pub use operation::Operation;
 
 use crate::Outcome;
 use crate::args::Options;

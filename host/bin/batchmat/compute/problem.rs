@@ -2,20 +2,11 @@
 
 use super::broadcast::{Stretch, common_shape};
 use super::input::Input;
+use super::operation::{Operation, determinant, invert, solve};
 use crate::console::tuple;
 use crate::npy::{Reader, fits_a_file};
 use anyhow::{Result, anyhow, bail};
 use batchmat::{Batch, Engine, Real, Report, Shared};
-
-/// What is computed for each matrix.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Operation {
-    Invert,
-    InvertSymmetric,
-    Solve,
-    Determinant,
-    LogDeterminant,
-}
 
 /// The least entries of A, counted for each B in a row that it serves, that are worth a call of their own.
 const LEAST_SHARED_ENTRIES: usize = 1 << 16;
@@ -51,8 +42,9 @@ impl Problem {
         };
         let (count, run) =
             (batch_shape.iter().product(), Stretch::new(&a_batch, &batch_shape).run());
-        let is_shared =
-            run > 1 && (run == count || run.saturating_mul(n * n) >= LEAST_SHARED_ENTRIES);
+        let is_shared = run > 1
+            && count > 0
+            && (run == count || run.saturating_mul(n * n) >= LEAST_SHARED_ENTRIES);
         let shared_run = is_shared.then_some(run);
         Ok(Self { operation, a_batch, b_batch, batch_shape, count, n, k, shared_run })
     }
@@ -69,10 +61,10 @@ impl Problem {
 
     pub fn output_shape(&self) -> Vec<usize> {
         let result: &[usize] = match self.operation {
-            Operation::Invert | Operation::InvertSymmetric => &[self.n, self.n],
-            Operation::Solve => &[&[self.n], self.k.as_slice()].concat(),
-            Operation::Determinant => &[],
-            Operation::LogDeterminant => &[2],
+            Operation::Invert(_) | Operation::Cholesky => &[self.n, self.n],
+            Operation::Solve(_) => &[&[self.n], self.k.as_slice()].concat(),
+            Operation::Determinant { log: false, .. } => &[],
+            Operation::Determinant { log: true, .. } => &[2],
         };
         [&self.batch_shape, result].concat()
     }
@@ -80,9 +72,9 @@ impl Problem {
     /// The result for a 0 x 0 matrix, as in NumPy.
     pub fn result_without_entries<T: Real>(&self) -> Vec<T> {
         match self.operation {
-            Operation::Invert | Operation::InvertSymmetric | Operation::Solve => vec![],
-            Operation::Determinant => vec![T::ONE],
-            Operation::LogDeterminant => vec![T::ONE, T::ZERO],
+            Operation::Invert(_) | Operation::Solve(_) | Operation::Cholesky => vec![],
+            Operation::Determinant { log: false, .. } => vec![T::ONE],
+            Operation::Determinant { log: true, .. } => vec![T::ONE, T::ZERO],
         }
     }
 
@@ -90,10 +82,11 @@ impl Problem {
     pub fn record_lengths(&self) -> [usize; 3] {
         let (n, k) = (self.n, self.solved_columns());
         match self.operation {
-            Operation::Invert | Operation::InvertSymmetric => [n * n, 0, 0],
-            Operation::Solve => [n * n, n * k, n * k],
-            Operation::Determinant => [n * n, 0, 1],
-            Operation::LogDeterminant => [n * n, 0, 2],
+            Operation::Invert(_) => [n * n, 0, 0],
+            Operation::Cholesky => [n * n, 0, n * n],
+            Operation::Solve(_) => [n * n, n * k, n * k],
+            Operation::Determinant { log: false, .. } => [n * n, 0, 1],
+            Operation::Determinant { log: true, .. } => [n * n, 0, 2],
         }
     }
 
@@ -113,20 +106,19 @@ impl Problem {
         let (n, k) = (self.n, self.solved_columns());
         let mut a = Batch::new(a, n)?;
         Ok(match self.operation {
-            Operation::Invert => (engine.invert_in_place(&mut a)?, a.into_data()),
-            Operation::InvertSymmetric => {
-                (engine.invert_symmetric_in_place(&mut a)?, a.into_data())
-            }
-            Operation::Solve => {
+            Operation::Invert(kind) => (invert(engine, kind, &mut a)?, a.into_data()),
+            Operation::Solve(kind) => {
                 let (b, mut x) = (Batch::rectangular(b, n, k)?, Batch::rectangular(x, n, k)?);
                 let report = match self.shared_run {
-                    Some(_) if b.shape().count > 0 => engine.solve(&Shared(&a), &b, &mut x)?,
-                    _ => engine.solve(&a, &b, &mut x)?,
+                    Some(_) if b.shape().count > 0 => solve(engine, kind, &Shared(&a), &b, &mut x)?,
+                    _ => solve(engine, kind, &a, &b, &mut x)?,
                 };
                 (report, if self.k == Some(0) { &[] } else { x.into_data() })
             }
-            Operation::Determinant => (engine.determinant(&a, x)?, x),
-            Operation::LogDeterminant => (engine.log_determinant(&a, x.as_chunks_mut().0)?, x),
+            Operation::Determinant { log, definite } => {
+                (determinant(engine, log, definite, &a, x)?, x)
+            }
+            Operation::Cholesky => (engine.cholesky_lower(&a, &mut Batch::new(&mut *x, n)?)?, x),
         })
     }
 }

@@ -1,6 +1,7 @@
 //! What the user is told at the end: the back end, the rate and each status.
 
-use super::problem::{Operation, Problem};
+use super::operation::Operation;
+use super::problem::Problem;
 use crate::Outcome;
 use crate::console::{counted, describe_cpu, duration, rounded, tuple};
 use batchmat::{Backend, Engine, Real, Report, Status};
@@ -12,6 +13,7 @@ const SHOWN: usize = 5;
 
 pub struct Summary {
     headline: String,
+    is_definite: bool,
     batch_shape: Vec<usize>,
     count: usize,
     /// By status code, how many matrices are flagged so, and the first of them.
@@ -28,10 +30,11 @@ impl Summary {
             _ => Some(describe_cpu(engine)),
         };
         let done = match problem.operation {
-            Operation::Invert | Operation::InvertSymmetric => "Inverted",
-            Operation::Solve => "Solved with",
-            Operation::Determinant => "Took determinants of",
-            Operation::LogDeterminant => "Took log-determinants of",
+            Operation::Invert(_) => "Inverted",
+            Operation::Solve(_) => "Solved with",
+            Operation::Determinant { log: false, .. } => "Took determinants of",
+            Operation::Cholesky => "Factored",
+            Operation::Determinant { log: true, .. } => "Took log-determinants of",
         };
         let headline = format!(
             "{done} {} ({n}x{n}, {}) on {backend} ({})",
@@ -42,6 +45,7 @@ impl Summary {
         );
         Self {
             headline,
+            is_definite: problem.operation.is_definite(),
             batch_shape: problem.batch_shape.clone(),
             count: problem.count,
             flagged: [0; _],
@@ -87,6 +91,7 @@ impl fmt::Display for Summary {
         for (status, first) in Status::ALL.into_iter().zip(&self.first) {
             let count = if status.is_ok() { ok } else { self.flagged[status as usize] };
             let name = match status {
+                Status::WrongKind if self.is_definite => "not definite".into(),
                 Status::WrongKind => "not symmetric".into(),
                 _ => status.to_string(),
             };
