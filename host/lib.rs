@@ -36,6 +36,7 @@ mod functions;
 #[cfg(any(feature = "glam", feature = "nalgebra", feature = "ndarray"))]
 mod interop;
 mod job;
+mod map_job;
 mod memory;
 mod options;
 mod precision;
@@ -46,7 +47,8 @@ mod task;
 
 pub use batch::{
     AsBatch, AsBatchMut, AsSymmetric, AsSymmetricMut, Batch, CholeskyFactors, Factors, Lower,
-    LuFactors, Matrix, MixedSizes, Shape, Shared, SoaBatch, SymmetricBatch, Transposed, Upper,
+    LuFactors, MapOperand, MapOperands, Matrix, MixedSizes, Shape, Shared, SoaBatch,
+    SymmetricBatch, Transposed, Upper,
 };
 pub use batchmat_math::operand::Storage;
 pub use batchmat_math::{Real, Status};
@@ -63,7 +65,8 @@ pub mod math {
     #[cfg(target_has_atomic = "64")]
     pub use batchmat_math::{Atomic, AtomicValue};
     pub use batchmat_math::{
-        Checked, Checks, Cholesky, Item, Lanes, LogDeterminant, Lu, Mask, Number, Packable, Real,
-        RightSides, SMatrix, SVector, Status, SymMatrix, fast, hint, item, scalar, select,
+        Checked, Checks, Cholesky, Item, Lanes, LogDeterminant, Lu, Map, Mask, Number, Packable,
+        Real, RightSides, SMatrix, SVector, Status, SymMatrix, fast, hint, item, map, scalar,
+        select,
     };
 }

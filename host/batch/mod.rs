@@ -2,6 +2,7 @@
 
 mod factors;
 mod general;
+mod items;
 mod matrices;
 mod mixed;
 mod shape;
@@ -13,6 +14,8 @@ mod triangle;
 
 pub use factors::{CholeskyFactors, Factors, LuFactors};
 pub use general::{AsBatch, AsBatchMut, Batch, Matrix};
+pub(crate) use items::{Bound, HostItems, count_items};
+pub use items::{MapOperand, MapOperands};
 pub(crate) use matrices::{Input, Matrices, Output, Target, transpose_each};
 #[cfg(feature = "cuda")]
 pub(crate) use mixed::Lengths;

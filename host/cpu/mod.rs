@@ -19,6 +19,7 @@ mod careful;
 mod columns;
 mod lanes;
 mod large;
+mod map;
 mod mixed;
 mod product;
 mod reorder;

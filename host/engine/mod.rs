@@ -4,6 +4,7 @@ mod builder;
 mod cholesky;
 #[cfg_attr(not(feature = "cuda"), path = "no_gpu.rs")]
 mod gpu;
+mod map;
 mod mixed;
 mod operations;
 mod product;

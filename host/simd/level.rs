@@ -3,25 +3,29 @@
 use std::fmt;
 
 /// The instance of the generic `$function` for the vectors of a level and a precision.
+///
+/// With `if const`, those of the other precision are not compiled.
 macro_rules! for_vector {
-    ($function:ident, $level:expr, $precision:expr) => {{
-        use $crate::precision::Precision::{Double, Single};
+    ($function:ident $(<$more:ty>)?, $level:expr, if $is_single:expr) => {
+        if $is_single {
+            for_vector!(@level $function, $level, [f32 NeonF32 Avx2F32 Avx512F32] $($more)?)
+        } else {
+            for_vector!(@level $function, $level, [f64 NeonF64 Avx2F64 Avx512F64] $($more)?)
+        }
+    };
+    ($function:ident, $level:expr, $precision:expr) => {
+        for_vector!($function, $level, if $precision == $crate::precision::Precision::Single)
+    };
+    (@level $function:ident, $level:expr, [$scalar:ident $neon:ident $avx2:ident $avx512:ident] $($more:ty)?) => {{
         use $crate::simd::{SimdLevel, vector};
-        match ($level, $precision) {
+        match $level {
             #[cfg(target_arch = "aarch64")]
-            (SimdLevel::Neon, Single) => $function::<vector::arm::NeonF32>,
-            #[cfg(target_arch = "aarch64")]
-            (SimdLevel::Neon, Double) => $function::<vector::arm::NeonF64>,
+            SimdLevel::Neon => $function::<vector::arm::$neon $(, $more)?>,
             #[cfg(target_arch = "x86_64")]
-            (SimdLevel::Avx2, Single) => $function::<vector::x86::Avx2F32>,
+            SimdLevel::Avx2 => $function::<vector::x86::$avx2 $(, $more)?>,
             #[cfg(target_arch = "x86_64")]
-            (SimdLevel::Avx2, Double) => $function::<vector::x86::Avx2F64>,
-            #[cfg(target_arch = "x86_64")]
-            (SimdLevel::Avx512, Single) => $function::<vector::x86::Avx512F32>,
-            #[cfg(target_arch = "x86_64")]
-            (SimdLevel::Avx512, Double) => $function::<vector::x86::Avx512F64>,
-            (_, Single) => $function::<f32>,
-            (_, Double) => $function::<f64>,
+            SimdLevel::Avx512 => $function::<vector::x86::$avx512 $(, $more)?>,
+            _ => $function::<$scalar $(, $more)?>,
         }
     }};
 }

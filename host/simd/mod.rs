@@ -3,6 +3,7 @@
 pub mod float_mode;
 pub mod level;
 pub mod prefetch;
+pub mod records;
 pub mod strided;
 pub mod vector;
 

@@ -49,11 +49,15 @@ pub mod op;
 #[doc(hidden)]
 pub mod blas;
 
+#[doc(hidden)]
+pub mod map;
+
 #[cfg(target_has_atomic = "64")]
 pub use atomic::{Atomic, AtomicValue};
 pub use element::{Lanes, Mask, Real};
 pub use factor::{Checked, Checks, Cholesky, LogDeterminant, Lu, RightSides};
 pub use item::{Item, Number, select};
+pub use map::Map;
 pub use matrix::{Packable, SMatrix, SVector, SymMatrix};
 pub use status::Status;
 

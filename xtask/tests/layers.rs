@@ -8,7 +8,7 @@ const LAYERS: [&[&str]; 8] = [
     &["simd", "precision"],
     &["cuda::driver"],
     &["blas"],
-    &["task", "job"],
+    &["task", "job", "map_job"],
     &["blas2"],
     &["cpu", "cuda"],
     &["engine"],

@@ -5,7 +5,7 @@ mod pack;
 mod tile;
 
 pub use ops::op_kernel;
-pub use pack::{Pack, records};
+pub use pack::{Pack, records, report_lanes};
 
 use super::{Kernel, sweep};
 use crate::job::Job;

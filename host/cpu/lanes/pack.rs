@@ -1,9 +1,10 @@
 //! Moves a pack of records into SIMD lanes and back.
 
 use crate::job::Job;
-use crate::simd::prefetch::{Ahead, fetch};
+use crate::simd::prefetch::Ahead;
+use crate::simd::records::{fetching, load, load_any, load_whole, store, store_any, store_whole};
 use crate::simd::strided::{Strided, starts};
-use crate::simd::vector::{MAX_LEN, Vector, transpose, with_features};
+use crate::simd::vector::{Vector, with_features};
 use batchmat_math::operand::{INPUTS, List, SOA_TILE};
 use batchmat_math::rules::Outcome;
 use batchmat_math::{Mask, Real, Status};
@@ -50,10 +51,8 @@ impl<V: Vector> Pack<V> {
             let mut partial = [[V::zeroed(); C]; R];
             self.load_any(array, partial.as_flattened_mut());
             *matrix = partial;
-        } else if const { divides_a_vector::<V>(R * C) } {
-            load_short(&array[self.first * R * C..], matrix.as_flattened_mut());
         } else {
-            load(&array[self.first * R * C..], V::LEN, matrix.as_flattened_mut(), |_| ());
+            load_whole(&array[self.first * R * C..], matrix.as_flattened_mut(), |_| ());
         }
     }
 
@@ -67,10 +66,8 @@ impl<V: Vector> Pack<V> {
         if self.live != V::LEN {
             let partial = *matrix;
             self.store_any(array, partial.as_flattened());
-        } else if const { divides_a_vector::<V>(R * C) } {
-            store_short(&mut array[self.first * R * C..], matrix.as_flattened());
         } else {
-            store(&mut array[self.first * R * C..], V::LEN, matrix.as_flattened(), |_| ());
+            store_whole(&mut array[self.first * R * C..], matrix.as_flattened(), |_| ());
         }
     }
 
@@ -123,20 +120,16 @@ impl<V: Vector> Pack<V> {
         self.first / SOA_TILE * SOA_TILE * n * n + self.first % SOA_TILE
     }
 
-    /// Reads the pack's records, of `record.len()` elements each. It is compiled once.
-    #[inline(never)]
+    /// Reads the pack's records, of `record.len()` elements each.
+    #[inline(always)]
     pub fn load_any(self, array: &[V::Scalar], record: &mut [V]) {
-        let records = &array[self.first * record.len()..];
-        // SAFETY: see `Vector`.
-        unsafe { with_features!(V, load(records, self.live, record, |_| ())) }
+        load_any(&array[self.first * record.len()..], self.live, record)
     }
 
-    /// Writes the pack's records, of `record.len()` elements each. It is compiled once.
-    #[inline(never)]
+    /// Writes the pack's records, of `record.len()` elements each.
+    #[inline(always)]
     pub fn store_any(self, array: &mut [V::Scalar], record: &[V]) {
-        let records = &mut array[self.first * record.len()..];
-        // SAFETY: see `Vector`.
-        unsafe { with_features!(V, store(records, self.live, record, |_| ())) }
+        store_any(&mut array[self.first * record.len()..], self.live, record)
     }
 
     /// As [`Pack::load_any`], while fetching a later pack.
@@ -162,7 +155,7 @@ impl<V: Vector> Pack<V> {
     pub fn report(self, job: &mut Job<'_>, outcome: Outcome<V>) {
         if (!outcome.is_ok()).any() || !job.errors.is_empty() {
             let (codes, errors) = (&outcome.code.lanes()[..self.live], outcome.error.lanes());
-            report_lanes(job, self.first, codes, errors);
+            report_lanes((job.statuses, job.errors), self.first, codes, errors);
             if outcome.is_doubtful().any() {
                 job.note_doubtful(self.first..self.first + self.live);
             }
@@ -230,94 +223,17 @@ fn merge<T: Real>(statuses: &[Status], from: &[T], to: &mut [T], (len, is_soa): 
     }
 }
 
-#[inline(always)]
-fn load<V: Vector>(records: &[V::Scalar], count: usize, lanes: &mut [V], progress: impl Fn(usize)) {
-    let len = lanes.len();
-    let rows = Strided::new(records, count, len, len);
-    for start in starts::<V>(len) {
-        progress(start);
-        let tile = rows.load_transposed::<V>(0, start);
-        for (column, &vector) in tile[..V::LEN].iter().enumerate() {
-            if column < len {
-                lanes[start + column] = vector;
-            }
-        }
-    }
-}
-
-#[inline(always)]
-fn store<V: Vector>(
-    records: &mut [V::Scalar],
-    count: usize,
-    lanes: &[V],
-    progress: impl Fn(usize),
-) {
-    let len = lanes.len();
-    let mut rows = Strided::new(records, count, len, len);
-    for start in starts::<V>(len) {
-        progress(start);
-        let mut tile = [V::zeroed(); MAX_LEN];
-        for column in 0..V::LEN {
-            tile[column] = lanes[start + column.min(len - 1)];
-        }
-        let tile = transpose(tile);
-        for lane in 0..V::LEN {
-            rows.store(lane, start, tile[lane]);
-        }
-    }
-}
-
-/// Asks for as much of a later pack as the square at each start takes of this one.
-#[inline(always)]
-fn fetching<V: Vector>(records: *const V::Scalar, len: usize) -> impl Fn(usize) {
-    let later = records.wrapping_add(V::LEN * len);
-    #[inline(always)]
-    move |start| fetch(&[Ahead::of(later.wrapping_add(start * V::LEN), V::LEN * V::LEN, 1)], 0)
-}
-
-/// Whether a vector holds several whole records, so that a pack takes fewer loads and shuffles.
-const fn divides_a_vector<V: Vector>(len: usize) -> bool {
-    len < V::LEN && len.is_power_of_two()
-}
-
-#[inline(always)]
-fn load_short<V: Vector>(records: &[V::Scalar], lanes: &mut [V]) {
-    let (len, mut tile) = (lanes.len(), [V::zeroed(); MAX_LEN]);
-    let vectors = Strided::new(records, len, V::LEN, V::LEN);
-    for v in 0..len {
-        tile[v] = vectors.load(v, 0);
-    }
-    for _ in 0..len.ilog2() {
-        let old = tile;
-        for v in 0..len / 2 {
-            [tile[v], tile[v + len / 2]] = old[2 * v].deinterleave(old[2 * v + 1]);
-        }
-    }
-    lanes.copy_from_slice(&tile[..len]);
-}
-
-#[inline(always)]
-fn store_short<V: Vector>(records: &mut [V::Scalar], lanes: &[V]) {
-    let (len, mut tile) = (lanes.len(), [V::zeroed(); MAX_LEN]);
-    tile[..len].copy_from_slice(lanes);
-    for _ in 0..len.ilog2() {
-        let old = tile;
-        for v in 0..len / 2 {
-            [tile[2 * v], tile[2 * v + 1]] = old[v].interleave(old[v + len / 2]);
-        }
-    }
-    let mut vectors = Strided::new(records, len, V::LEN, V::LEN);
-    for v in 0..len {
-        vectors.store(v, 0, tile[v]);
-    }
-}
-
 #[inline(never)]
-fn report_lanes<T: Real>(job: &mut Job<'_>, first: usize, codes: &[T], errors: &[T]) {
-    for (status, &code) in job.statuses[first..].iter_mut().zip(codes) {
+pub fn report_lanes<T: Real>(
+    (statuses, estimates): (&mut [Status], &mut [f32]),
+    first: usize,
+    codes: &[T],
+    errors: &[T],
+) {
+    for (status, &code) in statuses[first..].iter_mut().zip(codes) {
         *status = Outcome { code, error: code }.status();
     }
-    for (estimate, error) in job.errors.iter_mut().skip(first).zip(&errors[..codes.len()]) {
+    for (estimate, error) in estimates.iter_mut().skip(first).zip(&errors[..codes.len()]) {
         *estimate = error.to_f64() as f32;
     }
 }

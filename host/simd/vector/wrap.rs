@@ -64,13 +64,6 @@ macro_rules! wrap {
                 forward!(Self: larger(other) = max, smaller(other) = min);
                 forward!($mask_name: less(other) = simd_lt, equals(other) = simd_eq);
                 #[inline(always)]
-                fn ln(mut self) -> Self {
-                    for lane in self.0.as_mut_slice() {
-                        *lane = Lanes::ln(*lane);
-                    }
-                    self
-                }
-                #[inline(always)]
                 fn less_words(self, other: Self) -> $mask_name {
                     $mask_name(self.0.to_bits().cast_signed().simd_lt(other.0.to_bits().cast_signed()))
                 }

@@ -41,8 +41,6 @@ pub trait Lanes:
     fn abs(self) -> Self;
     /// The square root.
     fn sqrt(self) -> Self;
-    /// The natural logarithm, as [`scalar::ln`](crate::scalar::ln).
-    fn ln(self) -> Self;
     /// The larger of the two. If one is NaN, the result may be either.
     fn larger(self, other: Self) -> Self;
     /// The smaller of the two. If one is NaN, the result may be either.
@@ -67,6 +65,12 @@ pub trait Lanes:
     fn shift_bits_left(self, places: u32) -> Self;
     /// The bit pattern, shifted away from the sign, with zeros coming in.
     fn shift_bits_right(self, places: u32) -> Self;
+
+    /// The natural logarithm, as [`scalar::ln`](crate::scalar::ln).
+    #[inline(always)]
+    fn ln(self) -> Self {
+        crate::scalar::logarithm(self)
+    }
 
     /// Calls `work`, which must be inlined, in a function that may use this type's instructions,
     /// whatever the program was compiled for.

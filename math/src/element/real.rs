@@ -135,10 +135,6 @@ macro_rules! real {
                 exact!($float::sqrt / sqrt(self))
             }
             #[inline(always)]
-            fn ln(self) -> Self {
-                crate::scalar::ln(self)
-            }
-            #[inline(always)]
             fn larger(self, other: Self) -> Self {
                 // Each form is the cheapest on its target. A GPU has no maximum of f64.
                 if cfg!(target_arch = "nvptx64") && $bits::BITS == 32 {

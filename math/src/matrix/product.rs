@@ -1,6 +1,7 @@
 //! Products and norms. All go through [`sum_of_products`], which fixes the order of the roundings.
 
 use super::operator;
+use crate::element::dispatch;
 use crate::{Lanes, Packable, SMatrix, SVector, SymMatrix};
 use core::ops::{Mul, MulAssign};
 
@@ -12,6 +13,28 @@ fn sum_of_products<T: Lanes>(a: &[T], b: &[T]) -> T {
         sum = a[k].mul_add(b[k], sum);
     }
     sum
+}
+
+#[inline(always)]
+fn product<T: Lanes, const R: usize, const K: usize, const C: usize>(
+    a: &SMatrix<T, R, K>,
+    b: &SMatrix<T, K, C>,
+) -> SMatrix<T, R, C> {
+    SMatrix::from_fn(
+        #[inline(always)]
+        |i, j| sum_of_products(a.row(i).as_slice(), b.column(j).as_slice()),
+    )
+}
+
+#[inline(always)]
+fn lower_product<T: Packable, const N: usize, const K: usize>(
+    a: &SMatrix<T, N, K>,
+    b: &SMatrix<T, K, N>,
+) -> SymMatrix<T, N> {
+    SymMatrix::from_fn(
+        #[inline(always)]
+        |i, j| sum_of_products(a.row(i).as_slice(), b.column(j).as_slice()),
+    )
 }
 
 macro_rules! norms {
@@ -39,7 +62,7 @@ impl<T: Lanes, const N: usize> SVector<T, N> {
     /// The inner product.
     #[inline(always)]
     pub fn dot(&self, other: &Self) -> T {
-        sum_of_products(self.as_slice(), other.as_slice())
+        dispatch!(T, sum_of_products(self.as_slice(), other.as_slice()))
     }
 
     /// The vector divided by its norm. The zero vector gives NaN.
@@ -59,10 +82,16 @@ impl<T: Lanes> SVector<T, 3> {
     /// The cross product.
     #[inline(always)]
     pub fn cross(&self, other: &Self) -> Self {
-        Self::from_fn(|i| {
-            let (j, k) = ((i + 1) % 3, (i + 2) % 3);
-            sum_of_products(&[self[j], -self[k]], &[other[k], other[j]])
-        })
+        dispatch!(
+            T,
+            Self::from_fn(
+                #[inline(always)]
+                |i| {
+                    let (j, k) = ((i + 1) % 3, (i + 2) % 3);
+                    sum_of_products(&[self[j], -self[k]], &[other[k], other[j]])
+                }
+            )
+        )
     }
 }
 
@@ -70,7 +99,7 @@ impl<T: Lanes, const R: usize, const C: usize> SMatrix<T, R, C> {
     /// The sum of the products of corresponding entries.
     #[inline(always)]
     pub fn dot(&self, other: &Self) -> T {
-        sum_of_products(self.as_slice(), other.as_slice())
+        dispatch!(T, sum_of_products(self.as_slice(), other.as_slice()))
     }
 }
 
@@ -84,22 +113,22 @@ impl<T: Packable, const N: usize> SymMatrix<T, N> {
     /// The lower triangle of `a * b`, for a product that is known to be symmetric.
     #[inline(always)]
     pub fn from_product<const K: usize>(a: &SMatrix<T, N, K>, b: &SMatrix<T, K, N>) -> Self {
-        Self::from_fn(
-            #[inline(always)]
-            |i, j| a.row(i).dot(&b.column(j)),
-        )
+        dispatch!(T, lower_product(a, b))
     }
 
     /// `A S Aᵀ`, where `S` is `self`: the lower triangle of `(A S) Aᵀ`.
     #[inline(always)]
     pub fn similarity<const M: usize>(&self, a: &SMatrix<T, M, N>) -> SymMatrix<T, M> {
-        SymMatrix::from_product(&(*a * *self), &a.transpose())
+        dispatch!(T, lower_product(&product(a, &self.to_matrix()), &a.transpose()))
     }
 
     /// `vᵀ S v`, where `S` is `self`.
     #[inline(always)]
     pub fn quadratic_form(&self, v: &SVector<T, N>) -> T {
-        (*self * *v).dot(v)
+        dispatch!(
+            T,
+            sum_of_products(product(&self.to_matrix(), &v.to_column()).as_slice(), v.as_slice())
+        )
     }
 }
 
@@ -110,10 +139,7 @@ impl<T: Lanes, const R: usize, const K: usize, const C: usize> Mul<SMatrix<T, K,
 
     #[inline(always)]
     fn mul(self, other: SMatrix<T, K, C>) -> Self::Output {
-        SMatrix::from_fn(
-            #[inline(always)]
-            |i, j| self.row(i).dot(&other.column(j)),
-        )
+        dispatch!(T, product(&self, &other))
     }
 }
 

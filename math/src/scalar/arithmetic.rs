@@ -1,55 +1,56 @@
 //! Squares, roots and special products.
 
-use super::{copysign, is_infinite, max, one_nan};
-use crate::{Real, SVector};
+use super::{is_infinite, max, one_nan};
+use crate::{Lanes, Real, SVector};
 
 /// `x * x`.
 #[inline(always)]
-pub fn square<T: Real>(x: T) -> T {
+pub fn square<T: Lanes>(x: T) -> T {
     one_nan(x * x)
 }
 
 /// The square root, correctly rounded.
 #[inline(always)]
-pub fn sqrt<T: Real>(x: T) -> T {
+pub fn sqrt<T: Lanes>(x: T) -> T {
     // LLVM drops a plain test for NaN around a square root, and leaves the NaN of the processor.
-    if x >= T::ZERO { copysign(x.abs().sqrt(), x) } else { T::NAN }
+    let root = T::select(x.equals(T::of(0.0)), x, x.abs().sqrt());
+    T::select(T::of(0.0).less(x) | x.equals(T::of(0.0)), root, T::splat(Real::NAN))
 }
 
 /// `1 / sqrt(x)`, with each of the two steps correctly rounded.
 #[inline(always)]
-pub fn rsqrt<T: Real>(x: T) -> T {
-    one_nan(T::ONE / x.sqrt())
+pub fn rsqrt<T: Lanes>(x: T) -> T {
+    one_nan(T::of(1.0) / x.sqrt())
 }
 
 /// The sum of the squares, fused and in order, as in [`SVector::norm_squared`].
 #[inline(always)]
-pub fn sum_of_squares<T: Real, const N: usize>(values: [T; N]) -> T {
+pub fn sum_of_squares<T: Lanes, const N: usize>(values: [T; N]) -> T {
     one_nan(SVector::new(values).norm_squared())
 }
 
 /// `sqrt(x² + y² + z²)`, without overflow or underflow on the way.
 #[inline(always)]
-pub fn hypot3<T: Real>(x: T, y: T, z: T) -> T {
+pub fn hypot3<T: Lanes>(x: T, y: T, z: T) -> T {
     scaled_norm(SVector::new([x, y, z]))
 }
 
 /// `sqrt(x² + y² + z² + w²)`, without overflow or underflow on the way.
 #[inline(always)]
-pub fn hypot4<T: Real>(x: T, y: T, z: T, w: T) -> T {
+pub fn hypot4<T: Lanes>(x: T, y: T, z: T, w: T) -> T {
     scaled_norm(SVector::new([x, y, z, w]))
 }
 
 #[inline(always)]
-fn scaled_norm<T: Real, const N: usize>(values: SVector<T, N>) -> T {
-    let mut largest = T::MIN_POSITIVE;
+fn scaled_norm<T: Lanes, const N: usize>(values: SVector<T, N>) -> T {
+    let mut largest = T::splat(Real::MIN_POSITIVE);
     for k in 0..N {
         largest = max(largest, values[k].abs());
     }
     let scale = largest.binade();
-    let norm = (values * (T::ONE / scale)).norm() * scale;
+    let norm = (values * (T::of(1.0) / scale)).norm() * scale;
     // As in `hypot`, an infinity outranks a NaN.
-    if is_infinite(largest) { largest } else { one_nan(norm) }
+    T::select(is_infinite(largest), largest, one_nan(norm))
 }
 
 /// `a * b`, rounded toward zero. A finite product never becomes infinite.

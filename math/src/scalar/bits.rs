@@ -1,7 +1,7 @@
 //! Bit patterns, signs and classes.
 
 use super::{is_single, one_nan};
-use crate::Real;
+use crate::{Lanes, Real};
 
 /// The bit pattern. That of an `f32` fills the low half.
 #[inline(always)]
@@ -17,13 +17,13 @@ pub fn from_bits<T: Real>(bits: u64) -> T {
 
 /// The magnitude.
 #[inline(always)]
-pub fn abs<T: Real>(x: T) -> T {
+pub fn abs<T: Lanes>(x: T) -> T {
     one_nan(x.abs())
 }
 
 /// `magnitude` with the sign bit of `sign`. A NaN gives [`Real::NAN`], whatever the sign.
 #[inline(always)]
-pub fn copysign<T: Real>(magnitude: T, sign: T) -> T {
+pub fn copysign<T: Lanes>(magnitude: T, sign: T) -> T {
     // A known sign makes this the GPU's `abs` or `neg`, which return any NaN they like.
     one_nan(concrete!(|magnitude, sign| -> Float { magnitude.copysign(sign) }))
 }
@@ -36,18 +36,18 @@ pub fn is_sign_negative<T: Real>(x: T) -> bool {
 
 /// Whether `x` is NaN.
 #[inline(always)]
-pub fn is_nan<T: Real>(x: T) -> bool {
+pub fn is_nan<T: Lanes>(x: T) -> T::Mask {
     !x.equals(x)
 }
 
 /// Whether `x` is neither infinite nor NaN.
 #[inline(always)]
-pub fn is_finite<T: Real>(x: T) -> bool {
-    x.abs() < T::INFINITY
+pub fn is_finite<T: Lanes>(x: T) -> T::Mask {
+    crate::rules::is_finite(x)
 }
 
 /// Whether `x` is an infinity.
 #[inline(always)]
-pub fn is_infinite<T: Real>(x: T) -> bool {
-    x.abs() == T::INFINITY
+pub fn is_infinite<T: Lanes>(x: T) -> T::Mask {
+    x.abs().equals(T::splat(Real::INFINITY))
 }

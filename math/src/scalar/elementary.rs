@@ -5,14 +5,14 @@
 //! compute in x87 registers are the exception.)
 
 use super::one_nan;
-use crate::Real;
+use crate::Lanes;
 use libm::Libm;
 
 macro_rules! from_libm {
     ($($(#[$doc:meta])* $name:ident($($argument:ident),*) = $libm:ident;)*) => {$(
         $(#[$doc])*
         #[inline(always)]
-        pub fn $name<T: Real>($($argument: T),*) -> T {
+        pub fn $name<T: Lanes>($($argument: T),*) -> T {
             one_nan(concrete!(|$($argument),*| -> Float { Libm::<Float>::$libm($($argument),*) }))
         }
     )*};
@@ -33,12 +33,8 @@ from_libm! {
     atan(x) = atan;
     /// The angle in [-π, π] of the point `(x, y)`.
     atan2(y, x) = atan2;
-    /// e to the power `x`.
-    exp(x) = exp;
     /// 2 to the power `x`.
     exp2(x) = exp2;
-    /// The natural logarithm.
-    ln(x) = log;
     /// The logarithm to base 2.
     log2(x) = log2;
     /// The logarithm to base 10.
@@ -55,8 +51,6 @@ from_libm! {
 
 /// The sine and the cosine of `x` radians.
 #[inline(always)]
-pub fn sin_cos<T: Real>(x: T) -> (T, T) {
-    let [sin, cos]: [T; 2] =
-        concrete!(|x| -> Float { <[Float; 2]>::from(Libm::<Float>::sincos(x)) });
-    (one_nan(sin), one_nan(cos))
+pub fn sin_cos<T: Lanes>(x: T) -> (T, T) {
+    (sin(x), cos(x))
 }

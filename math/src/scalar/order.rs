@@ -1,7 +1,7 @@
 //! Minima and maxima. All skip NaN and put -0 below +0, where `f32::min` may return either zero.
 
 use super::{is_nan, is_sign_negative, one_nan};
-use crate::Real;
+use crate::{Lanes, Real};
 
 #[inline(always)]
 fn is_below<T: Real>(a: T, b: T) -> bool {
@@ -38,18 +38,21 @@ pub fn max_with<T: Real, V: Copy, const N: usize>(pairs: [(T, V); N]) -> (T, V) 
 
 /// The smaller number, with -0 below +0. It is NaN only if both are.
 #[inline(always)]
-pub fn min<T: Real>(a: T, b: T) -> T {
-    min_with([(a, ()), (b, ())]).0
+pub fn min<T: Lanes>(a: T, b: T) -> T {
+    // Of two equal numbers, the bits differ at most in the sign of a zero.
+    let chosen = T::select(b.less(a) | is_nan(a), b, a);
+    one_nan(T::select(a.equals(b), a.or_bits(b), chosen))
 }
 
 /// The larger number, with +0 above -0. It is NaN only if both are.
 #[inline(always)]
-pub fn max<T: Real>(a: T, b: T) -> T {
-    max_with([(a, ()), (b, ())]).0
+pub fn max<T: Lanes>(a: T, b: T) -> T {
+    let chosen = T::select(a.less(b) | is_nan(a), b, a);
+    one_nan(T::select(a.equals(b), a.and_bits(b), chosen))
 }
 
 /// `x` raised to `low`, then lowered to `high`. A NaN `x` stays NaN; a NaN limit does not limit.
 #[inline(always)]
-pub fn clamp<T: Real>(x: T, low: T, high: T) -> T {
-    if is_nan(x) { T::NAN } else { min(max(x, low), high) }
+pub fn clamp<T: Lanes>(x: T, low: T, high: T) -> T {
+    T::select(is_nan(x), T::splat(Real::NAN), min(max(x, low), high))
 }

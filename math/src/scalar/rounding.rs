@@ -1,16 +1,16 @@
 //! Rounding to whole numbers, and conversion to integers.
 
 use super::{is_single, one_nan};
-use crate::Real;
+use crate::{Lanes, Real};
 
 macro_rules! roundings {
     ($($(#[$doc:meta])* $name:ident / $libm:ident;)*) => {$(
         $(#[$doc])*
         #[inline(always)]
-        pub fn $name<T: Real>(x: T) -> T {
+        pub fn $name<T: Lanes>(x: T) -> T {
             one_nan(core::cfg_select! {
                 target_arch = "nvptx64" => {
-                    if is_single::<T>() {
+                    if is_single::<T::Scalar>() {
                         bytemuck::cast(core::f32::math::$name(bytemuck::cast(x)))
                     } else {
                         bytemuck::cast(core::f64::math::$name(bytemuck::cast(x)))
