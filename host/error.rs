@@ -109,6 +109,9 @@ pub enum Error {
     )]
     Cuda { step: &'static str, code: u32, message: String },
 
+    #[error("an engine needs `EngineBuilder::kernels` to run `map` on a GPU")]
+    NoKernels,
+
     #[error("a device address must be a multiple of {alignment} and not null, but is {address:#x}")]
     DeviceAddress { address: u64, alignment: usize },
 

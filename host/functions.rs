@@ -112,3 +112,11 @@ functions! {
     log_determinant_mixed(sizes: &MixedSizes, a: &[T], signs_and_logs: &mut [[T; 2]]);
     multiply_mixed(sizes: &MixedSizes, a: &[T], r: &[T], z: &mut [T]);
 }
+
+/// As [`Engine::map`], on the default engine.
+pub fn map<'a, T: Real, F: math::Map>(
+    function: F,
+    operands: impl MapOperands<F::Signature<T>, batch::HostItems<'a>>,
+) -> Result<Report> {
+    DEFAULT_ENGINE.map(function, operands)
+}

@@ -138,12 +138,6 @@ impl<'a> Job<'a> {
             ..*self
         }
     }
-
-    /// The first `count` matrices, and the rest.
-    #[cfg(feature = "cuda")]
-    pub fn split_at(mut self, count: usize) -> (Self, Self) {
-        (self.take(count), self)
-    }
 }
 
 /// Copies records, and transposes them if their size is given.

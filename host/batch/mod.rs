@@ -14,6 +14,8 @@ mod triangle;
 
 pub use factors::{CholeskyFactors, Factors, LuFactors};
 pub use general::{AsBatch, AsBatchMut, Batch, Matrix};
+#[cfg(feature = "cuda")]
+pub(crate) use items::Sealed;
 pub(crate) use items::{Bound, HostItems, count_items};
 pub use items::{MapOperand, MapOperands};
 pub(crate) use matrices::{Input, Matrices, Output, Target, transpose_each};

@@ -24,7 +24,7 @@ const CAREFUL_SCRATCH_BYTES: usize = 64 << 20;
 
 /// The kernels of a task, ready to launch.
 #[derive(Debug)]
-pub(super) struct Launcher {
+pub(crate) struct Launcher {
     pub task: Task,
     fast: Fast,
     careful: Option<Kernel>,
@@ -41,7 +41,7 @@ enum Fast {
 
 /// The device arrays of a job. An input that the task lacks, `errors` and `scratch` may be null.
 #[derive(Clone, Copy)]
-pub(super) struct Arrays<'a> {
+pub(crate) struct Arrays<'a> {
     pub operands: List<Argument<'a>>,
     /// Whether each input is one record for the whole batch.
     pub shared: [bool; INPUTS],
@@ -163,7 +163,7 @@ impl Launcher {
                     _ => (scratch, blocked::MOST_WITH_SCRATCH),
                 };
                 let last = staging.as_ref().map_or(scratch, Argument::value);
-                let launch = launch(
+                let launch = Launch::tiled(
                     count.div_ceil(tiling.matrices).min(most_blocks),
                     tiling.threads,
                     tiling.shared_bytes,
@@ -207,7 +207,7 @@ impl Launcher {
         let share = count.div_ceil(most_blocks).max(CAREFUL_ENTRIES / (n * n));
         let share =
             if share > careful::SCANNED { share.next_multiple_of(careful::SCANNED) } else { share };
-        let launch = launch(count.div_ceil(share), threads, shared_bytes);
+        let launch = Launch::tiled(count.div_ceil(share), threads, shared_bytes);
         let (count, problem) = (Argument::value(&count), Argument::value(&problem));
         let (operands, share) = (Argument::value(&operands), Argument::value(&share));
         let arguments = [
@@ -217,8 +217,4 @@ impl Launcher {
         // SAFETY: these are the kernel's parameters and its launch.
         unsafe { kernel.launch(stream, launch, arguments) }
     }
-}
-
-fn launch(blocks: usize, threads: usize, shared_bytes: usize) -> Launch {
-    Launch { shared_bytes: shared_bytes as u32, ..Launch::new(blocks as u32, threads as u32) }
 }

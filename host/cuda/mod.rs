@@ -35,9 +35,11 @@ mod batch_slice;
 pub(crate) mod driver;
 mod host_batch;
 mod launcher;
+mod map_launcher;
 mod pipeline;
 mod plan;
 mod staging;
+mod transfer;
 
 pub use batch::DeviceBatch;
 pub use batch_slice::{
@@ -48,9 +50,10 @@ pub use driver::{
     DeviceValue, Event, Kernel, Launch, Module, PinnedBuffer, Stream,
 };
 pub use host_batch::{HostBatch, HostBatchMut};
+pub use map_launcher::MapKernels;
 pub use plan::{
     AsDeviceFactor, CholeskyPlan, DeterminantPlan, DeviceCholeskyFactors, DeviceLuFactors,
-    InvertPlan, MixedDeterminantPlan, MixedInvertPlan, MixedMultiplyPlan, MixedSolvePlan,
+    InvertPlan, MapPlan, MixedDeterminantPlan, MixedInvertPlan, MixedMultiplyPlan, MixedSolvePlan,
     MultiplyPlan, Outcomes, SimilarityPlan, SolvePlan, SymmetricForm, SymmetricSolvePlan,
 };
 

@@ -1,12 +1,13 @@
 //! Passes host data through GPUs in chunks, so that copies and kernels overlap in bounded memory.
 
 use super::driver::ffi::{self, During};
-use super::launcher::{self, Arrays, Launcher};
-use super::staging::Chunk;
+use super::map_launcher::{Function, MapKernels};
+use super::staging::{Chunk, divide};
+use super::transfer::{ChunkArrays, MapTransfer, Transfer};
 use super::{Argument, Device, DeviceBuffer, PinnedBuffer, Stream};
-use crate::job::Job;
-use crate::{Error, Result};
-use batchmat_math::operand::OUTPUT;
+use crate::map_job::MapJob;
+use crate::{Error, Real, Result};
+use batchmat_math::Map;
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
@@ -41,14 +42,26 @@ impl Pipeline {
         Ok(Self { slots: Mutex::new(slots.collect::<Result<_>>()?) })
     }
 
+    /// # Safety
+    /// The job has an operand for each record of `F`.
+    pub unsafe fn map<T: Real, F: Map>(
+        &self,
+        job: MapJob<'_>,
+        kernels: Option<MapKernels>,
+        threads: usize,
+    ) -> Result<()> {
+        let kernels = kernels.ok_or(Error::NoKernels)?;
+        self.run(MapTransfer { job, function: Function::of::<F, T>(), kernels }, threads)
+    }
+
     /// Up to `threads` threads copy each chunk to and from pinned memory.
-    pub fn run(&self, mut job: Job<'_>, threads: usize) -> Result<()> {
+    pub fn run(&self, mut job: impl Transfer, threads: usize) -> Result<()> {
         if job.count() == 0 {
             return Ok(());
         }
         let mut slots = self.slots.lock().unwrap_or_else(PoisonError::into_inner);
         let (size, launchers) = prepare(&mut slots, &job)?;
-        let mut in_flight = VecDeque::<(usize, Job<'_>)>::new();
+        let mut in_flight = VecDeque::<(usize, _)>::new();
         for slot in (0..launchers.len()).cycle() {
             if job.count() == 0 {
                 break;
@@ -56,25 +69,23 @@ impl Pipeline {
             if in_flight.len() == launchers.len()
                 && let Some((slot, part)) = in_flight.pop_front()
             {
-                slots[slot].collect(part, threads)?;
+                slots[slot].collect(part)?;
             }
-            let (count, part) = (size.min(job.count()), job);
-            let (mut part, rest) = part.split_at(count);
-            slots[slot].start(&launchers[slot], &mut part, threads)?;
-            in_flight.push_back((slot, part));
-            job = rest;
+            let started = slots[slot].start(&launchers[slot], job.take(size), threads)?;
+            in_flight.push_back((slot, started));
         }
-        in_flight.into_iter().try_for_each(|(slot, part)| slots[slot].collect(part, threads))
+        in_flight.into_iter().try_for_each(|(slot, part)| slots[slot].collect(part))
     }
 }
 
 /// Gives the slots that the job will use their memory and launchers, and returns the chunk size.
 ///
 /// When memory runs out the chunk is halved, and at one matrix fewer slots are used.
-fn prepare(slots: &mut [Slot], job: &Job<'_>) -> Result<(usize, Vec<Launcher>)> {
-    let elements: usize = job.operands().iter().map(|operand| operand.stride).sum();
-    let each = elements * job.task.precision.bytes() + launcher::fast_scratch_bytes(job.task, 1);
-    let granule = job.task.granule();
+fn prepare<J: Transfer>(slots: &mut [Slot], job: &J) -> Result<(usize, Vec<J::Launcher>)> {
+    let own = job.travels().into_iter().filter(|travel| !travel.is_shared);
+    let each =
+        own.map(|travel| travel.record_bytes).sum::<usize>().max(1) + job.scratch_bytes_each();
+    let granule = job.granule();
     let share = job.count().div_ceil(slots.len()).max(SMALL_CHUNK_BYTES / each);
     let (mut size, mut most_slots) =
         (share.min(CHUNK_BYTES / each).clamp(1, job.count()), slots.len());
@@ -83,8 +94,8 @@ fn prepare(slots: &mut [Slot], job: &Job<'_>) -> Result<(usize, Vec<Launcher>)> 
         let used = most_slots.min(job.count().div_ceil(size));
         let bytes = Chunk::of(job, size).statuses.end;
         let launchers = slots[..used].iter_mut().map(|slot| {
-            slot.reserve(bytes, launcher::scratch_bytes(job.task, size))?;
-            Launcher::new(slot.stream.device(), job.task)
+            slot.reserve(bytes, job.scratch_bytes(size))?;
+            job.launcher(slot.stream.device())
         });
         match launchers.collect() {
             Err(Error::Cuda { code: ffi::OUT_OF_MEMORY, .. }) if size > granule || used > 1 => {
@@ -117,17 +128,23 @@ impl Slot {
     }
 
     /// Queues the upload, the kernel and the download of `part`.
-    fn start(&mut self, launcher: &Launcher, part: &mut Job<'_>, threads: usize) -> Result<()> {
+    fn start<J: Transfer>(
+        &mut self,
+        launcher: &J::Launcher,
+        part: J,
+        threads: usize,
+    ) -> Result<Started<J>> {
         let (host, device) = self.memory.as_mut().expect("the slot is prepared");
-        let chunk = Chunk::of(part, part.count());
+        let (count, chunk) = (part.count(), Chunk::of(&part, part.count()));
+        let mut parts = divide(part, chunk.upload.len().max(chunk.download.len()), threads);
         let staged = host.as_mut_slice()?;
         assert!(chunk.statuses.end <= staged.len());
-        chunk.fill(staged, part.reborrow(), threads);
+        chunk.fill(staged, &mut parts);
 
         self.stream.submit([host.reading(), device.writing()], |stream| {
             let (to, from) = (device.address(), host.address());
             // SAFETY: both buffers hold the chunk, and wait for this copy before any other use.
-            unsafe { ffi::cuMemcpyHtoDAsync_v2(to, from, chunk.inputs_end(), stream) }
+            unsafe { ffi::cuMemcpyHtoDAsync_v2(to, from, chunk.upload.end, stream) }
                 .during("queuing an upload")
         })?;
 
@@ -135,30 +152,32 @@ impl Slot {
         let array = |range: &Range<usize>| {
             if range.is_empty() { Argument::null() } else { memory.offset(range.start) }
         };
-        let arrays = Arrays {
-            operands: chunk.operands.each_ref().map(array),
-            shared: part.task.problem.shared,
+        let arrays = ChunkArrays {
+            operands: chunk.operands.iter().map(array).collect(),
             statuses: array(&chunk.statuses),
             errors: array(&chunk.errors),
             scratch: self.scratch.as_mut().map_or(Argument::null(), Argument::write),
         };
         // SAFETY: the chunk's arrays are apart, and each has its records.
-        unsafe { launcher.queue(&self.stream, part.count(), arrays)? };
+        unsafe { parts[0].queue(launcher, &self.stream, count, arrays)? };
 
         self.stream.submit([device.reading(), host.writing()], |stream| {
-            let (start, bytes) =
-                (chunk.operands[OUTPUT].start, chunk.statuses.end - chunk.operands[OUTPUT].start);
+            let (start, bytes) = (chunk.download.start, chunk.download.len());
             let (to, from) = (host.address().wrapping_add(start), device.address() + start as u64);
             // SAFETY: as for the upload.
             unsafe { ffi::cuMemcpyDtoHAsync_v2(to, from, bytes, stream) }
                 .during("queuing a download")
-        })
+        })?;
+        Ok((chunk, parts))
     }
 
-    /// Waits for `part`, and hands over its results.
-    fn collect(&mut self, part: Job<'_>, threads: usize) -> Result<()> {
+    /// Waits for a chunk, and hands over its results.
+    fn collect(&mut self, (chunk, parts): Started<impl Transfer>) -> Result<()> {
         let (host, _) = self.memory.as_ref().expect("the slot is prepared");
-        Chunk::of(&part, part.count()).drain(host.as_slice()?, part, threads);
+        chunk.drain(host.as_slice()?, parts);
         Ok(())
     }
 }
+
+/// A chunk in flight, and each copying thread's part of it.
+type Started<J> = (Chunk, Vec<J>);

@@ -1,8 +1,7 @@
 //! Copies a job's arrays to and from a chunk of pinned memory.
 
+use super::transfer::{Transfer, Travel};
 use crate::Status;
-use crate::job::Job;
-use batchmat_math::operand::{INPUTS, List, OUTPUT};
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 use std::thread;
@@ -11,86 +10,96 @@ use std::thread;
 const ALIGNMENT: usize = 256;
 /// The least that is worth starting a thread for.
 const BYTES_PER_THREAD: usize = 1 << 20;
+const FITS: &str = "the job fits its chunk";
 
-/// Where a chunk's arrays lie in its memory: the inputs first, and then the outputs.
+/// Where a chunk's arrays lie in its memory: what only goes up, what goes both ways, and the rest.
 pub(super) struct Chunk {
-    pub operands: List<Range<usize>>,
+    travels: Vec<Travel>,
+    pub operands: Vec<Range<usize>>,
     pub errors: Range<usize>,
     pub statuses: Range<usize>,
+    pub upload: Range<usize>,
+    pub download: Range<usize>,
 }
 
 impl Chunk {
-    pub fn of(job: &Job<'_>, count: usize) -> Self {
-        let (bytes, mut end) = (job.task.record_bytes(), 0usize);
-        let error_bytes = if job.errors.is_empty() { 0 } else { size_of::<f32>() };
+    pub fn of(job: &impl Transfer, count: usize) -> Self {
+        let (travels, mut end) = (job.travels(), 0usize);
         let mut next = |bytes: usize| {
             let start = end.next_multiple_of(ALIGNMENT);
             end = start + bytes;
             start..end
         };
-        let records = |o| if job.task.is_shared(o) { 1 } else { count };
-        let operands = std::array::from_fn(|o| next(records(o) * bytes[o]));
-        Self { operands, errors: next(count * error_bytes), statuses: next(count) }
-    }
-
-    pub fn inputs_end(&self) -> usize {
-        self.operands[INPUTS - 1].end
-    }
-
-    /// Copies the inputs of `job` into `memory`.
-    pub fn fill(&self, memory: &mut [u8], job: Job<'_>, threads: usize) {
-        let bytes = job.task.record_bytes();
-        let ranges: [_; INPUTS] = std::array::from_fn(|o| self.operands[o].clone());
-        let mut rest = memory.get_disjoint_mut(ranges).expect("the inputs are apart");
-        let parts = divide(job, self.inputs_end(), threads).map(|part| {
-            let staged: [_; INPUTS] = std::array::from_fn(|o| {
-                // The first part takes a shared input.
-                let len =
-                    if part.task.is_shared(o) { rest[o].len() } else { part.count() * bytes[o] };
-                rest[o].split_off_mut(..len).expect("the job fits its chunk")
-            });
-            move || {
-                let staged = staged.into_iter().enumerate().filter(|(_, rows)| !rows.is_empty());
-                staged.for_each(|(o, rows)| part.read_input(o, rows));
+        let mut operands = vec![0..0; travels.len()];
+        let [up, both, _] = [(true, false), (true, true), (false, true)].map(|ways| {
+            for (range, travel) in operands.iter_mut().zip(&travels) {
+                if (travel.goes_up, travel.comes_down) == ways {
+                    *range = next(travel.record_bytes * if travel.is_shared { 1 } else { count });
+                }
             }
+            next(0).end
         });
-        run_on_threads(parts.collect());
+        let errors = next(if job.wants_errors() { count * size_of::<f32>() } else { 0 });
+        let statuses = next(count);
+        Self { travels, operands, errors, upload: 0..both, download: up..statuses.end, statuses }
     }
 
-    /// Copies the results in `memory` to `job`.
-    pub fn drain(&self, memory: &[u8], job: Job<'_>, threads: usize) {
-        let mut rest = [&self.operands[OUTPUT], &self.errors, &self.statuses]
-            .map(|range| &memory[range.clone()]);
-        let parts = divide(job, self.statuses.end - self.operands[OUTPUT].start, threads);
-        let parts = parts.map(|mut part| {
-            let bytes = [part.output.len(), size_of_val(part.errors), part.count()];
-            let [output, errors, codes] = std::array::from_fn(|i| {
-                rest[i].split_off(..bytes[i]).expect("the job fits its chunk")
-            });
+    /// Copies what goes up from the `parts` of a job into `memory`.
+    pub fn fill(&self, memory: &mut [u8], parts: &mut [impl Transfer]) {
+        let mut order =
+            Vec::from_iter((0..self.travels.len()).filter(|&o| self.travels[o].goes_up));
+        order.sort_by_key(|&o| (self.operands[o].start, self.operands[o].end));
+        let (mut pieces, mut rest, mut passed) =
+            (Vec::from_iter(parts.iter().map(|_| Vec::new())), memory, 0);
+        for o in order {
+            let (Travel { record_bytes, is_shared, .. }, range) =
+                (self.travels[o], &self.operands[o]);
+            let mut array =
+                &mut rest.split_off_mut(..range.end - passed).expect(FITS)[range.start - passed..];
+            passed = range.end;
+            for (part, pieces) in parts.iter().zip(&mut pieces) {
+                // The first part takes a shared input.
+                let len = if is_shared { array.len() } else { part.count() * record_bytes };
+                pieces.extend((len > 0).then(|| (o, array.split_off_mut(..len).expect(FITS))));
+            }
+        }
+        let copies = parts.iter_mut().zip(pieces);
+        run_on_threads(Vec::from_iter(copies.map(|(part, pieces)| {
+            move || pieces.into_iter().for_each(|(o, to)| part.read(o, to))
+        })));
+    }
+
+    /// Copies what has come down in `memory` to the `parts`.
+    pub fn drain(&self, memory: &[u8], parts: Vec<impl Transfer>) {
+        let mut done = 0;
+        run_on_threads(Vec::from_iter(parts.into_iter().map(|mut part| {
+            let (first, count) = (done, part.count());
+            done += count;
             move || {
-                part.write_output(output);
-                bytemuck::cast_slice_mut(part.errors).copy_from_slice(errors);
-                for (status, &code) in part.statuses.iter_mut().zip(codes) {
+                let own = |array: &Range<usize>, each: usize| {
+                    &memory[array.start + first * each..][..count * each]
+                };
+                for (o, travel) in self.travels.iter().enumerate().filter(|(_, it)| it.comes_down) {
+                    part.write(o, own(&self.operands[o], travel.record_bytes));
+                }
+                let (statuses, errors) = part.outcomes();
+                if !errors.is_empty() {
+                    bytemuck::cast_slice_mut(errors)
+                        .copy_from_slice(own(&self.errors, size_of::<f32>()));
+                }
+                for (status, &code) in statuses.iter_mut().zip(own(&self.statuses, 1)) {
                     *status = Status::from_code(code);
                 }
             }
-        });
-        run_on_threads(parts.collect());
+        })));
     }
 }
 
 /// At most `threads` parts of a job that has `bytes` to copy.
-fn divide(job: Job<'_>, bytes: usize, threads: usize) -> impl Iterator<Item = Job<'_>> {
+pub(super) fn divide<J: Transfer>(mut job: J, bytes: usize, threads: usize) -> Vec<J> {
     let parts = threads.min(bytes / BYTES_PER_THREAD).max(1);
-    let share = job.count().div_ceil(parts).next_multiple_of(job.task.granule());
-    let mut rest = Some(job);
-    std::iter::from_fn(move || {
-        let job = rest.take().filter(|job| job.count() > 0)?;
-        let count = share.min(job.count());
-        let (part, later) = job.split_at(count);
-        rest = Some(later);
-        Some(part)
-    })
+    let share = job.count().div_ceil(parts).next_multiple_of(job.granule());
+    std::iter::from_fn(|| (job.count() > 0).then(|| job.take(share))).collect()
 }
 
 /// Runs `tasks` on as many threads, of which the caller's is one.
@@ -112,6 +121,7 @@ fn run_on_threads(tasks: Vec<impl FnOnce() + Send>) {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::job::Job;
     use crate::task::Task;
     use std::sync::mpsc::channel;
     use std::time::Duration;
@@ -129,7 +139,7 @@ mod tests {
                 errors: &mut [],
                 doubtful: Vec::new(),
             };
-            Vec::from_iter(divide(job, bytes, threads).map(|part| part.count()))
+            Vec::from_iter(divide(job, bytes, threads).iter().map(|part| part.count()))
         };
         let task = Task::invert::<f32>(1, crate::Strategy::Auto).unwrap();
         assert_eq!(counts(task, 16 << 20, 1), [160]);

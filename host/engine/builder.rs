@@ -1,6 +1,6 @@
 //! The settings of an engine.
 
-use super::{Engine, Gpu};
+use super::{Engine, Gpu, Kernels};
 use crate::cpu::Cpu;
 use crate::task;
 use crate::{Backend, Result, SimdLevel, Strategy};
@@ -14,6 +14,7 @@ pub struct EngineBuilder {
     threads: usize,
     simd_level: Option<SimdLevel>,
     devices: Vec<usize>,
+    kernels: Option<Kernels>,
     error_estimates: bool,
     tolerance: Option<f64>,
 }
@@ -48,6 +49,12 @@ impl EngineBuilder {
         Self { devices: ordinals.into_iter().collect(), ..self }
     }
 
+    /// The kernels that [`Engine::map`] runs on a GPU.
+    #[cfg(feature = "cuda")]
+    pub fn kernels(self, kernels: crate::cuda::MapKernels) -> Self {
+        Self { kernels: Some(kernels), ..self }
+    }
+
     /// Whether reports hold [`error_estimates`](crate::Report::error_estimates).
     pub fn error_estimates(self, error_estimates: bool) -> Self {
         Self { error_estimates, ..self }
@@ -69,7 +76,7 @@ impl EngineBuilder {
             (_, ordinals) => Some(Gpu::open(ordinals)?),
         };
         let cpu = Cpu::new(self.simd_level.unwrap_or_default(), self.threads)?;
-        let Self { strategy, error_estimates, .. } = self;
-        Ok(Engine { strategy, limit, error_estimates, cpu, gpu })
+        let Self { strategy, error_estimates, kernels, .. } = self;
+        Ok(Engine { strategy, limit, error_estimates, cpu, gpu, kernels })
     }
 }

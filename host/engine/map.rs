@@ -52,7 +52,7 @@ impl Engine {
         // SAFETY: the operands are those of the function's signature.
         unsafe {
             match &self.gpu {
-                Some(_) => todo!(),
+                Some(gpu) => gpu.map::<T, F>(job, self.kernels, self.threads())?,
                 None => self.cpu.map::<T, F>(job),
             }
         }

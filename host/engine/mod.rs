@@ -22,7 +22,7 @@ use crate::task::Task;
 use crate::{Backend, Real, Report, Result, SimdLevel, Strategy, report};
 use batchmat_math::operand::{INPUTS, OUTPUT};
 use bytemuck::{cast_slice, cast_slice_mut};
-use gpu::Gpu;
+use gpu::{Gpu, Kernels};
 
 /// Works on batches in host memory with a chosen back end and strategy.
 ///
@@ -46,6 +46,7 @@ pub struct Engine {
     cpu: Cpu,
     /// If there is one, it does all the work.
     gpu: Option<Gpu>,
+    kernels: Option<Kernels>,
 }
 
 impl Engine {

@@ -1,14 +1,27 @@
 //! The GPU side of an engine in a build without the feature `cuda`.
 
 use crate::job::Job;
+use crate::map_job::MapJob;
 use crate::{DeviceInfo, Error, Result};
 
 #[derive(Debug)]
 pub(super) enum Gpu {}
 
+pub(super) type Kernels = std::convert::Infallible;
+
 impl Gpu {
     pub fn open(_: &[usize]) -> Result<Self> {
         Err(not_built())
+    }
+
+    #[expect(clippy::extra_unused_type_parameters, reason = "it mirrors the real one")]
+    pub unsafe fn map<T, F>(
+        &self,
+        _: MapJob<'_>,
+        _: Option<Kernels>,
+        _threads: usize,
+    ) -> Result<()> {
+        match *self {}
     }
 
     pub fn run(&self, _: Job<'_>, _threads: usize) -> Result<()> {

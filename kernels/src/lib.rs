@@ -6,14 +6,17 @@
 #![cfg_attr(target_arch = "nvptx64", allow(internal_features))]
 #![cfg_attr(
     target_arch = "nvptx64",
-    feature(asm_experimental_arch, link_llvm_intrinsics, stdarch_nvptx)
+    feature(
+        asm_experimental_arch,
+        link_llvm_intrinsics,
+        portable_simd,
+        stdarch_nvptx,
+        stmt_expr_attributes
+    )
 )]
 // With `entries` this is the crate that the builder compiles, and gives the feature to.
 #![cfg_attr(all(target_arch = "nvptx64", not(feature = "entries")), feature(macro_attr))]
-#![cfg_attr(
-    all(target_arch = "nvptx64", feature = "entries"),
-    feature(macro_metavar_expr_concat, portable_simd, stmt_expr_attributes)
-)]
+#![cfg_attr(all(target_arch = "nvptx64", feature = "entries"), feature(macro_metavar_expr_concat))]
 
 #[cfg(all(target_arch = "nvptx64", feature = "entries"))]
 mod batched;
@@ -27,9 +30,15 @@ mod group;
 pub mod intrinsics;
 #[cfg(all(target_arch = "nvptx64", feature = "entries"))]
 mod line;
+#[cfg(target_arch = "nvptx64")]
+#[doc(hidden)]
+pub mod map;
+#[cfg(target_arch = "nvptx64")]
+mod outcome;
 #[cfg(all(target_arch = "nvptx64", feature = "entries"))]
 mod share;
-#[cfg(all(target_arch = "nvptx64", feature = "entries"))]
+#[cfg(target_arch = "nvptx64")]
+#[cfg_attr(not(feature = "entries"), expect(dead_code, reason = "`map` needs only a part"))]
 mod stage;
 
 /// What a kernel needs in scope.
@@ -38,6 +47,36 @@ pub mod prelude {
     pub use crate::intrinsics::{shared, thread, warp};
     pub use crate::nvvm_internal;
     pub use cuda_std_macros::kernel;
+}
+
+/// Makes the GPU kernels of a function from `map!`, for each of these types. On the host it is empty.
+///
+/// ```
+/// # use batchmat_math::{Checks, Number, map};
+/// # map!(struct Step; fn step<T: Number>(x: &mut T) -> Checks<T> { Checks::new() });
+/// batchmat_kernels::map_kernel!(Step, f32, f64);
+/// ```
+#[macro_export]
+macro_rules! map_kernel {
+    ($map:ident, $($type:ident),+) => {$(
+        #[cfg(target_arch = "nvptx64")]
+        const _: () = {
+            type Array = *mut ::core::primitive::$type;
+
+            #[unsafe(export_name = concat!("map_", stringify!($map), "_", stringify!($type)))]
+            unsafe extern "ptx-kernel" fn kernel(
+                a: Array, b: Array, c: Array, d: Array, e: Array, f: Array,
+                g: Array, h: Array, i: Array, j: Array, k: Array, l: Array,
+                statuses: *mut u8,
+                errors: *mut f32,
+                call: $crate::geometry::map::Call,
+            ) {
+                let arrays = [a, b, c, d, e, f, g, h, i, j, k, l];
+                // SAFETY: only batchmat launches it without an `unsafe` of the user's.
+                unsafe { $crate::map::run::<$map, _>(arrays, statuses.cast(), errors, call) }
+            }
+        };
+    )+};
 }
 
 /// The folder of this crate's source, for the build script that compiles it to PTX.

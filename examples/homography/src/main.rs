@@ -1,48 +1,49 @@
 //! Finds many four-point homographies on the CPU and, with the feature `cuda`, on the GPU.
+#![forbid(unsafe_code)]
 
-#[cfg(feature = "cuda")]
-mod gpu;
 #[cfg(test)]
 mod tests;
 
-use batchmat_math::Status;
-use homography_kernel::{Homography, Quad, homography};
+use batchmat::{Engine, Result};
+use homography_kernel::{Homographies, Homography, Quad};
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let pairs = random_pairs(2000);
-    report("CPU", &pairs, on_cpu(&pairs));
-    #[cfg(feature = "cuda")]
-    report("GPU", &pairs, gpu::on_gpu(&pairs)?);
+fn main() -> Result<()> {
+    let (from, to) = (random_quads(2000, 1), random_quads(2000, 2));
+    for engine in engines()? {
+        let mut maps = vec![Homography::zeros(); from.len()];
+        let report = engine.map(Homographies, (&from, &to, &mut maps))?;
+
+        let worst =
+            (0..maps.len()).flat_map(|i| misses(&maps[i], from[i], to[i])).fold(0.0, f64::max);
+        let (place, flagged) = (engine.backend(), report.flagged().count());
+        println!("{place}: {} maps, {flagged} flagged, worst miss {worst:.1e} pixels", maps.len());
+    }
     Ok(())
 }
 
-fn on_cpu(pairs: &[[Quad; 2]]) -> (Vec<Homography>, Vec<Status>) {
-    pairs.iter().map(homography).unzip()
+fn engines() -> Result<Vec<Engine>> {
+    Ok(vec![
+        Engine::default(),
+        #[cfg(feature = "cuda")]
+        Engine::builder().devices([0]).kernels(batchmat::include_kernels!("kernel.ptx")).build()?,
+    ])
 }
 
-/// Pairs of quads, whose points are within 200 pixels of the corners of a 1920 x 1080 image.
-fn random_pairs(count: usize) -> Vec<[Quad; 2]> {
-    let corners: Quad = [[0.0, 0.0], [1920.0, 0.0], [1920.0, 1080.0], [0.0, 1080.0]];
-    let mut rng = StdRng::seed_from_u64(1);
-    let mut quad = || corners.map(|point| point.map(|x| x + rng.random_range(-200.0..200.0)));
-    (0..count).map(|_| [quad(), quad()]).collect()
+/// Quads whose points are within 200 pixels of the corners of a 1920 x 1080 image.
+fn random_quads(count: usize, seed: u64) -> Vec<Quad<f32>> {
+    let corners = [[0.0, 0.0], [1920.0, 0.0], [1920.0, 1080.0], [0.0, 1080.0]];
+    let mut rng = StdRng::seed_from_u64(seed);
+    (0..count)
+        .map(|_| corners.map(|point| point.map(|x| x + rng.random_range(-200.0..200.0))))
+        .collect()
 }
 
 /// The distances in pixels by which the map misses its four targets.
-fn misses(map: &Homography, [from, to]: &[Quad; 2]) -> [f64; 4] {
+fn misses(map: &Homography<f32>, from: Quad<f32>, to: Quad<f32>) -> [f64; 4] {
     std::array::from_fn(|k| {
         let ([x, y], [u, v]) = (from[k].map(f64::from), to[k].map(f64::from));
-        let image =
-            |row: [f32; 3]| f64::from(row[0]) * x + f64::from(row[1]) * y + f64::from(row[2]);
-        let [mapped_x, mapped_y, w] = map.as_array().map(image);
-        (mapped_x / w - u).hypot(mapped_y / w - v)
+        let image = map.cast::<f64>() * batchmat::math::SVector::new([x, y, 1.0]);
+        (image[0] / image[2] - u).hypot(image[1] / image[2] - v)
     })
-}
-
-fn report(place: &str, pairs: &[[Quad; 2]], (maps, statuses): (Vec<Homography>, Vec<Status>)) {
-    let flagged = statuses.iter().filter(|status| !status.is_ok()).count();
-    let misses = maps.iter().zip(pairs).flat_map(|(map, pair)| misses(map, pair));
-    let worst = misses.fold(0.0, f64::max);
-    println!("{place}: {} maps, {flagged} flagged, worst miss {worst:.1e} pixels", maps.len());
 }

@@ -1,56 +1,50 @@
 use super::*;
+use batchmat::Status;
+use homography_kernel::homography;
 
 /// Each point in turn is in line with two others or is not finite, on either side of a pair.
-fn degenerate_pairs() -> Vec<[Quad; 2]> {
-    let mut pairs = random_pairs(16);
-    for (i, pair) in pairs.iter_mut().enumerate() {
-        let (quad, k) = (&mut pair[i / 4 % 2], i % 4);
+fn degenerate_pairs() -> [Vec<Quad<f32>>; 2] {
+    let mut sides = [random_quads(16, 1), random_quads(16, 2)];
+    for i in 0..16 {
+        let (quad, k) = (&mut sides[i / 4 % 2][i], i % 4);
         let (a, b) = (quad[(k + 1) % 4], quad[(k + 2) % 4]);
         quad[k] = if i < 8 { [0, 1].map(|c| 0.3 * a[c] + 0.7 * b[c]) } else { [f32::NAN, 0.0] };
     }
-    pairs
+    sides
+}
+
+/// What every engine gives, which must be the bits of a plain call.
+fn homographies([from, to]: &[Vec<Quad<f32>>; 2]) -> (Vec<Homography<f32>>, Vec<Status>) {
+    let plain = from.iter().zip(to).map(|(from, to)| homography(from, to).into_parts());
+    let (expected, statuses): (Vec<_>, Vec<_>) = plain.unzip();
+    for engine in engines().unwrap() {
+        let mut maps = vec![Homography::zeros(); from.len()];
+        assert_eq!(engine.map(Homographies, (from, to, &mut maps)).unwrap().statuses(), statuses);
+        assert!(bytemuck::cast_slice::<_, u32>(&maps) == bytemuck::cast_slice::<_, u32>(&expected));
+    }
+    (expected, statuses)
 }
 
 #[test]
 fn maps_take_their_points_to_within_a_hundredth_of_a_pixel() {
-    for pair in random_pairs(2000) {
-        let (map, status) = homography(&pair);
-        assert_eq!(status, Status::Ok);
-        assert!(misses(&map, &pair).iter().all(|&miss| miss < 0.01), "{pair:?}");
+    let sides = [random_quads(2000, 1), random_quads(2000, 2)];
+    let (maps, statuses) = homographies(&sides);
+    assert_eq!(statuses, [Status::Ok; 2000]);
+    for (i, map) in maps.iter().enumerate() {
+        assert!(misses(map, sides[0][i], sides[1][i]).iter().all(|&miss| miss < 0.01), "{i}");
     }
 }
 
 #[test]
 fn degenerate_points_are_flagged() {
-    for pair in degenerate_pairs() {
-        let (map, status) = homography(&pair);
-        assert!(!status.is_ok() && map.iter().all(|entry| entry.is_nan()), "{pair:?}");
-    }
+    let (maps, statuses) = homographies(&degenerate_pairs());
+    assert!(statuses.iter().all(|status| !status.is_ok()), "{statuses:?}");
+    assert!(maps.iter().flatten().all(|entry| entry.is_nan()));
 }
 
 #[test]
 fn the_program_runs() {
     main().unwrap();
-}
-
-#[cfg(feature = "cuda")]
-#[test]
-fn the_gpu_gives_the_same_bits() {
-    let pairs = [degenerate_pairs(), random_pairs(2000)].concat();
-    let (cpu, gpu) = (on_cpu(&pairs), gpu::on_gpu(&pairs).unwrap());
-    assert_eq!(cpu.1, gpu.1);
-    assert!(bytemuck::cast_slice::<_, u32>(&cpu.0) == bytemuck::cast_slice::<_, u32>(&gpu.0));
-    assert!(gpu::on_gpu(&[]).unwrap().0.is_empty());
-}
-
-#[cfg(feature = "cuda")]
-#[test]
-fn the_kernel_uses_local_memory_only_around_the_careful_path() {
-    let kernel = gpu::PTX.split(".entry").nth(1).unwrap().split("\n}").next().unwrap();
-    for stretch in kernel.split("\n$L__") {
-        let is_local = ["ld.local", "st.local"].iter().any(|access| stretch.contains(access));
-        assert!(!is_local || stretch.contains("decide"), "{stretch}");
-    }
 }
 
 #[test]
@@ -60,7 +54,6 @@ fn the_guide_quotes_this_example() {
         include_str!("../build.rs"),
         include_str!("../kernel/Cargo.toml"),
         include_str!("../kernel/src/lib.rs"),
-        include_str!("gpu.rs"),
         include_str!("main.rs"),
     ];
     let blocks = include_str!("../../../docs/kernels.md").split("```").skip(1).step_by(2);

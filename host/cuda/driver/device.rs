@@ -5,7 +5,7 @@ use super::ffi::{self, During};
 use super::kernel::LoadedModule;
 use super::queue::Queue;
 use crate::{DeviceInfo, Error, Result};
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -25,8 +25,8 @@ struct Open {
     info: DeviceInfo,
     multiprocessors: usize,
     shared_bytes_limit: usize,
-    /// batchmat's own modules, each loaded on first use.
-    modules: Mutex<HashMap<&'static str, Arc<LoadedModule>>>,
+    /// The program's own modules, by the address and length of their text.
+    modules: Mutex<HashMap<(usize, usize), Arc<LoadedModule>>>,
 }
 
 impl Device {
@@ -111,13 +111,13 @@ impl Device {
         &self.0.transfers
     }
 
-    /// The module called `name`, loaded from `ptx` if this is its first use.
-    pub(super) fn module(&self, name: &'static str, ptx: &str) -> Result<Arc<LoadedModule>> {
+    /// The module of `ptx`, which is loaded if this is its first use.
+    pub(super) fn module(&self, ptx: &'static str) -> Result<Arc<LoadedModule>> {
         let mut modules = self.0.modules.lock().unwrap_or_else(PoisonError::into_inner);
-        if !modules.contains_key(name) {
-            modules.insert(name, LoadedModule::new(self, ptx)?);
-        }
-        Ok(modules[name].clone())
+        Ok(match modules.entry((ptx.as_ptr().addr(), ptx.len())) {
+            Entry::Occupied(loaded) => loaded.get().clone(),
+            Entry::Vacant(place) => place.insert(LoadedModule::new(self, ptx)?).clone(),
+        })
     }
 }
 

@@ -54,6 +54,10 @@ impl Launch {
         Self { grid: [blocks, 1, 1], block: [threads, 1, 1], shared_bytes: 0 }
     }
 
+    pub(crate) fn tiled(blocks: usize, threads: usize, shared_bytes: usize) -> Self {
+        Self { shared_bytes: shared_bytes as u32, ..Self::new(blocks as u32, threads as u32) }
+    }
+
     /// Enough blocks of 128 threads for a kernel that loops over `count` items with `grid_stride`.
     pub fn over(count: usize) -> Self {
         Self::new(count.div_ceil(128).clamp(1, 1 << 20) as u32, 128)
@@ -159,7 +163,12 @@ impl Kernel {
         static MODULES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/modules.rs"));
         let found = MODULES.iter().find(|(module, _)| *module == name);
         let (name, ptx) = found.unwrap_or_else(|| panic!("the kernel {name} was not compiled"));
-        Module { loaded: device.module(name, ptx)?, device: device.clone() }.kernel(name)
+        Self::embedded(device, ptx, name)
+    }
+
+    /// A kernel of PTX that is part of the program. Its module is loaded on first use.
+    pub(crate) fn embedded(device: &Device, ptx: &'static str, name: &str) -> Result<Self> {
+        Module { loaded: device.module(ptx)?, device: device.clone() }.kernel(name)
     }
 
     /// Lets launches have up to `bytes` of shared memory. Past 48 KiB they must ask.

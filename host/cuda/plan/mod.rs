@@ -3,6 +3,7 @@
 mod cholesky;
 mod invert;
 mod lu;
+mod map;
 mod mixed;
 mod outcomes;
 mod product;
@@ -13,6 +14,7 @@ mod symmetric;
 pub use cholesky::{CholeskyPlan, DeviceCholeskyFactors};
 pub use invert::InvertPlan;
 pub use lu::{DeterminantPlan, DeviceLuFactors, SolvePlan};
+pub use map::MapPlan;
 pub use mixed::{MixedDeterminantPlan, MixedInvertPlan, MixedMultiplyPlan, MixedSolvePlan};
 pub use outcomes::Outcomes;
 pub use product::{AsDeviceFactor, MultiplyPlan, SimilarityPlan};

@@ -66,11 +66,6 @@ impl<T: Real> Batch<T> {
     #[inline(always)]
     unsafe fn report(self, index: usize, outcome: Outcome<impl Real>) {
         // SAFETY: both arrays have `count` entries.
-        unsafe {
-            self.statuses.add(index).write(outcome.status());
-            if !self.errors.is_null() {
-                self.errors.add(index).write(outcome.error.to_f64() as f32);
-            }
-        }
+        unsafe { crate::outcome::report(outcome, index, self.statuses, self.errors) }
     }
 }

@@ -1,6 +1,7 @@
 //! The shapes of launches and of shared memory, which the host and the kernels must agree on.
 
 pub mod choice;
+pub mod map;
 pub mod mixed;
 pub mod staged;
 
@@ -20,6 +21,16 @@ pub struct Tiling {
     pub matrices: usize,
     /// The shared memory of a block.
     pub shared_bytes: usize,
+}
+
+impl Tiling {
+    /// How many matrices of these `bytes` ahead a block prefetches, on a GPU with these `multiprocessors`.
+    fn lead(self, bytes: usize, multiprocessors: usize) -> u32 {
+        /// About what a multiprocessor reads during the latency of memory.
+        const LEAD_BYTES: usize = 16 << 10;
+        ((multiprocessors * LEAD_BYTES).div_ceil(self.matrices * bytes.max(1)) * self.matrices)
+            as u32
+    }
 }
 
 /// The tiling of a structure of arrays, which needs no shared memory.

@@ -23,9 +23,6 @@ pub struct Shape {
 /// The vectors of shared memory through which the lanes of a group talk.
 pub const NOTES: usize = 4;
 
-/// About what a multiprocessor reads during the latency of memory.
-const LEAD_BYTES: usize = 16 << 10;
-
 impl Shape {
     /// A thread for each n x n matrix.
     #[inline(always)]
@@ -340,8 +337,7 @@ impl Staging {
     pub fn prefetching(self, tiling: Tiling, element_bytes: usize, multiprocessors: usize) -> Self {
         let bytes =
             self.slots[..OUTPUT].iter().map(|it| it.len as usize).sum::<usize>() * element_bytes;
-        let spans = (multiprocessors * LEAD_BYTES).div_ceil(tiling.matrices * bytes);
-        Self { ahead: (spans * tiling.matrices) as u32, ..self }
+        Self { ahead: tiling.lead(bytes, multiprocessors), ..self }
     }
 
     /// The launch.

@@ -13,7 +13,7 @@ use bytemuck::{Pod, Zeroable};
 /// `Half` has exactly half the size of `Self`, and no greater alignment.
 pub unsafe trait Packable: Lanes + Pod {
     /// Any plain type of half the size.
-    type Half: Pod;
+    type Half: Pod + Send + Sync;
 }
 
 // SAFETY: two bytes are half of four.

@@ -22,6 +22,7 @@ mod table;
 mod atomics;
 mod factors;
 mod intrinsics;
+mod map;
 mod matrices;
 mod numbers;
 

@@ -6,6 +6,7 @@ mod record;
 
 #[cfg(target_arch = "nvptx64")]
 mod entries;
+pub mod maps;
 pub mod matrices;
 pub mod numbers;
 
