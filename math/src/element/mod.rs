@@ -1,6 +1,6 @@
 //! The numbers that algorithms work on: scalars, SIMD vectors, and pairs of either.
 
-mod dispatch;
+pub(crate) mod dispatch;
 mod lanes;
 mod pair;
 mod real;

@@ -3,7 +3,7 @@
 use super::{Checked, settle};
 use crate::careful::Question;
 use crate::checked;
-use crate::element::dispatch;
+use crate::element::dispatch::{dispatch, handed_over};
 use crate::op::{Algorithm, Op, Problem};
 use crate::operand::{Operand, Storage};
 use crate::rules::LIMIT;
@@ -24,7 +24,8 @@ impl<T: Number, const N: usize> SMatrix<T, N, N> {
     /// ```
     #[inline(always)]
     pub fn inverse(&self) -> Checked<Self, T> {
-        dispatch!(T, invert(self))
+        let inverse = dispatch!(T, invert(&handed_over::<T, _>(self)));
+        Checked { value: handed_over::<T, _>(&inverse.value), ..inverse }
     }
 
     /// The inverse of a matrix that should be symmetric. It is [`WrongKind`] if it is not.
@@ -40,7 +41,11 @@ impl<T: Number, const N: usize> SymMatrix<T, N> {
     /// The inverse, by LDLᵀ if the matrix is positive definite, and else as a general one.
     #[inline(always)]
     pub fn inverse(&self) -> Checked<Self, T> {
-        dispatch!(T, invert_symmetric(&self.to_matrix(), self.as_slice(), Storage::Packed))
+        let inverse = dispatch!(T, {
+            let matrix = handed_over::<T, _>(self);
+            invert_symmetric(&matrix.to_matrix(), matrix.as_slice(), Storage::Packed)
+        });
+        Checked { value: handed_over::<T, _>(&inverse.value), ..inverse }
     }
 }
 

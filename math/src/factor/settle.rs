@@ -93,9 +93,8 @@ impl<T: Number, B: Item<T>, R: Item<T>, const N: usize> Frame<T, B, R, N> {
         let is_single = size_of::<T::Scalar>() == size_of::<f32>();
         // SAFETY: the arrays are as described, and the room is that of an N x N matrix.
         let outcome = unsafe {
-            let mut records =
-                InPlace::new(arrays, [Operand::general(N, N), shape, shape, shape], 0);
-            decide(N, question, is_single, &mut records, (&raw mut self.room).cast())
+            let records = InPlace::new(arrays, [Operand::general(N, N), shape, shape, shape], 0);
+            decide(N, is_single, &mut (question, records), (&raw mut self.room).cast())
         };
         outcome.cast()
     }
@@ -107,18 +106,14 @@ impl<T: Number, B: Item<T>, R: Item<T>, const N: usize> Frame<T, B, R, N> {
 #[inline(never)]
 unsafe fn decide(
     n: usize,
-    question: Question,
     is_single: bool,
-    records: *mut InPlace,
+    (question, records): &mut (Question, InPlace),
     room: *mut f64,
 ) -> Outcome<f64> {
     let n = crate::hint::opaque(n);
-    let problem = (question, LIMIT);
+    let problem = (*question, LIMIT);
     // SAFETY: the caller's promise.
     unsafe {
-        dispatch!(
-            f64,
-            careful::decide::<f64, f64>((Solo, n), problem, is_single, &mut *records, room)
-        )
+        dispatch!(f64, careful::decide::<f64, f64>((Solo, n), problem, is_single, records, room))
     }
 }

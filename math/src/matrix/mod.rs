@@ -5,11 +5,14 @@
 
 #[cfg(feature = "approx")]
 mod approx;
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+mod by_rows;
 mod cofactor;
 mod elementwise;
 mod format;
 mod general;
 mod interop;
+mod multiplier;
 mod product;
 mod square;
 mod storage;

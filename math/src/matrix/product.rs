@@ -1,39 +1,39 @@
-//! Products and norms. All go through [`sum_of_products`], which fixes the order of the roundings.
+//! Products and norms.
 
+use super::multiplier::{EntryByEntry, Multiplier, sum_of_products};
 use super::operator;
 use crate::element::dispatch;
 use crate::{Lanes, Packable, SMatrix, SVector, SymMatrix};
 use core::ops::{Mul, MulAssign};
 
-/// `a[0] * b[0]`, then one fused multiply-add for each later pair.
-#[inline(always)]
-fn sum_of_products<T: Lanes>(a: &[T], b: &[T]) -> T {
-    let mut sum = if a.is_empty() { T::of(0.0) } else { a[0] * b[0] };
-    for k in 1..a.len() {
-        sum = a[k].mul_add(b[k], sum);
-    }
-    sum
+/// Evaluates `$work` on the operands with the best [`Multiplier`] for `T` and for these three sizes.
+macro_rules! with_multiplier {
+    ($sizes:expr, ($left:expr, $right:expr), |$by:ident, $a:ident, $b:ident| $work:expr) => {{
+        let ($a, $b) = ($left, $right);
+        #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+        if const { super::by_rows::takes::<T>($sizes) } {
+            return super::by_rows::run::<T, _, _, _>(
+                ($a, $b),
+                #[inline(always)]
+                |$by, $a, $b| $work,
+                #[inline(always)]
+                |$a, $b| {
+                    let $by = EntryByEntry;
+                    $work
+                },
+            );
+        }
+        let $by = EntryByEntry;
+        dispatch!(T, $work)
+    }};
 }
 
 #[inline(always)]
-fn product<T: Lanes, const R: usize, const K: usize, const C: usize>(
-    a: &SMatrix<T, R, K>,
-    b: &SMatrix<T, K, C>,
-) -> SMatrix<T, R, C> {
-    SMatrix::from_fn(
+fn dot<T: Lanes>(a: &[T], b: &[T]) -> T {
+    sum_of_products(
+        a.len(),
         #[inline(always)]
-        |i, j| sum_of_products(a.row(i).as_slice(), b.column(j).as_slice()),
-    )
-}
-
-#[inline(always)]
-fn lower_product<T: Packable, const N: usize, const K: usize>(
-    a: &SMatrix<T, N, K>,
-    b: &SMatrix<T, K, N>,
-) -> SymMatrix<T, N> {
-    SymMatrix::from_fn(
-        #[inline(always)]
-        |i, j| sum_of_products(a.row(i).as_slice(), b.column(j).as_slice()),
+        |k| (a[k], b[k]),
     )
 }
 
@@ -62,7 +62,7 @@ impl<T: Lanes, const N: usize> SVector<T, N> {
     /// The inner product.
     #[inline(always)]
     pub fn dot(&self, other: &Self) -> T {
-        dispatch!(T, sum_of_products(self.as_slice(), other.as_slice()))
+        dispatch!(T, dot(self.as_slice(), other.as_slice()))
     }
 
     /// The vector divided by its norm. The zero vector gives NaN.
@@ -88,7 +88,7 @@ impl<T: Lanes> SVector<T, 3> {
                 #[inline(always)]
                 |i| {
                     let (j, k) = ((i + 1) % 3, (i + 2) % 3);
-                    sum_of_products(&[self[j], -self[k]], &[other[k], other[j]])
+                    dot(&[self[j], -self[k]], &[other[k], other[j]])
                 }
             )
         )
@@ -99,7 +99,7 @@ impl<T: Lanes, const R: usize, const C: usize> SMatrix<T, R, C> {
     /// The sum of the products of corresponding entries.
     #[inline(always)]
     pub fn dot(&self, other: &Self) -> T {
-        dispatch!(T, sum_of_products(self.as_slice(), other.as_slice()))
+        dispatch!(T, dot(self.as_slice(), other.as_slice()))
     }
 }
 
@@ -113,22 +113,27 @@ impl<T: Packable, const N: usize> SymMatrix<T, N> {
     /// The lower triangle of `a * b`, for a product that is known to be symmetric.
     #[inline(always)]
     pub fn from_product<const K: usize>(a: &SMatrix<T, N, K>, b: &SMatrix<T, K, N>) -> Self {
-        dispatch!(T, lower_product(a, b))
+        with_multiplier!([N, K, N], (a, b), |by, a, b| by.lower_product(
+            a,
+            #[inline(always)]
+            |k, j| b[(k, j)]
+        ))
     }
 
     /// `A S Aᵀ`, where `S` is `self`: the lower triangle of `(A S) Aᵀ`.
     #[inline(always)]
     pub fn similarity<const M: usize>(&self, a: &SMatrix<T, M, N>) -> SymMatrix<T, M> {
-        dispatch!(T, lower_product(&product(a, &self.to_matrix()), &a.transpose()))
+        with_multiplier!([M, N, M], (a, self), |by, a, s| by.lower_product(
+            &by.product::<T, M, N, N>(a, s),
+            #[inline(always)]
+            |k, j| a[(j, k)]
+        ))
     }
 
     /// `vᵀ S v`, where `S` is `self`.
     #[inline(always)]
     pub fn quadratic_form(&self, v: &SVector<T, N>) -> T {
-        dispatch!(
-            T,
-            sum_of_products(product(&self.to_matrix(), &v.to_column()).as_slice(), v.as_slice())
-        )
+        (*self * *v).dot(v)
     }
 }
 
@@ -139,7 +144,7 @@ impl<T: Lanes, const R: usize, const K: usize, const C: usize> Mul<SMatrix<T, K,
 
     #[inline(always)]
     fn mul(self, other: SMatrix<T, K, C>) -> Self::Output {
-        dispatch!(T, product(&self, &other))
+        with_multiplier!([R, K, C], (&self, &other), |by, a, b| by.product::<T, R, K, C>(a, b))
     }
 }
 
@@ -153,10 +158,10 @@ impl<T: Lanes, const R: usize, const N: usize> MulAssign<SMatrix<T, N, N>> for S
 operator!([T: Lanes, const R: usize, const C: usize] Mul::mul -> SVector<T, R>,
     |a: SMatrix<T, R, C>, v: SVector<T, C>| (a * v.to_column()).column(0));
 operator!([T: Packable, const R: usize, const N: usize] Mul::mul, MulAssign::mul_assign,
-    |a: SMatrix<T, R, N>, b: SymMatrix<T, N>| a * b.to_matrix());
+    |a: SMatrix<T, R, N>, b: SymMatrix<T, N>| with_multiplier!([R, N, N], (&a, &b), |by, a, b| by.product::<T, R, N, N>(a, b)));
 operator!([T: Packable, const N: usize, const C: usize] Mul::mul -> SMatrix<T, N, C>,
-    |a: SymMatrix<T, N>, b: SMatrix<T, N, C>| a.to_matrix() * b);
+    |a: SymMatrix<T, N>, b: SMatrix<T, N, C>| with_multiplier!([N, N, C], (&a, &b), |by, a, b| by.product::<T, N, N, C>(a, b)));
 operator!([T: Packable, const N: usize] Mul::mul -> SMatrix<T, N, N>,
     |a: SymMatrix<T, N>, b: SymMatrix<T, N>| a.to_matrix() * b.to_matrix());
 operator!([T: Packable, const N: usize] Mul::mul -> SVector<T, N>,
-    |a: SymMatrix<T, N>, v: SVector<T, N>| a.to_matrix() * v);
+    |a: SymMatrix<T, N>, v: SVector<T, N>| (a * v.to_column()).column(0));

@@ -15,7 +15,7 @@ const MIN_WEIGHT: f64 = 1e-3;
 map!(
     pub struct Homographies;
 
-    /// The map that takes each point of `from` to that of `to`, or NaN if three are in line.
+    /// The map that takes each point of `from` to that of `to`. It is flagged if three are in line.
     pub fn homography<T: Number>(from: &Quad<T>, to: &Quad<T>) -> Checked<Homography<T>, T> {
         let mut checks = Checks::new();
         let (from, to) = (basis(from, &mut checks), basis(to, &mut checks));

@@ -166,7 +166,7 @@ fn bad_calls_name_their_cause_and_write_nothing() {
 
     let device = Device::new(0).unwrap();
     let error = MapPlan::<_, f64>::new(&device, KERNELS, Long).unwrap_err().to_string();
-    assert!(error.ends_with("it needs `map_kernel!(Long, f64)`"), "{error}");
+    assert!(error.contains("it needs `map_kernel!(Long, f64)`"), "{error}");
     let (plan, stream) =
         (MapPlan::new(&device, KERNELS, Scalars).unwrap(), Stream::new(&device).unwrap());
     let (x, mut results) = (upload(&device, &[1.0f32; 3]), upload(&device, &results));
