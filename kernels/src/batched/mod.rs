@@ -54,7 +54,9 @@ impl<T: Real> Batch<T> {
     #[inline(always)]
     unsafe fn records(self, problem: Problem, index: usize) -> List<Line<T>> {
         let operands = problem.operands();
-        let index = |o: usize| if o < INPUTS && problem.shared[o] { 0 } else { index };
+        // A sole input is never shared. Knowing that spares its kernels some registers.
+        let shared = if operands[1].columns == 0 { [false; INPUTS] } else { problem.shared };
+        let index = |o: usize| if o < INPUTS && shared[o] { 0 } else { index };
         // SAFETY: the caller's promise.
         core::array::from_fn(|o| unsafe {
             Line::new(self.arrays[o].wrapping_add(index(o) * operands[o].stride))
