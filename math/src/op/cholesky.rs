@@ -106,8 +106,11 @@ pub(super) fn run<V: Lanes, I: Eliminate<Value = V>>(
         ),
         Definite::Inverse { storage } => {
             let outcome = cholesky::invert(tile, work, (factored, limit));
-            store_lower(tile, &work.matrix, outcome.is_ok(), (output, storage));
-            if source == storage.into() {
+            // A back end that copies out whole records needs something in each.
+            let may_be_in_place = source == storage.into();
+            let stores = outcome.is_ok() | V::always(!may_be_in_place && !I::IS_BLOCKED);
+            store_lower(tile, &work.matrix, stores, (output, storage));
+            if may_be_in_place {
                 keep_doubtful(tile, outcome, [a, output], storage.len(n));
             }
             blank(tile, outcome, output, storage.len(n));
