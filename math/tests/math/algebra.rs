@@ -9,6 +9,7 @@ for_both_types!(
     reductions,
     products_match_nalgebra,
     products_round_in_the_stated_order,
+    every_shape_has_the_bits_of_plain_sums,
     empty_sums_are_zero,
 );
 
@@ -113,4 +114,35 @@ fn products_round_in_the_stated_order<T: Float>() {
 fn empty_sums_are_zero<T: Float>() {
     assert_eq!(SMatrix::<T, 2, 0>::zeros() * SMatrix::<T, 0, 1>::zeros(), matrix([[0], [0]]));
     assert_eq!(SymMatrix::<T, 0>::zeros().trace(), T::ZERO);
+}
+
+/// The sizes leave every count of spare lanes in a vector, and pass the largest that uses vectors.
+fn every_shape_has_the_bits_of_plain_sums<T: Float>() {
+    fn plain<T: Float, const R: usize, const K: usize, const C: usize>(
+        a: SMatrix<T, R, K>,
+        b: SMatrix<T, K, C>,
+    ) -> SMatrix<T, R, C> {
+        SMatrix::from_fn(|i, j| {
+            (1..K).fold(a[(i, 0)] * b[(0, j)], |sum, k| a[(i, k)].mul_add(b[(k, j)], sum))
+        })
+    }
+    fn check<T: Float, const R: usize, const K: usize, const C: usize>() {
+        let rng = &mut rng();
+        let (a, b, c) = (random::<T, R, K>(rng), random::<T, K, C>(rng), random::<T, K, R>(rng));
+        let s = SymMatrix::<T, K>::from_lower(&random(rng));
+        assert_eq!(a * b, plain(a, b));
+        assert_eq!((a * s, s * b), (plain(a, s.into()), plain(s.into(), b)));
+        assert_eq!(SymMatrix::from_product(&a, &c), SymMatrix::from_lower(&plain(a, c)));
+        assert_eq!(
+            s.similarity(&a),
+            SymMatrix::from_lower(&plain(plain(a, s.into()), a.transpose()))
+        );
+    }
+    check::<T, 1, 1, 1>();
+    check::<T, 2, 3, 5>();
+    check::<T, 3, 2, 7>();
+    check::<T, 7, 4, 1>();
+    check::<T, 5, 6, 2>();
+    check::<T, 8, 8, 8>();
+    check::<T, 3, 9, 6>();
 }

@@ -4,7 +4,12 @@ use crate::support::{Float, assert_bits, edge_values, rng};
 use batchmat_math::{fast, scalar};
 use rand::RngExt;
 
-for_both_types!(one_argument, two_arguments, lengths_neither_overflow_nor_underflow);
+for_both_types!(
+    one_argument,
+    two_arguments,
+    exp_and_ln_are_within_an_ulp_everywhere,
+    lengths_neither_overflow_nor_underflow
+);
 
 fn samples<T: Float>() -> Vec<T> {
     let mut rng = rng();
@@ -77,5 +82,20 @@ fn lengths_neither_overflow_nor_underflow<T: Float>() {
         let scaled = |x: f64| T::of(x) * scale;
         assert_eq!(scalar::hypot3(scaled(2.0), scaled(-3.0), scaled(6.0)), scaled(7.0));
         assert_eq!(scalar::hypot4(scaled(2.0), scaled(4.0), scaled(5.0), scaled(6.0)), scaled(9.0));
+    }
+}
+
+fn exp_and_ln_are_within_an_ulp_everywhere<T: Float>() {
+    let (mut rng, lowest) = (rng(), (T::MIN_POSITIVE * T::EPSILON).to_f64().ln());
+    let is_near = |found: T, expected: f64| {
+        scalar::to_bits(found).abs_diff(scalar::to_bits(T::of(expected))) <= 1
+    };
+    for size in [1e-9, 1e-3, 0.4, 3.0, 1.02 * -lowest] {
+        for _ in 0..20_000 {
+            let x = T::of(rng.random_range(-size..size));
+            let y = scalar::exp(x);
+            assert!(is_near(y, x.to_f64().exp()), "exp({x:?})");
+            assert!(is_near(scalar::ln(y), y.to_f64().ln()), "ln({y:?})");
+        }
     }
 }

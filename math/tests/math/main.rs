@@ -18,6 +18,7 @@ macro_rules! for_both_types {
 
 mod algebra;
 mod atomic;
+mod checks;
 mod cofactor;
 mod elementary;
 mod factor;
