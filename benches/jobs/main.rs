@@ -15,6 +15,8 @@ use std::time::Instant;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Run<T> = fn(&str, Operands<'_, T>);
+/// Whether it takes batchmat's storage, and the work.
+type Route<'a, T> = (bool, &'a dyn Fn(Operands<'_, T>));
 
 const COUNT: usize = 200_000;
 const ROUNDS: usize = 15;
@@ -58,7 +60,7 @@ fn row<T: Real>(name: &str, [native, default]: [Run<T>; 2]) -> Result<()> {
     let one_thread = || Engine::builder().backend(Backend::Cpu).threads(1);
     let (best, avx2) =
         (one_thread().build()?, one_thread().simd_level(SimdLevel::Avx2).build().ok());
-    let routes: [(bool, &dyn Fn(Operands<'_, T>)); 5] = [
+    let routes: [Route<'_, T>; 5] = [
         (true, &|operands| through_map(&best, name, operands)),
         (true, &|operands| through_map(avx2.as_ref().unwrap_or(&best), name, operands)),
         (true, &|operands| plain_loop(name, operands)),

@@ -43,12 +43,11 @@ pub(crate) fn numbers<T: Lanes, X: Item<T>>(item: &X) -> &[T] {
 #[inline(always)]
 pub(crate) fn numbers_mut<T: Lanes, X: Item<T>>(item: &mut X) -> &mut [T] {
     let len = size_of::<X>() / size_of::<T>();
-    // SAFETY: see `Item`.
     if len == 0 {
-        &mut []
-    } else {
-        unsafe { slice::from_raw_parts_mut((&raw mut *item).cast(), len) }
+        return &mut [];
     }
+    // SAFETY: see `Item`.
+    unsafe { slice::from_raw_parts_mut((&raw mut *item).cast(), len) }
 }
 
 /// `yes` for the items where `mask` is true, and `no` for the others: the `if` of generic code.

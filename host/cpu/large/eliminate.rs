@@ -259,7 +259,7 @@ impl<V: Vector> Elimination<'_, V> {
         }
         for column in self.columns.chunks_exact_mut(pitch).take(n) {
             for (entries, &reciprocals) in column.iter_mut().zip(&self.pivots.0) {
-                *entries = *entries * reciprocals;
+                *entries *= reciprocals;
             }
         }
         for k in (0..n).rev() {

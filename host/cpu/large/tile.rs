@@ -122,7 +122,7 @@ impl<V: Vector> Indexed for ByColumns<V> {
             }
             let factor = V::splat(work.columns[j]);
             for entries in column {
-                *entries = *entries * factor;
+                *entries *= factor;
             }
         }
     }

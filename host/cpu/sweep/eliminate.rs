@@ -148,7 +148,7 @@ impl<V: Vector, const N: usize> Eliminate for Sweeps<V, N> {
             each_row!(|i| column[i] = a[j][i] * work.rows[i]);
             each_row!(|i| size = size.larger_words(column[i].binade()));
             let factor = V::select(work.columns[j].equals(zero), line_scale(size), work.columns[j]);
-            each_row!(|i| column[i] = column[i] * factor);
+            each_row!(|i| column[i] *= factor);
             work.columns[j] = factor;
 
             let above = self.apply(&mut column, j, a, (&rows, links), 0..j);
