@@ -35,7 +35,7 @@ pub(crate) struct Launcher {
 
 #[derive(Debug)]
 enum Fast {
-    One(Kernel, Choice),
+    One(Kernel, Box<Choice>),
     Blas2(Arc<Kernels>),
 }
 
@@ -103,7 +103,7 @@ impl Launcher {
                 choice.staging.map(|it| it.prefetching(choice.tiling, bytes, multiprocessors));
             let kernel = load(choice.operation, choice.tile, choice.size)?;
             kernel.allow_shared_bytes(choice.tiling.shared_bytes)?;
-            Fast::One(kernel, choice)
+            Fast::One(kernel, choice.into())
         };
         let group = if task.n() > MEDIUM { "block" } else { "subwarp" };
         let careful = op.question().map(|_| load("careful", group, 0)).transpose()?;
@@ -154,7 +154,8 @@ impl Launcher {
                 // SAFETY: the caller vouches for the arrays.
                 unsafe { blas2::invert(&processor, self.task, count, arrays) }
             }
-            Fast::One(kernel, Choice { tiling, staging, loops, scratch_bytes, .. }) => {
+            Fast::One(kernel, choice) => {
+                let Choice { tiling, staging, loops, scratch_bytes, .. } = &**choice;
                 // A kernel without scratch memory works in shared memory.
                 let (scratch, most_blocks) = match scratch_bytes {
                     // Its grid could pass the limit only with terabytes of matrices.
