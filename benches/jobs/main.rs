@@ -1,6 +1,8 @@
 //! Times whole jobs on one thread: through `map` and in a plain loop, beside a loop over nalgebra.
 
 mod inputs;
+#[path = "../native.rs"]
+mod native;
 
 use batchmat::{Backend, Engine, Real, Shared, SimdLevel};
 use bytemuck::{cast_slice as items, cast_slice_mut as items_mut};
@@ -8,9 +10,7 @@ use inputs::Field::{Covariance, Normal, Positive};
 use inputs::Operand;
 use job_steps::{Fit, Kalman, LogLikelihood, fit, kalman, log_likelihood};
 use jobs_in_nalgebra::Operands;
-use libloading::Library;
 use rand::prelude::*;
-use std::process::Command;
 use std::time::Instant;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -22,7 +22,7 @@ const COUNT: usize = 200_000;
 const ROUNDS: usize = 15;
 
 fn main() -> Result<()> {
-    let native = native_nalgebra()?;
+    let native = native::load("jobs-in-nalgebra")?;
     println!(
         "| job | type | `map`, ns | over native nalgebra | in AVX2 | plain loop, ns | over nalgebra |"
     );
@@ -34,25 +34,6 @@ fn main() -> Result<()> {
         row::<f64>(name, [double, jobs_in_nalgebra::run_f64])?;
     }
     Ok(())
-}
-
-/// Builds the peer for this CPU, and loads it.
-fn native_nalgebra() -> Result<Library> {
-    let folder = concat!(env!("CARGO_TARGET_TMPDIR"), "/native");
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo.args([
-        "rustc",
-        "--quiet",
-        "--release",
-        "--package=jobs-in-nalgebra",
-        "--crate-type=cdylib",
-    ]);
-    let status =
-        cargo.args(["--target-dir", folder]).env("RUSTFLAGS", "-Ctarget-cpu=native").status()?;
-    assert!(status.success(), "the peer does not build");
-    let file = libloading::library_filename("jobs_in_nalgebra");
-    // SAFETY: it runs nothing when it is loaded.
-    Ok(unsafe { Library::new(format!("{folder}/release/{}", file.display())) }?)
 }
 
 fn row<T: Real>(name: &str, [native, default]: [Run<T>; 2]) -> Result<()> {
