@@ -82,9 +82,9 @@ impl Operation {
     /// The operations by which a peer may get the same result.
     pub fn equivalents(self) -> Vec<Self> {
         match self {
-            InvertPositive | InvertDefinite => vec![InvertDefinite],
+            InvertPositive | InvertDefinite => vec![InvertDefinite, Invert],
             InvertIndefinite => vec![self, Invert],
-            SolveSymmetric => vec![self, Solve],
+            SolveDefinite | SolveSymmetric => vec![self, Solve],
             Factor => vec![Getrf],
             _ => vec![self],
         }

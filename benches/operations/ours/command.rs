@@ -3,7 +3,7 @@
 use super::{Float, Time};
 use crate::check::{Order, check};
 use crate::problem::{Operation::*, Problem};
-use crate::timing::fastest;
+use crate::timing::fastest_with_waits;
 use anyhow::{Result, ensure};
 use npyz::{NpyFile, WriteOptions, WriterBuilder};
 use std::fs::{self, File};
@@ -48,7 +48,7 @@ impl Program {
             .args(arguments.split(' '))
             .args(["--threads=1", "--output=X.npy"])
             .current_dir(&folder);
-        let whole = fastest(|| {
+        let whole = fastest_with_waits(|| {
             let output = command.output()?;
             // 1 says that some matrices are flagged, as random ones can be.
             let message = String::from_utf8_lossy(&output.stderr);
@@ -59,7 +59,7 @@ impl Program {
         check(problem, Order::Rows, &NpyFile::new(&results[..])?.into_vec()?)?;
 
         let mut buffer = vec![1; size_of_val(problem.a)];
-        let files = fastest(|| {
+        let files = fastest_with_waits(|| {
             for (path, entries) in [(&a, problem.a), (&b, problem.b)] {
                 io::Read::read_exact(&mut File::open(path)?, &mut buffer[..size_of_val(entries)])?;
             }

@@ -1,6 +1,6 @@
 //! MKL and OpenBLAS on one thread, through their Fortran interfaces.
 
-use super::MeasureIn;
+use super::{MeasureIn, Peer};
 use crate::check::Order::{Columns, Rows};
 use crate::problem::{Operation::*, Problem, sign_and_log};
 use anyhow::{Result, ensure};
@@ -36,7 +36,12 @@ fn load(peer: &str, file: &str, threading: &str) -> Result<Library> {
 }
 
 /// Hands `measure` each route that `library` has for a problem.
-pub fn offer<T: Real>(library: &Library, problem: Problem<'_, T>, measure: MeasureIn<'_, T>) {
+pub fn offer<T: Real>(
+    peer: Peer,
+    library: &Library,
+    problem: Problem<'_, T>,
+    measure: MeasureIn<'_, T>,
+) {
     let (operation, n, count) = (problem.operation, problem.n, problem.count());
     let prefix = if size_of::<T>() == 4 { 's' } else { 'd' };
     // Each becomes a closure. Fortran takes pointers, and then the length of each character argument.
@@ -164,6 +169,10 @@ pub fn offer<T: Real>(library: &Library, problem: Problem<'_, T>, measure: Measu
         }
         Multiply => {
             each("gemm", Columns, &mut |a, b, x| product(a, plain, b, x));
+            // OpenBLAS 0.3.34 crashes in its batch call, which is only a loop over the same kernels.
+            if peer == Peer::Openblas {
+                return;
+            }
             let (a, b) = (read(problem.a), read(problem.b));
             measure("gemm_batch_strided", Columns, &mut |x| {
                 let x = write(x);

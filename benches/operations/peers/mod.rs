@@ -62,7 +62,7 @@ impl Peers {
                     }));
                 };
                 if matches!(peer, Peer::Mkl | Peer::Openblas) {
-                    lapack::offer(library, problem, &mut measure);
+                    lapack::offer(peer, library, problem, &mut measure);
                     continue;
                 }
                 type Offer<T> = fn(&str, Problem<'_, T>, Measure<'_, T>);
