@@ -17,11 +17,13 @@ impl Cholesky {
     pub fn new(problem: &Problem) -> Option<Self> {
         let (n, half) = (problem.n(), Dyadic::from(0.5));
         let (mut lower, mut reciprocals) = (Vec::new(), Vec::new());
+        // What the roundings leave of a singular matrix's zero pivot is far smaller.
+        let noise = Magnitude::new(1.0, -(BITS as i64) / 2);
         for i in 0..n {
             let mean = |j| &half * &(Dyadic::from(problem.a[(i, j)]) + problem.a[(j, i)].into());
             let mut row = forward(&lower, &reciprocals, (0..i).map(mean));
             let pivot = mean(i) - row.iter().map(|entry| entry * entry).sum();
-            if pivot.is_negative() || pivot.is_zero() {
+            if pivot.is_negative() || pivot.magnitude() <= mean(i).magnitude() * noise {
                 return None;
             }
             row.push(pivot.sqrt(BITS));
