@@ -23,6 +23,17 @@ impl<V: Lanes<Scalar = f64>, S: Lanes<Scalar = f64>, G: Group> Careful<V, S, G> 
         // The low parts have served their purpose.
         let ([y, x], mut asymmetry) = (self.inverse, V::of(0.0));
         self.afresh().rescale(y, [columns, rows], x);
+        let size = self.size_of(
+            #[inline(always)]
+            |i| {
+                let mut size = V::of(0.0);
+                for j in 0..n {
+                    size = size.or_size_of(self.rounded_up(x[j * pitch + i]));
+                }
+                sizes[i] = size;
+                size
+            },
+        );
         for i in group.each(0..n) {
             if question == Question::Inverse {
                 for j in 0..n {
@@ -40,14 +51,9 @@ impl<V: Lanes<Scalar = f64>, S: Lanes<Scalar = f64>, G: Group> Careful<V, S, G> 
             }
         }
         let shift = self.highest(rows);
-        self.afresh().row_sizes(x, sizes);
-        let size = self.size_of(
-            #[inline(always)]
-            |i| {
-                let scaled = times_power_of_two(sizes[i], -(columns[i] + shift));
-                core::mem::replace(&mut sizes[i], scaled)
-            },
-        );
+        for i in group.each(0..n) {
+            sizes[i] = times_power_of_two(sizes[i], -(columns[i] + shift));
+        }
         // The largest entry of each row stands for all columns at once, but can overstate the
         // sensitivity n times. Where that may decide, the columns are then taken one by one.
         let exposure = near.inverse_exponent + near.inverse_exponent;

@@ -93,7 +93,7 @@ impl<V: Lanes<Scalar = f64>, S: Lanes<Scalar = f64>, G: Group> Careful<V, S, G> 
                     lost = lost.or_size_of(self.range().lost(z.high[i], self.columns[i] + shift));
                     boosted = boosted.or_size_of(x / V::of(f64::EPSILON));
                     records.set(open, i, j, x);
-                    x
+                    self.rounded_up(x)
                 },
             );
             // The high word of a subnormal may hold none of its bits.

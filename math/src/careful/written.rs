@@ -45,6 +45,12 @@ impl<V: Lanes<Scalar = f64>, S: Lanes<Scalar = f64>, G: Group> Careful<V, S, G> 
         }
     }
 
+    /// An entry of a result, raised so that its size passes the range if storing it gives an infinity.
+    #[inline(always)]
+    pub(super) fn rounded_up(self, entry: V) -> V {
+        entry * V::of(if self.is_single { 1.0 + 1.0 / ((1 << 25) - 1) as f64 } else { 1.0 })
+    }
+
     /// What is known of a result of this `size` that has `lost` so much to underflow, given the vectors of
     /// its errors. Their entries are in the scaled units, times 2 to the `-shift`.
     ///
