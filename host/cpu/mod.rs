@@ -23,6 +23,7 @@ mod map;
 mod mixed;
 mod product;
 mod reorder;
+mod sides;
 mod sweep;
 
 use crate::job::Job;
@@ -77,22 +78,26 @@ impl Cpu {
     pub fn run(&self, mut job: Job<'_>) -> Result<()> {
         if job.bytes() < GRAIN_BYTES {
             // SAFETY: this CPU supports `self.level`.
-            unsafe { work(self.level, kernel_at(self.level, job.task, job.count()), &mut job) }
+            unsafe {
+                work(self.level, kernel_at(self.level, job.task, job.count(), false), &mut job)
+            }
         } else {
             self.run_large(job)
         }
     }
 
     fn run_large(&self, job: Job<'_>) -> Result<()> {
+        let by_sides = sides::suits(job.task, job.count());
         // Empty lanes take memory too, which must not multiply that of a few huge records.
-        let sparse = job.count() < granule(&job) && job.bytes_per_matrix() > HUGE_RECORD_BYTES;
+        let sparse =
+            !by_sides && job.count() < granule(&job) && job.bytes_per_matrix() > HUGE_RECORD_BYTES;
         let level = if sparse { SimdLevel::Scalar } else { self.level };
-        let kernel = kernel_at(level, job.task, job.count());
+        let kernel = kernel_at(level, job.task, job.count(), self.threads != 1);
         // SAFETY: this CPU supports `self.level`.
         let work = |mut job: Job<'_>| unsafe { work(self.level, kernel, &mut job) };
         let divided = |job| rayon::iter::split(job, halve).try_for_each(work);
         match &self.pool {
-            _ if self.threads == 1 || !is_divisible(&job) => work(job),
+            _ if self.threads == 1 || !is_divisible(&job) && !by_sides => work(job),
             Some(pool) => pool.install(|| divided(job)),
             None => divided(job),
         }
@@ -152,19 +157,20 @@ fn halve(mut job: Job<'_>) -> (Job<'_>, Option<Job<'_>>) {
 }
 
 /// The [`kernel()`] for the vectors of `level`.
-fn kernel_at(level: SimdLevel, task: Task, count: usize) -> (Kernel, bool) {
+fn kernel_at(level: SimdLevel, task: Task, count: usize, has_threads: bool) -> (Kernel, bool) {
     // Unoptimised vector code takes minutes to compile.
     if cfg!(unoptimized) {
         return match task.precision {
-            Precision::Single => kernel::<f32>(task, count),
-            Precision::Double => kernel::<f64>(task, count),
+            Precision::Single => kernel::<f32>(task, count, has_threads),
+            Precision::Double => kernel::<f64>(task, count, has_threads),
         };
     }
-    for_vector!(kernel, level, task.precision)(task, count)
+    for_vector!(kernel, level, task.precision)(task, count, has_threads)
 }
 
 /// The kernel for `count` matrices on vectors `V`, and whether it takes column-major ones too.
-fn kernel<V: Vector>(task: Task, count: usize) -> (Kernel, bool) {
+/// If it `has_threads`, it may share one matrix among those of the current pool.
+fn kernel<V: Vector>(task: Task, count: usize, has_threads: bool) -> (Kernel, bool) {
     let n = task.n();
     let by_rows = match task.problem.op.algorithm() {
         _ if task.strategy == Strategy::Blas2 => blas2::invert::<V>,
@@ -176,8 +182,9 @@ fn kernel<V: Vector>(task: Task, count: usize) -> (Kernel, bool) {
             }
         }
         Algorithm::Product => return (product::run::<V>, true),
-        _ if task.is_large() => large::run::<V>,
-        _ => lanes::op_kernel::<V>(task.problem),
+        _ if sides::suits(task, count) && has_threads => sides::run::<V, true>,
+        _ if sides::suits(task, count) => sides::run::<V, false>,
+        _ => sides::by_matrices::<V>(task),
     };
     (by_rows, false)
 }

@@ -57,7 +57,8 @@ unsafe fn multiply<V: Vector>(product: Product, [a, b, c]: [Array; 3], skip: Arr
                         let beta = if first == 0 { product.beta } else { 1.0 };
                         let sums = tile(
                             [[V::zeroed(); 2]; ROWS],
-                            a.matrix(m),
+                            #[inline(always)]
+                            |i, k| a.matrix(m).get(i, k),
                             rows.clone(),
                             first,
                             panel.iter().copied(),
@@ -92,13 +93,20 @@ pub unsafe fn in_order<V: Vector>(panel: &mut Panel<V>, [a, b]: [Array; 2], c: L
                     let mut sums = [[V::of(-0.0); 2]; ROWS];
                     for i in 0..ROWS {
                         if first > 0 && i < rows.len() {
-                            sums[i] = read_pair(row(i), columns.len());
+                            sums[i] = read_row(row(i), columns.len());
                         }
                     }
-                    let sums = tile(sums, a.matrix(0), rows.clone(), first, panel.iter().copied());
+                    let sums = tile(
+                        sums,
+                        #[inline(always)]
+                        |i, k| a.matrix(0).get(i, k),
+                        rows.clone(),
+                        first,
+                        panel.iter().copied(),
+                    );
                     for i in 0..ROWS {
                         if i < rows.len() {
-                            write_pair(row(i), columns.len(), sums[i]);
+                            write_row(row(i), columns.len(), sums[i]);
                         }
                     }
                 },
@@ -136,38 +144,38 @@ unsafe fn for_each_tile<V: Vector>(
 /// The `len` entries from `first` on, with zeros after them.
 ///
 /// # Safety
-/// They exist, and are at most two vectors.
+/// They exist, and are at most `W` vectors.
 #[inline(always)]
-unsafe fn read_pair<V: Vector>(first: *const V::Scalar, len: usize) -> [V; 2] {
-    let mut pair = [V::zeroed(); 2];
-    for v in 0..2 {
+pub unsafe fn read_row<V: Vector, const W: usize>(first: *const V::Scalar, len: usize) -> [V; W] {
+    let mut row = [V::zeroed(); W];
+    for v in 0..W {
         let (first, len) = (first.wrapping_add(v * V::LEN), len.saturating_sub(v * V::LEN));
         // SAFETY: the caller vouches for the entries.
         unsafe {
             if len >= V::LEN {
-                pair[v] = first.cast::<V>().read_unaligned();
+                row[v] = first.cast::<V>().read_unaligned();
             } else if len > 0 {
-                pair[v] = V::load_first(slice::from_raw_parts(first, len));
+                row[v] = V::load_first(slice::from_raw_parts(first, len));
             }
         }
     }
-    pair
+    row
 }
 
-/// The reverse of [`read_pair`].
+/// The reverse of [`read_row`].
 ///
 /// # Safety
 /// As for that, and nothing else is using the entries.
 #[inline(always)]
-unsafe fn write_pair<V: Vector>(first: *mut V::Scalar, len: usize, pair: [V; 2]) {
-    for v in 0..2 {
+pub unsafe fn write_row<V: Vector, const W: usize>(first: *mut V::Scalar, len: usize, row: [V; W]) {
+    for v in 0..W {
         let (first, len) = (first.wrapping_add(v * V::LEN), len.saturating_sub(v * V::LEN));
         // SAFETY: the caller vouches for the entries.
         unsafe {
             if len >= V::LEN {
-                first.cast::<V>().write_unaligned(pair[v]);
+                first.cast::<V>().write_unaligned(row[v]);
             } else if len > 0 {
-                pair[v].store_first(slice::from_raw_parts_mut(first, len));
+                row[v].store_first(slice::from_raw_parts_mut(first, len));
             }
         }
     }
@@ -190,7 +198,7 @@ unsafe fn pack<V: Vector>(
     for (k, row) in (first..).zip(panel) {
         if is_adjacent {
             // SAFETY: the entries exist, and are adjacent.
-            *row = unsafe { read_pair(b.at(k, columns.start), columns.len()) };
+            *row = unsafe { read_row(b.at(k, columns.start), columns.len()) };
             continue;
         }
         *row = [V::zeroed(); 2];
@@ -201,23 +209,19 @@ unsafe fn pack<V: Vector>(
     }
 }
 
-/// `sums` plus the products of `rows` of `a`, from column `first` on, and the rows of the `panel`.
-/// Spare rows repeat the last.
-///
-/// # Safety
-/// Those entries exist.
+/// `sums` plus the products of `rows` of a matrix, from column `first` on, and the rows of the `panel`.
+/// `a` gives its entries. Spare rows repeat the last.
 #[inline(always)]
-pub unsafe fn tile<V: Vector, const R: usize, const W: usize>(
+pub fn tile<V: Vector, const R: usize, const W: usize>(
     mut sums: [[V; W]; R],
-    a: Entries<V::Scalar>,
+    a: impl Fn(usize, usize) -> V::Scalar,
     rows: Range<usize>,
     first: usize,
     panel: impl Iterator<Item = [V; W]>,
 ) -> [[V; W]; R] {
     for (k, right) in (first..).zip(panel) {
         for i in 0..R {
-            // SAFETY: the entry exists.
-            let left = V::splat(unsafe { a.get(rows.start + i.min(rows.end - rows.start - 1), k) });
+            let left = V::splat(a(rows.start + i.min(rows.end - rows.start - 1), k));
             for w in 0..W {
                 sums[i][w] = left.mul_add(right[w], sums[i][w]);
             }

@@ -146,7 +146,14 @@ unsafe fn multiply<V: Vector, const R: usize, const W: usize, const N: usize>(
                             );
                         let panel = (0..n).map(|k| from_fn(|w| read(b.at(k, 0).add(starts[w]))));
                         // Adding to this leaves a product as it is, even one that is zero.
-                        let mut sums = tile([[V::of(-0.0); W]; R], a, i..i + R, 0, panel);
+                        let mut sums = tile(
+                            [[V::of(-0.0); W]; R],
+                            #[inline(always)]
+                            |i, k| a.get(i, k),
+                            i..i + R,
+                            0,
+                            panel,
+                        );
                         for r in 0..if adds { R } else { 0 } {
                             for w in 0..W {
                                 sums[r][w] += read(term.at(i + r, 0).add(starts[w]));

@@ -1,14 +1,10 @@
-//! Factors, and solves with them.
+//! LU factors, and the bound on what comes from them.
 
-use super::{MOST_LOSS, blank, infinity, probes, scale};
+use super::{MOST_LOSS, infinity, probes, scale};
 use crate::linalg::{Eliminate, Goal};
-use crate::operand::Source;
-use crate::rules::{
-    Outcome, backward_error, irregular, is_finite, last_binade, quotient_bound, reciprocal_factor,
-    smallest_safe, unit_scale,
-};
-use crate::tile::{Indexed, Line, Tile, WorkspaceOf};
-use crate::{Lanes, Mask, Real, Status, for_own};
+use crate::rules::{Outcome, backward_error, irregular, is_finite, unit_scale};
+use crate::tile::{Indexed, Tile, WorkspaceOf};
+use crate::{Lanes, Mask, for_own};
 
 /// Covers the cases in which several directions are about equally close to singular.
 const CAUTION: f64 = 2.0;
@@ -100,119 +96,10 @@ fn largest_inverse<V: Lanes, I: Eliminate<Value = V>>(tile: I, work: &mut Worksp
 }
 
 #[inline(always)]
-fn size_of_vector<I: Indexed>(tile: I, vector: &I::Vector) -> I::Value {
+pub(super) fn size_of_vector<I: Indexed>(tile: I, vector: &I::Vector) -> I::Value {
     let mut size = I::Value::of(0.0);
     for_own!(tile, |i| {
         size = size.or_size_of(vector[i]);
     });
     tile.largest(size)
-}
-
-/// The share of |A| |x| that a solve's residual may reach: 48 roundings, and 3 n / 8 above n = 128.
-#[inline(always)]
-fn most_residual<V: Lanes, I: Indexed<Value = V>>(tile: I, rows: &I::Vector, heaviest_row: V) -> V {
-    let roundings = V::Scalar::from_index(tile.n().max(128)) * V::Scalar::of(48.0 / 128.0);
-    let most = V::splat(roundings * V::Scalar::EPSILON * V::Scalar::of(0.5));
-    if tile.n() <= 100 {
-        return most;
-    }
-    // Rows of one size pivot as in LAPACK, whose own residual then nears n roundings.
-    let is_even = (heaviest_row * size_of_vector(tile, rows)).less(V::of(8.0));
-    most * V::select(is_even, V::of(4.0), V::of(1.0))
-}
-
-/// [`Indexed::row_products`] for a record that may have only one triangle.
-#[inline(always)]
-fn row_products<V: Lanes, I: Indexed<Value = V>>(
-    tile: I,
-    (a, source): (Line<V>, Option<Source>),
-    x: &I::Vector,
-    visit: impl FnMut(usize, [V; 2]),
-) {
-    match source {
-        Some(source) => tile.symmetric_products((a, source), x, visit),
-        None => tile.row_products(a, x, visit),
-    }
-}
-
-/// Solves A X = B in the lanes that are not doubtful, for row-major records with this many `columns` in B.
-/// X may be where B is.
-///
-/// A symmetric A has a `source`. `substitute` applies the workspace's factors to its first scratch vector.
-#[inline(always)]
-pub fn solve<V: Lanes, I: Indexed<Value = V>>(
-    tile: I,
-    work: &mut WorkspaceOf<I>,
-    (factored, limit): (Factored<V>, V),
-    ([a, b, mut x], columns): ([Line<V>; 3], usize),
-    source: Option<Source>,
-    substitute: impl Fn(&mut WorkspaceOf<I>),
-) -> Outcome<V> {
-    let (n, zero, one) = (tile.n(), V::of(0.0), V::of(1.0));
-    let is_open = tile.anywhere(factored.outcome(one, limit).is_ok());
-    let largest_factor = size_of_vector(tile, &work.columns);
-    let mut heaviest_row = zero;
-    for_own!(tile, |i| {
-        heaviest_row = heaviest_row.or_size_of(reciprocal_factor(work.rows[i]));
-    });
-    let heaviest_row = tile.largest(heaviest_row);
-    let noise = factored.bound * heaviest_row * V::of(0.5);
-    let most_residual = most_residual(tile, &work.rows, heaviest_row);
-    let (mut amplification, mut sound, mut largest_given) = (one, !V::never(), zero);
-    for j in 0..columns {
-        let mut given = zero;
-        for_own!(tile, |i| {
-            given = given.or_size_of(b[i * columns + j]);
-            work.scratch[0][i] = b[i * columns + j] * work.rows[i];
-            if !is_open && tile.writes() {
-                // A back end may copy out the whole record.
-                x[i * columns + j] = zero;
-            }
-        });
-        let given = tile.largest(given);
-        largest_given = largest_given.larger_words(given);
-        if !is_open {
-            continue;
-        }
-        substitute(work);
-        let ([z, ..], mut scaled, mut unscaled) = (&mut work.scratch, zero, zero);
-        for_own!(tile, |i| {
-            scaled = scaled.or_size_of_number(z[i]);
-            z[i] = z[i] * work.columns[i];
-            unscaled = unscaled.or_size_of(z[i]);
-        });
-        let (scaled, unscaled) = (tile.largest(scaled), tile.largest(unscaled));
-        // Scaled pivoting can leave a residual that is small only in the scaled units.
-        let (mut residual, mut size, mut is_exact) = (zero, zero, !V::never());
-        row_products(
-            tile,
-            (a, source),
-            z,
-            #[inline(always)]
-            |i, [sum, magnitudes]| {
-                is_exact = is_exact & b[i * columns + j].equals(zero) & z[i].equals(zero);
-                (residual, size) =
-                    (residual.or_size_of(b[i * columns + j] - sum), size.or_size_of(magnitudes));
-                if tile.writes() {
-                    x[i * columns + j] = z[i];
-                }
-            },
-        );
-        let (residual, size) = (tile.largest(residual), tile.largest(size));
-        // Terms that may be made of nothing but the errors of z excuse no residual.
-        let is_over_noise = (noise * scaled).less(size);
-        let terms = V::select(is_over_noise, size, given);
-        let is_real = is_over_noise | size.less(given * V::of(16.0));
-        let in_range = smallest_safe::<V>().less(scaled.smaller(unscaled).smaller(size))
-            & unscaled.larger_words(size).less(last_binade());
-        sound = sound
-            & (tile.everywhere(is_exact)
-                | in_range & is_real & residual.less(terms * most_residual));
-        amplification = amplification.or_size_of(quotient_bound(scaled * largest_factor, unscaled));
-    }
-    let outcome = (factored.outcome(amplification, limit))
-        .and(Outcome::new(sound, zero))
-        .failed_if(!is_finite(largest_given), Status::NonFinite);
-    blank(tile, outcome, x, n * columns);
-    outcome
 }

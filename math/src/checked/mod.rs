@@ -8,12 +8,14 @@ mod determinant;
 mod factored;
 mod inverse;
 mod scale;
+mod solve;
 mod symmetry;
 
 pub use determinant::{determinant, judge_determinant};
-pub use factored::{Factored, factor, solve};
+pub use factored::{Factored, factor};
 pub use inverse::{invert, invert_indexed, invert_record, judge_inverse, write_inverse};
 pub use scale::{Scaled, scale, scale_lower};
+pub use solve::{Column, SolveJudge, solve};
 pub use symmetry::check_symmetry;
 
 use crate::group::Group;

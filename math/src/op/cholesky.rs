@@ -1,6 +1,6 @@
 //! The operations that start from Cholesky factors, fresh or stored.
 
-use super::{Op, Problem, stored_code};
+use super::{Op, Problem, Stored, stored_code};
 use crate::careful::Definite;
 use crate::checked::{self, Factored, blank, check_symmetry, cholesky, keep_doubtful};
 use crate::group::Group;
@@ -59,7 +59,7 @@ pub(super) fn run<V: Lanes, I: Eliminate<Value = V>>(
         return symmetry.0;
     };
     let factored = if source == Source::Factors {
-        load(tile, a.from(n * n), work)
+        load(tile, a, work)
     } else {
         tile.load_lower(&mut work.matrix, a, source);
         cholesky::factor(
@@ -144,15 +144,16 @@ fn expand<V: Lanes, I: Indexed<Value = V>>(
 #[inline(always)]
 fn load<V: Lanes, I: Eliminate<Value = V>>(
     tile: I,
-    factors: Line<V>,
+    record: Line<V>,
     work: &mut WorkspaceOf<I>,
 ) -> Factored<V> {
-    let (n, rest) = (tile.n(), factors.from(tile.n() * tile.n()));
-    tile.load_factors(work, factors);
+    let stored = Stored::cholesky(record, tile.n());
+    tile.load_factors(work, stored.factors);
     for_own!(tile, |i| {
-        (work.rows[i], work.columns[i], work.scratch[2][i]) = (rest[i], rest[i], rest[n + i]);
+        (work.rows[i], work.columns[i]) = (stored.rows[i], stored.columns[i]);
+        work.scratch[2][i] = stored.steps[i];
     });
-    Factored { code: stored_code(rest[2 * n]), bound: rest[2 * n + 1], loss: V::of(0.0) }
+    stored.factored()
 }
 
 #[inline(always)]

@@ -1,6 +1,6 @@
 //! The operations that start from LU factors, fresh or stored.
 
-use super::{Op, Problem, stored_code};
+use super::{Op, Problem, Stored, stored_code};
 use crate::checked::{self, Factored};
 use crate::group::Group;
 use crate::linalg::Eliminate;
@@ -26,7 +26,7 @@ pub(super) fn run<V: Lanes, I: Eliminate<Value = V>>(
     let (n, pitch, limit, [a, b, _, mut output]) =
         (tile.n(), tile.pitch(), problem.limit(), records);
     let factored = if matches!(problem.op, Op::SolveFactored { .. }) {
-        load(tile, a.from(n * pitch), work)
+        load(tile, a, work)
     } else {
         if problem.op == Op::Factor {
             tile.copy(a, output);
@@ -71,18 +71,16 @@ pub(super) fn run<V: Lanes, I: Eliminate<Value = V>>(
 #[inline(always)]
 fn load<V: Lanes, I: Eliminate<Value = V>>(
     tile: I,
-    factors: Line<V>,
+    record: Line<V>,
     work: &mut WorkspaceOf<I>,
 ) -> Factored<V> {
-    let (n, pitch) = (tile.n(), tile.pitch());
-    let rest = factors.from(n * pitch);
+    let stored = Stored::lu(record, tile.n(), tile.pitch());
     for_own!(tile, |i| {
-        (work.rows[i], work.columns[i]) = (rest[i], rest[pitch + i]);
-        work.swaps[i] = rest[2 * pitch + i];
+        (work.rows[i], work.columns[i]) = (stored.rows[i], stored.columns[i]);
+        work.swaps[i] = stored.steps[i];
     });
-    tile.load_factors(work, factors);
-    let numbers = rest.from(3 * pitch);
-    Factored { code: stored_code(numbers[0]), bound: numbers[1], loss: numbers[2] }
+    tile.load_factors(work, stored.factors);
+    stored.factored()
 }
 
 #[inline(always)]

@@ -6,7 +6,10 @@
 mod cholesky;
 mod lu;
 pub mod product;
+mod stored;
 mod symmetric;
+
+pub use stored::Stored;
 
 use crate::careful::{Definite, Question};
 use crate::linalg::Eliminate;

@@ -1,0 +1,153 @@
+//! Solves with many right-hand sides: one matrix at a time, with a column of B in each SIMD lane.
+
+mod panel;
+mod triangles;
+
+use super::{Kernel, lanes, large};
+use crate::job::Job;
+use crate::simd::float_mode::DefaultFloatMode;
+use crate::simd::vector::{MAX_LEN, Vector};
+use crate::task::Task;
+use crate::{Real, Result, Status, memory};
+use batchmat_math::careful::Definite;
+use batchmat_math::op::{Algorithm, Op, Stored};
+use batchmat_math::operand::OUTPUT;
+use batchmat_math::rules::Outcome;
+use batchmat_math::tile::Line;
+use bytemuck::{cast_slice, cast_slice_mut};
+use panel::{Sides, WIDEST};
+use rayon::prelude::*;
+use triangles::Triangles;
+
+/// The stored factors that are made at a time, unless one matrix has more.
+const FACTORS_BYTES: usize = 128 << 10;
+/// The multiply-adds that are worth handing to another thread.
+const GRAIN: usize = 1 << 22;
+
+/// Whether this is the faster way to do `count` matrices. Above 32, where it has bits of its own, the
+/// count plays no part.
+pub fn suits(task: Task, count: usize) -> bool {
+    let (Op::Solve { columns }
+    | Op::SolveFactored { columns }
+    | Op::Cholesky { wanted: Definite::Solution { columns }, .. }) = task.problem.op
+    else {
+        return false;
+    };
+    let (n, columns) = (task.n(), columns as usize);
+    match n {
+        _ if task.is_large() => columns >= 3,
+        _ => columns >= 4 * MAX_LEN || columns >= 8 && (n >= 12 || count < 4),
+    }
+}
+
+/// The kernel that gives each matrix a lane or a thread, with all its right-hand sides.
+pub fn by_matrices<V: Vector>(task: Task) -> Kernel {
+    if task.is_large() { large::run::<V> } else { lanes::op_kernel::<V>(task.problem) }
+}
+
+/// # Safety
+/// As for any [`Kernel`].
+pub unsafe fn run<V: Vector, const HAS_THREADS: bool>(job: &mut Job<'_>) -> Result<()> {
+    // SAFETY: the caller has checked the CPU.
+    unsafe { solve_all::<V>(job, HAS_THREADS) }
+}
+
+unsafe fn solve_all<V: Vector>(job: &mut Job<'_>, has_threads: bool) -> Result<()> {
+    let (problem, operands, n) = (job.task.problem, job.operands(), job.task.n());
+    let factoring = problem.op.through_factors().map(|[op, _]| {
+        let mut task = job.task;
+        (task.problem.op, task.problem.shared) = (op, [false; _]);
+        task
+    });
+    let stride = factoring.map_or(operands[0].stride, |task| task.operands()[OUTPUT].stride);
+    let least = if job.task.is_large() { 1 } else { V::LEN };
+    let together = (FACTORS_BYTES / size_of::<V::Scalar>() / stride.max(1))
+        .max(1)
+        .next_multiple_of(least)
+        .min(job.count().max(1));
+    let mut made =
+        memory::zeroed::<V::Scalar>(if factoring.is_some() { together * stride } else { 0 })?;
+    let (mut triangles, mut room) = (Triangles::new(n)?, Vec::new());
+
+    for index in 0..job.count() {
+        let [a, b, _, x] = job.arrays::<V::Scalar>();
+        let record = match factoring {
+            Some(task) => {
+                if index % together == 0 {
+                    let count = together.min(job.count() - index);
+                    let matrices = &job.input(0)[operands[0].start(index)..];
+                    // SAFETY: the caller has checked the CPU.
+                    unsafe { factor::<V>(task, count, matrices, &mut made[..count * stride])? };
+                }
+                made[index % together * stride..].as_ptr()
+            }
+            None => a.wrapping_add(index * stride),
+        };
+        // SAFETY: the records are within the job or within `made`, and only that of X is written.
+        let outcome = unsafe {
+            let stored = match problem.op.algorithm() {
+                Algorithm::Lu => Stored::lu(Line::new(record), n, n),
+                _ => Stored::cholesky(Line::new(record), n),
+            };
+            if index == 0 || stride > 0 {
+                triangles.fill::<V>(stored, problem);
+            }
+            let (b, x) = (b.add(operands[1].start(index)), x.add(operands[OUTPUT].start(index)));
+            let sides = Sides {
+                triangles: &triangles,
+                stored,
+                b,
+                x,
+                width: operands[1].columns,
+                limit: problem.limit(),
+            };
+            solve_one::<V>(&sides, &mut room, has_threads)?
+        };
+        if outcome.failed() {
+            job.output()[operands[OUTPUT].start(index)..][..operands[OUTPUT].stride]
+                .fill(V::Scalar::NAN);
+        }
+        job.report_fast(index, outcome);
+    }
+    Ok(())
+}
+
+/// Stores the factors of the first `count` matrices. Their statuses show in each solve.
+unsafe fn factor<V: Vector>(
+    task: Task,
+    count: usize,
+    matrices: &[V::Scalar],
+    factors: &mut [V::Scalar],
+) -> Result<()> {
+    let absent = Some(cast_slice::<u64, u8>(&[]));
+    let mut job = Job {
+        task,
+        inputs: [Some(cast_slice(matrices)), absent, absent],
+        output: cast_slice_mut(factors),
+        by_columns: [false; _],
+        statuses: &mut vec![Status::Ok; count],
+        errors: &mut [],
+        doubtful: Vec::new(),
+    };
+    // SAFETY: the caller has checked the CPU.
+    unsafe { by_matrices::<V>(task)(&mut job) }
+}
+
+unsafe fn solve_one<V: Vector>(
+    sides: &Sides<'_, V::Scalar>,
+    room: &mut Vec<V>,
+    has_threads: bool,
+) -> Result<Outcome<V::Scalar>> {
+    let share = (GRAIN / sides.triangles.n().pow(2)).max(1).next_multiple_of(WIDEST * V::LEN);
+    if !has_threads || sides.width < 2 * share {
+        // SAFETY: the caller has checked the CPU.
+        return unsafe { sides.solve(0..sides.width, room) };
+    }
+    let part = |room: &mut Vec<V>, first: usize| {
+        let _mode = DefaultFloatMode::enter();
+        // SAFETY: as above, and each part writes its own columns.
+        unsafe { sides.solve(first..sides.width.min(first + share), room) }
+    };
+    let outcomes = (0..sides.width).into_par_iter().step_by(share).map_init(Vec::new, part);
+    outcomes.try_reduce(Outcome::exact, |one, other| Ok(panel::of_both(one, other)))
+}
