@@ -29,10 +29,6 @@ impl<'a> Job<'a> {
         self.statuses.len()
     }
 
-    pub fn is_in_place(&self) -> bool {
-        self.inputs[0].is_none()
-    }
-
     /// The operands as they lie.
     pub fn operands(&self) -> List<Operand> {
         let mut operands = self.task.problem.sharing(self.task.operands());

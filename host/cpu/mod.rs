@@ -175,12 +175,13 @@ fn kernel<V: Vector>(task: Task, count: usize, has_threads: bool) -> (Kernel, bo
     let by_rows = match task.problem.op.algorithm() {
         _ if task.strategy == Strategy::Blas2 => blas2::invert::<V>,
         // The other strategies are a GPU's tiles. The CPU takes its own fastest for them all.
-        Algorithm::GaussJordan if n <= columns::MOST_COLUMNS => {
+        Algorithm::GaussJordan if columns::suits(task) => {
             match lanes::invert_kernel::<V>(n).or(sweep::invert_kernel::<V>(n, count)) {
                 Some(kernel) => return (kernel, true),
                 None => columns::invert_kernel::<V>(n),
             }
         }
+        _ if columns::suits(task) => columns::invert_kernel::<V>(n),
         Algorithm::Product => return (product::run::<V>, true),
         _ if sides::suits(task, count) && has_threads => sides::run::<V, true>,
         _ if sides::suits(task, count) => sides::run::<V, false>,

@@ -12,6 +12,9 @@ pub struct Ahead {
 }
 
 impl Ahead {
+    /// No memory.
+    pub const NONE: Self = Self { start: std::ptr::null(), lines_per_part: 0 };
+
     /// `group` starts the current group, which has `len` elements and takes `parts` steps.
     #[inline(always)]
     pub fn of<T>(group: *const T, len: usize, parts: usize) -> Self {

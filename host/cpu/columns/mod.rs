@@ -3,21 +3,29 @@
 //! Rows stay in place and are divided at the end, as in the GPU's `warp` strategy.
 
 mod eliminate;
+mod inputs;
+mod results;
 mod tile;
 
 use super::Kernel;
 use crate::job::Job;
+use crate::precision::Precision;
 use crate::simd::prefetch::Ahead;
-use crate::simd::vector::Vector;
+use crate::simd::vector::{Vector, scalars};
+use crate::task::Task;
 use batchmat_math::checked::{self, Scaled};
+use batchmat_math::op::Op;
+use batchmat_math::operand::OUTPUT;
 use batchmat_math::rules::{MEDIUM, Outcome, PivotKey, SMALL, backward_error};
 use batchmat_math::tile::Tile;
-use batchmat_math::{Lanes, Mask, Real};
+use batchmat_math::{Lanes, Real};
 use eliminate::{MOST_STEPS, PivotRows};
+use inputs::{Inputs, MOST_INTERLEAVED};
+use results::{Steps, conclude};
 use tile::{Columns, Held};
 
 /// The largest n of the tile. Beyond, a matrix is far past the level-1 cache, and needs blocking.
-pub const MOST_COLUMNS: usize = 96;
+const MOST_COLUMNS: usize = 96;
 
 /// A matrix of up to `N` columns, during its inversion. Lanes from n on are padding, and hold zeros.
 #[derive(Clone, Copy)]
@@ -48,6 +56,21 @@ struct Rows<V: Vector, const W: usize> {
     keys: [PivotKey<V>; W],
 }
 
+/// Whether the task is an inverse, or is done faster by way of one than by its own blocked algorithm.
+pub fn suits(task: Task) -> bool {
+    let sizes = match task.problem.op {
+        Op::Invert => 1..=MOST_COLUMNS,
+        Op::Determinant | Op::LogDeterminant if task.precision == Precision::Double => {
+            MEDIUM + 1..=64
+        }
+        Op::Determinant | Op::LogDeterminant | Op::InvertSymmetric { .. } => {
+            MEDIUM + 1..=MOST_COLUMNS
+        }
+        _ => return false,
+    };
+    sizes.contains(&task.n())
+}
+
 /// The kernel that inverts n x n matrices, for n above [`SMALL`] and up to [`MOST_COLUMNS`].
 pub fn invert_kernel<V: Vector>(n: usize) -> Kernel {
     macro_rules! narrowest {
@@ -76,7 +99,7 @@ kernel! {
     fn invert<V, const W: usize, const N: usize>(job) {
         // As many matrices as fit a level-1 cache together.
         if const { size_of::<[[V; W]; N]>() <= 9 << 10 } {
-            invert_interleaved::<V, W, N, 4>(job)
+            invert_interleaved::<V, W, N, MOST_INTERLEAVED>(job)
         } else if const { size_of::<[[V; W]; N]>() <= 20 << 10 } {
             invert_interleaved::<V, W, N, 2>(job)
         } else {
@@ -94,62 +117,80 @@ fn invert_interleaved<V: Vector, const W: usize, const N: usize, const INTERLEAV
     let (n, len) = (rows.n, rows.n * rows.n);
     let mut matrices = [Matrix::<V, W, N>::new(&rows); INTERLEAVED];
     let (limit, zero) = (job.task.problem.limit(), V::of(0.0));
-    // A result replaces its input before it is known to be ok.
-    let mut saved = vec![V::Scalar::ZERO; if job.is_in_place() { INTERLEAVED * len } else { 0 }];
+    let (mut inputs, is_direct) = (Inputs::<V>::new(n), results::is_direct(job.task.problem.op));
+    let mut spare = vec![V::Scalar::ZERO; if is_direct { 0 } else { len }];
+    let strides = job.task.operands().map(|operand| operand.stride);
 
     for first in (0..job.count()).step_by(INTERLEAVED) {
-        let records = first * len..job.count().min(first + INTERLEAVED) * len;
-        let ahead = [job.input::<V::Scalar>(0).as_ptr(), job.output().as_ptr()]
-            .map(|array| Ahead::of(array.wrapping_add(first * len), INTERLEAVED * len, n));
-        let inputs = match job.inputs[0] {
-            Some(input) => &bytemuck::cast_slice(input)[records],
-            None => {
-                saved[..records.len()].copy_from_slice(&job.output()[records.clone()]);
-                &saved[..records.len()]
-            }
-        };
+        let (live, arrays) = (INTERLEAVED.min(job.count() - first), job.arrays::<V::Scalar>());
+        let ahead = [0, OUTPUT].map(|o| {
+            Ahead::of(arrays[o].wrapping_add(first * strides[o]), INTERLEAVED * strides[o], n)
+        });
+        // SAFETY: see `Vector`.
+        unsafe { inputs.take(job, first, live) };
         // The matrices that are worth eliminating, by their place among the inputs.
         let (mut open, mut count) =
             ([(0, Scaled { code: zero, by_diagonal: V::never() }); INTERLEAVED], 0);
-        for (place, input) in inputs.chunks_exact(len).enumerate() {
-            let tile = Columns::<V, W, N> { rows: &rows, input };
-            tile.load(&mut matrices[count]);
-            let scaled =
-                checked::scale(tile, &mut Held { matrix: &mut matrices[count], output: &mut [] });
-            if scaled.outcome().is_ok().any() {
+        for place in 0..live {
+            let (tile, matrix) = (
+                Columns::<V, W, N> { rows: &rows, input: inputs.eliminated(place) },
+                &mut matrices[count],
+            );
+            tile.load(matrix);
+            let scaled = checked::scale(tile, &mut Held { matrix, output: &mut [] });
+            let outcome = first_lane(scaled.outcome())
+                .unless(inputs.outcome(place).failed(), inputs.outcome(place));
+            if outcome.is_ok() {
                 (open[count], count) = ((place, scaled), count + 1);
             } else {
-                conclude(job, first + place, scaled.outcome(), input);
+                // SAFETY: see `Vector`.
+                unsafe {
+                    conclude::<V>(
+                        job,
+                        first + place,
+                        (outcome, matrix.steps()),
+                        (inputs.given(place), &mut spare),
+                    )
+                };
             }
         }
         if count > 0 {
             eliminate::run(&rows, &mut matrices[..count], ahead);
         }
         for (matrix, &(place, scaled)) in matrices.iter_mut().zip(&open[..count]) {
-            let tile = Columns::<V, W, N> { rows: &rows, input: &inputs[place * len..][..len] };
-            let backward = backward_error(n, tile.largest(matrix.growth), zero);
-            let outcome = checked::judge_inverse(
+            let tile = Columns::<V, W, N> { rows: &rows, input: inputs.given(place) };
+            let dropped = V::splat(inputs.dropped(place, matrix.steps().factors));
+            let backward = backward_error(n, tile.largest(matrix.growth), dropped);
+            let output = if is_direct {
+                &mut job.output()[(first + place) * len..][..len]
+            } else {
+                &mut spare[..]
+            };
+            let outcome = first_lane(checked::judge_inverse(
                 (tile, n),
-                &mut Held { matrix, output: &mut job.output()[(first + place) * len..][..len] },
+                &mut Held { matrix, output },
                 scaled,
                 [backward, limit],
                 #[inline(always)]
                 |held, largest| tile.probe(held, largest),
-            );
-            conclude(job, first + place, outcome, tile.input);
+            ));
+            // SAFETY: see `Vector`.
+            unsafe {
+                conclude::<V>(
+                    job,
+                    first + place,
+                    (outcome, matrix.steps()),
+                    (tile.input, &mut spare),
+                )
+            };
         }
     }
 }
 
-/// Reports the `outcome` that every lane holds. A doubtful matrix gets its `input` back.
+/// The outcome that every lane holds.
 #[inline(always)]
-fn conclude<V: Vector>(job: &mut Job<'_>, index: usize, outcome: Outcome<V>, input: &[V::Scalar]) {
-    let outcome = Outcome { code: outcome.code.lanes()[0], error: outcome.error.lanes()[0] };
-    if !outcome.is_ok() {
-        let output = &mut job.output()[index * input.len()..][..input.len()];
-        if outcome.failed() { output.fill(V::Scalar::NAN) } else { output.copy_from_slice(input) }
-    }
-    job.report_fast(index, outcome);
+fn first_lane<V: Vector>(outcome: Outcome<V>) -> Outcome<V::Scalar> {
+    Outcome { code: outcome.code.lanes()[0], error: outcome.error.lanes()[0] }
 }
 
 impl<V: Vector, const W: usize> Rows<V, W> {
@@ -178,6 +219,12 @@ impl<V: Vector, const W: usize> Rows<V, W> {
 }
 
 impl<V: Vector, const W: usize, const N: usize> Matrix<V, W, N> {
+    #[inline(always)]
+    fn steps(&self) -> Steps<'_, V::Scalar> {
+        let factors = [scalars(&self.row_factors), scalars(&self.column_factors)];
+        Steps { pivots: scalars(&self.pivots), step_of_row: &self.step_of_row, factors }
+    }
+
     #[inline(always)]
     fn new(rows: &Rows<V, W>) -> Self {
         let zeros = [V::of(0.0); W];

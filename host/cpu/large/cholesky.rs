@@ -2,12 +2,11 @@
 //!
 //! The steps of a panel of columns are made on it alone. The rest then takes them all in one pass.
 
-use super::storage::{HeapMatrix, HeapVector, position, positions, trimmed};
-use super::tile::ByColumns;
+use super::storage::{Room, position, positions, trimmed};
 use super::update::{PATCH_LINES, update};
+use crate::simd::prefetch::fetch;
 use crate::simd::vector::{MAX_LEN, Vector, scalars, with_features};
 use batchmat_math::Real;
-use batchmat_math::tile::WorkspaceOf;
 use std::ops::Range;
 
 /// The columns of a panel. They are whole vectors of any width.
@@ -30,13 +29,18 @@ struct Panel<'a, V> {
 /// # Safety
 /// The CPU supports `V`.
 #[inline(never)]
-pub unsafe fn factor<V: Vector>(n: usize, work: &mut WorkspaceOf<ByColumns<V>>) {
-    let [_, diagonal, pivots] = &mut work.scratch;
+pub unsafe fn factor<V: Vector>(
+    n: usize,
+    mut matrix: Room<'_, V>,
+    diagonal: &mut [V],
+    pivots: &mut [V::Scalar],
+) {
     // SAFETY: the caller has checked the CPU.
     unsafe {
         with_features!(V, {
             for first in (0..n).step_by(PANEL) {
-                let mut panel = Panel::new(&mut work.matrix, n, first);
+                (first..n.min(first + PANEL)).for_each(|k| fetch(&matrix.ahead, k));
+                let mut panel = Panel::new(&mut matrix, n, first);
                 let links = panel.factor_corner(diagonal, pivots);
                 panel.factor_rest(&links, diagonal);
                 let (later, above) = (panel.steps.end..n, 0..panel.corner.end);
@@ -51,12 +55,12 @@ pub unsafe fn factor<V: Vector>(n: usize, work: &mut WorkspaceOf<ByColumns<V>>) 
 /// # Safety
 /// The CPU supports `V`.
 #[inline(never)]
-pub unsafe fn multiply_out<V: Vector>(n: usize, matrix: &mut HeapMatrix<V>) {
+pub unsafe fn multiply_out<V: Vector>(n: usize, mut matrix: Room<'_, V>) {
     // SAFETY: the caller has checked the CPU.
     unsafe {
         with_features!(V, {
             for first in (0..n).step_by(PANEL) {
-                let mut panel = Panel::new(matrix, n, first);
+                let mut panel = Panel::new(&mut matrix, n, first);
                 panel.take_inverse_columns();
                 panel.clear_corner_rows(0..panel.steps.end);
                 panel.add_to_lower(0..panel.steps.end);
@@ -67,11 +71,11 @@ pub unsafe fn multiply_out<V: Vector>(n: usize, matrix: &mut HeapMatrix<V>) {
 
 impl<'a, V: Vector> Panel<'a, V> {
     #[inline(always)]
-    fn new(matrix: &'a mut HeapMatrix<V>, n: usize, first: usize) -> Self {
+    fn new(matrix: &'a mut Room<'_, V>, n: usize, first: usize) -> Self {
         let (pitch, steps) = (matrix.pitch, first..n.min(first + PANEL));
         let (sources, factors) = matrix.spare.split_at_mut(PANEL * pitch);
         let corner = first / V::LEN..steps.end.div_ceil(V::LEN);
-        Self { n, pitch, steps, corner, columns: &mut matrix.lines, sources, factors }
+        Self { n, pitch, steps, corner, columns: matrix.lines, sources, factors }
     }
 
     /// Makes the steps on their own rows. Returns each step's column there, from the reciprocal of its
@@ -79,8 +83,8 @@ impl<'a, V: Vector> Panel<'a, V> {
     #[inline(always)]
     fn factor_corner(
         &mut self,
-        diagonal: &mut HeapVector<V>,
-        pivots: &mut HeapVector<V>,
+        diagonal: &mut [V],
+        pivots: &mut [V::Scalar],
     ) -> [[V::Scalar; PANEL]; PANEL] {
         let (pitch, Range { start, end }, zero) = (self.pitch, self.steps.clone(), V::of(0.0));
         let mut links = [[V::Scalar::ZERO; PANEL]; PANEL];
@@ -96,8 +100,8 @@ impl<'a, V: Vector> Panel<'a, V> {
                 let given = trimmed(self.columns[k * pitch + w], w, self.n);
                 let entry = V::select(is_pivot, V::of(1.0), given);
                 let multiplier = entry * -reciprocal;
-                let sum = (-multiplier).mul_add(entry, diagonal.0[w]);
-                diagonal.0[w] = V::select(is_pivot | is_below, reciprocal, sum);
+                let sum = (-multiplier).mul_add(entry, diagonal[w]);
+                diagonal[w] = V::select(is_pivot | is_below, reciprocal, sum);
                 let kept = V::select(is_pivot, reciprocal, entry);
                 self.columns[k * pitch + w] = V::select(is_below, multiplier, kept);
                 self.sources[p * pitch + w] = V::select(is_below, zero, multiplier);
@@ -113,7 +117,7 @@ impl<'a, V: Vector> Panel<'a, V> {
 
     /// Makes the steps on the panel's other rows.
     #[inline(always)]
-    fn factor_rest(&mut self, links: &[[V::Scalar; PANEL]; PANEL], diagonal: &mut HeapVector<V>) {
+    fn factor_rest(&mut self, links: &[[V::Scalar; PANEL]; PANEL], diagonal: &mut [V]) {
         let (pitch, start) = (self.pitch, self.steps.start);
         let columns = &mut self.columns[start * pitch..][..PANEL * pitch];
         for w in (0..self.corner.start).chain(self.corner.end..self.n.div_ceil(V::LEN)) {
@@ -127,7 +131,7 @@ impl<'a, V: Vector> Panel<'a, V> {
                 (self.sources[p * pitch + w], self.factors[p * pitch + w]) = (entries[p], entry);
                 columns[p * pitch + w] = if is_above { entry } else { entries[p] };
                 if is_above {
-                    diagonal.0[w] = (-entries[p]).mul_add(entry, diagonal.0[w]);
+                    diagonal[w] = (-entries[p]).mul_add(entry, diagonal[w]);
                 }
             }
         }

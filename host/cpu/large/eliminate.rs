@@ -3,13 +3,16 @@
 //! The steps of a narrow panel of columns are made in a copy, which leaves their multipliers. The
 //! rest of the matrix then takes them all in one pass. Each entry still gets one fused update per
 //! step, in order, so the bits depend neither on the panel's width nor on the vector's.
+//!
+//! Unlike stored factors, a panel's multipliers end in the row order of its last step.
 
-use super::storage::{HeapVector, add_multiple, position, positions, size_of_lanes, trimmed};
-use super::tile::ByColumns;
+use super::storage::{Room, position, positions, size_of_lanes, trimmed};
 use super::update::{PATCH_LINES, update};
+use crate::simd::prefetch::{Ahead, fetch};
+use crate::simd::unroll;
 use crate::simd::vector::{MAX_LEN, Vector, scalars, scalars_mut, transpose, with_features};
 use batchmat_math::linalg::Goal;
-use batchmat_math::tile::WorkspaceOf;
+use batchmat_math::tile::Line;
 use batchmat_math::{Lanes, Real};
 use std::ops::Range;
 
@@ -34,8 +37,14 @@ struct Elimination<'a, V: Vector> {
     multipliers: &'a mut [V],
     /// For each step of the panel, its pivot row.
     tops: &'a mut [V],
-    swaps: &'a mut HeapVector<V>,
-    pivots: &'a mut HeapVector<V>,
+    /// As a [`PivotKey`](batchmat_math::rules::PivotKey) for each row, with a `tag` that spans n.
+    keys: &'a mut [V],
+    tag: u32,
+    swaps: &'a mut [V::Scalar],
+    pivots: &'a mut [V],
+    /// The row that each step of the panel has swapped with its own.
+    partners: [usize; WIDEST_PANEL],
+    ahead: [Ahead; 2],
     /// The size of U so far. For an inverse it takes in entries of L⁻¹ too, which can only add to it.
     growth: V,
 }
@@ -46,23 +55,43 @@ struct Elimination<'a, V: Vector> {
 pub unsafe fn run<V: Vector>(
     goal: Goal,
     n: usize,
-    work: &mut WorkspaceOf<ByColumns<V>>,
+    room: Room<'_, V>,
+    [swaps, pivots]: [&mut [V]; 2],
 ) -> V::Scalar {
-    let (columns, pitch) = (&mut work.matrix.lines, work.matrix.pitch);
-    let (multipliers, tops) = work.matrix.spare.split_at_mut(panel_width(n) * pitch);
-    let elimination = Elimination {
-        goal,
-        n,
-        pitch,
-        columns,
-        multipliers,
-        tops,
-        swaps: &mut work.swaps,
-        pivots: &mut work.scratch[2],
-        growth: V::of(0.0),
-    };
     // SAFETY: the caller has checked the CPU.
-    unsafe { with_features!(V, elimination.run()) }
+    unsafe {
+        with_features!(V, {
+            let Room { lines: columns, pitch, spare, ahead } = room;
+            let (multipliers, rest) = spare.split_at_mut(panel_width(n) * pitch);
+            let (tops, keys) = rest.split_at_mut(panel_width(n) * pitch);
+            for (row, key) in scalars_mut(keys).iter_mut().enumerate() {
+                *key = Real::from_high_word(if row < n { (u32::MAX >> 1) - row as u32 } else { 0 });
+            }
+            let (tag, swaps) = (n.next_power_of_two() as u32 - 1, scalars_mut(swaps));
+            assert!(
+                n <= pitch * V::LEN
+                    && n.next_multiple_of(MAX_LEN) * pitch <= columns.len()
+                    && pitch <= keys.len()
+            );
+            let (partners, growth) = ([0; _], V::of(0.0));
+            Elimination {
+                goal,
+                n,
+                pitch,
+                columns,
+                multipliers,
+                tops,
+                keys,
+                tag,
+                swaps,
+                pivots,
+                partners,
+                ahead,
+                growth,
+            }
+            .run()
+        })
+    }
 }
 
 impl<V: Vector> Elimination<'_, V> {
@@ -79,11 +108,19 @@ impl<V: Vector> Elimination<'_, V> {
             let rows = top / V::LEN..n.div_ceil(V::LEN);
             self.multipliers[..steps.len() * pitch]
                 .copy_from_slice(&self.columns[first * pitch..steps.end * pitch]);
-            for k in steps.clone() {
-                self.step(k, steps.clone(), rows.clone());
-                if (k + 1).is_multiple_of(PATCH_LINES) && k + 1 < steps.end {
-                    self.catch_up(k + 1 - PATCH_LINES, steps.clone(), rows.clone());
+            for tile in steps.clone().step_by(PATCH_LINES) {
+                let mut best = self.search(tile - first, tile);
+                unroll!(S in [0 1 2 3] if S < PATCH_LINES, {
+                    if tile + S < steps.end {
+                        best = self.step::<S>(tile + S, best, steps.clone(), rows.clone());
+                    }
+                });
+                if tile + PATCH_LINES < steps.end {
+                    self.catch_up(tile, steps.clone(), rows.clone());
                 }
+            }
+            if self.goal == Goal::Factors {
+                self.keep_multipliers(steps.clone());
             }
             for start in (left..n).step_by(SLICE) {
                 let slice = start..n.min(start + SLICE);
@@ -102,58 +139,108 @@ impl<V: Vector> Elimination<'_, V> {
         size_of_lanes(self.growth)
     }
 
+    /// What `entries` of vector `w` bid for the pivot of step `k`.
     #[inline(always)]
-    fn swapped_with(&self, k: usize) -> usize {
-        self.swaps[k].to_f64() as u32 as usize
+    fn candidates(&self, entries: V, w: usize, k: usize) -> V {
+        let words =
+            entries.or_bits(V::splat(Real::from_high_word(self.tag))).and_bits(self.keys[w]);
+        V::select(positions::<V>(w).less(position(k)), V::of(0.0), words)
     }
 
-    /// The first row from `k` on with the largest magnitude in the panel's column `p`.
+    /// The best candidates for step `k` in the panel's column `p`.
     #[inline(always)]
-    fn search(&self, p: usize, k: usize) -> V::Scalar {
-        let (start, end) = (position::<V>(k), position::<V>(self.n));
-        let (mut sizes, mut best) = (V::of(-1.0), start);
+    fn search(&self, p: usize, k: usize) -> V {
+        let mut best = V::of(0.0);
         for w in k / V::LEN..self.n.div_ceil(V::LEN) {
-            let rows = positions::<V>(w);
-            let size = self.multipliers[p * self.pitch + w].abs();
-            let better = sizes.less(size) & !rows.less(start) & rows.less(end);
-            (sizes, best) = (V::select(better, size, sizes), V::select(better, rows, best));
+            best = best.larger_words(self.candidates(self.multipliers[p * self.pitch + w], w, k));
         }
-        -V::select(sizes.equals(V::splat(sizes.largest())), -best, -end).largest()
+        best
     }
 
-    /// Makes step `k` of the panel of `steps`, on the vectors `rows` of its columns. Those after
-    /// its own tile only take the swap.
+    /// Makes step `k` of the panel of `steps`, which is step `S` of its tile, on the vectors `rows`. The
+    /// columns after that tile only take the swap. Returns the `best` candidates of the next step.
     #[inline(always)]
-    fn step(&mut self, k: usize, steps: Range<usize>, rows: Range<usize>) {
-        let (pitch, p, zero) = (self.pitch, k - steps.start, V::of(0.0));
-        self.swaps[k] = self.search(p, k);
-        let row = self.swapped_with(k);
-        let pivot = scalars(self.multipliers)[p * pitch * V::LEN + row];
-        (self.pivots[k], self.growth) = (pivot, self.growth.or_size_of(V::splat(pivot)));
-        for q in 0..steps.len() {
-            scalars_mut(&mut self.multipliers[q * pitch..]).swap(k, row);
+    fn step<const S: usize>(
+        &mut self,
+        k: usize,
+        best: V,
+        steps: Range<usize>,
+        rows: Range<usize>,
+    ) -> V {
+        let (pitch, stride, p, zero) =
+            (self.pitch, self.pitch * V::LEN, k - steps.start, V::of(0.0));
+        let row = ((!best.largest_word() & self.tag) as usize).min(self.n - 1);
+        fetch(&self.ahead, k);
+        // SAFETY: the panel has whole tiles of lines, and the rows and vectors are within a line.
+        let (mut panel, mut entries) = unsafe {
+            let first = self.multipliers.as_mut_ptr();
+            (Line::new(first).from(p * pitch), Line::new(first.cast::<V::Scalar>()))
+        };
+        let ([mut tops, mut displaced], pivot) =
+            ([[zero; PATCH_LINES]; 2], entries[p * stride + row]);
+        for q in 0..PATCH_LINES - S {
+            (tops[q], displaced[q]) = (
+                V::splat(entries[(p + q) * stride + row]),
+                V::splat(entries[(p + q) * stride + k]),
+            );
+            if k + q < steps.end {
+                self.growth = self.growth.or_size_of(tops[q]);
+            }
+        }
+        (self.swaps[k], self.partners[p], scalars_mut(self.pivots)[k]) =
+            (Real::from_index(row), row, pivot);
+        let (here, there, reciprocal) =
+            (position::<V>(k), position::<V>(row), V::splat(V::Scalar::ONE / pivot));
+        if self.goal == Goal::Factors {
+            for w in rows.start..k / V::LEN + 1 {
+                self.columns[k * pitch + w] =
+                    V::select(positions::<V>(w).equals(here), reciprocal, panel[w]);
+            }
         }
 
-        let (here, end, reciprocal) =
-            (position::<V>(k), position(self.n), V::splat(V::Scalar::ONE / pivot));
-        for w in rows.clone() {
-            let (indices, entries) = (positions::<V>(w), self.multipliers[p * pitch + w]);
-            let (multipliers, mut idle) = (entries * -reciprocal, indices.equals(here));
-            if self.goal == Goal::Factors {
-                let kept = V::select(idle, reciprocal, entries);
-                idle = !here.less(indices);
-                self.columns[k * pitch + w] = V::select(idle, kept, multipliers);
+        // Only an inverse has multipliers above the pivot.
+        let (top, mut next) = (position::<V>(if self.goal == Goal::Factors { 0 } else { k }), zero);
+        let mut indices = positions::<V>(rows.start);
+        for w in rows {
+            let (is_here, is_there) = (indices.equals(here), indices.equals(there));
+            let is_active = indices.less(top) | here.less(indices) & indices.less(position(self.n));
+            let multipliers = V::select(
+                is_active,
+                V::select(is_there, displaced[0], panel[w]) * -reciprocal,
+                zero,
+            );
+            panel[w] = multipliers;
+            for q in 1..PATCH_LINES - S {
+                let swapped = V::select(
+                    is_here,
+                    tops[q],
+                    V::select(is_there, displaced[q], panel[q * pitch + w]),
+                );
+                panel[q * pitch + w] = multipliers.mul_add(tops[q], swapped);
+                if q == 1 {
+                    next = next.larger_words(self.candidates(panel[pitch + w], w, k + 1));
+                }
             }
-            self.multipliers[p * pitch + w] =
-                V::select(idle | !indices.less(end), zero, multipliers);
+            indices += position(V::LEN);
         }
-        let (done, later) = self.multipliers[..steps.len() * pitch].split_at_mut((p + 1) * pitch);
-        let multipliers = &done[p * pitch..][rows.clone()];
-        for q in 0..steps.len().min((p + 1).next_multiple_of(PATCH_LINES)) - p - 1 {
-            let column = &mut later[q * pitch..];
-            let top = scalars(column)[k];
-            self.growth = self.growth.or_size_of(V::splat(top));
-            add_multiple(&mut column[rows.start..], multipliers, top);
+        for q in (0..p).chain(p + PATCH_LINES - S..steps.len()) {
+            (entries[q * stride + k], entries[q * stride + row]) =
+                (entries[q * stride + row], entries[q * stride + k]);
+        }
+        next
+    }
+
+    /// Puts the panel's multipliers below the diagonal.
+    #[inline(always)]
+    fn keep_multipliers(&mut self, steps: Range<usize>) {
+        let (pitch, end) = (self.pitch, self.n.div_ceil(V::LEN));
+        for (p, k) in steps.enumerate() {
+            let (column, multipliers) =
+                (&mut self.columns[k * pitch..][..end], &self.multipliers[p * pitch..][..end]);
+            for w in k / V::LEN..end {
+                column[w] =
+                    V::blend(position::<V>(k).less(positions(w)), multipliers[w], column[w]);
+            }
         }
     }
 
@@ -190,25 +277,24 @@ impl<V: Vector> Elimination<'_, V> {
     #[inline(always)]
     fn gather_tops(&mut self, steps: Range<usize>, slice: Range<usize>) {
         let pitch = self.pitch;
-        let mut rows = [0; WIDEST_PANEL];
-        for (row, k) in rows.iter_mut().zip(steps.clone()) {
-            *row = self.swapped_with(k);
+        let (stride, lines) =
+            (pitch * V::LEN, &mut self.columns[slice.start * pitch..slice.end * pitch]);
+        // SAFETY: the rows are within each line of the slice.
+        let mut entries = unsafe { Line::new(scalars_mut(lines).as_mut_ptr()) };
+        for (k, &row) in steps.clone().zip(&self.partners) {
+            for j in 0..slice.len() {
+                (entries[j * stride + k], entries[j * stride + row]) =
+                    (entries[j * stride + row], entries[j * stride + k]);
+            }
+        }
+        // The panel's own columns make way for those of the identity.
+        for j in steps.start.max(slice.start)..steps.end.min(slice.end) {
+            for (w, entries) in self.columns[j * pitch..][..pitch].iter_mut().enumerate() {
+                *entries = V::select(positions::<V>(w).equals(position(j)), V::of(1.0), V::of(0.0));
+            }
         }
         for group in 0..slice.len().div_ceil(V::LEN) {
-            let first = slice.start + group * V::LEN;
-            let columns = &mut self.columns[first * pitch..][..V::LEN * pitch];
-            for j in first..slice.end.min(first + V::LEN) {
-                let column = scalars_mut(&mut columns[(j - first) * pitch..][..pitch]);
-                if steps.contains(&j) {
-                    // The panel's own columns make way for those of the identity.
-                    column.fill(V::Scalar::ZERO);
-                    column[j] = V::Scalar::ONE;
-                } else {
-                    for (k, &row) in steps.clone().zip(&rows) {
-                        column.swap(k, row);
-                    }
-                }
-            }
+            let columns = &self.columns[(slice.start + group * V::LEN) * pitch..][..V::LEN * pitch];
             for part in 0..steps.len().div_ceil(V::LEN) {
                 let mut tile = [V::zeroed(); MAX_LEN];
                 for j in 0..V::LEN {
@@ -254,16 +340,16 @@ impl<V: Vector> Elimination<'_, V> {
     #[inline(always)]
     fn divide_and_unswap(&mut self) {
         let (n, pitch) = (self.n, self.pitch);
-        for pivots in &mut self.pivots.0 {
+        for pivots in &mut *self.pivots {
             *pivots = V::of(1.0) / *pivots;
         }
         for column in self.columns.chunks_exact_mut(pitch).take(n) {
-            for (entries, &reciprocals) in column.iter_mut().zip(&self.pivots.0) {
+            for (entries, &reciprocals) in column.iter_mut().zip(&*self.pivots) {
                 *entries *= reciprocals;
             }
         }
         for k in (0..n).rev() {
-            let other = self.swapped_with(k);
+            let other = self.swaps[k].to_f64() as u32 as usize;
             if other > k {
                 let (before, after) = self.columns.split_at_mut(other * pitch);
                 before[k * pitch..][..pitch].swap_with_slice(&mut after[..pitch]);

@@ -4,52 +4,59 @@ mod cholesky;
 mod eliminate;
 mod storage;
 mod substitute;
-mod symmetric;
+pub mod symmetric;
 mod tile;
+mod triangle;
 mod update;
 
 use crate::job::Job;
+use crate::simd::prefetch::Ahead;
 use crate::simd::vector::{Vector, with_features};
 use crate::{Result, memory};
 use batchmat_math::checked;
 use batchmat_math::op::{Algorithm, Op, Problem};
-use batchmat_math::operand::{List, Order, Source};
+use batchmat_math::operand::{List, OUTPUT, Order, Source};
 use batchmat_math::rules::Outcome;
 use batchmat_math::tile::{Line, WorkspaceOf};
 use std::marker::PhantomData;
 use tile::ByColumns;
 
+/// The largest record that is fetched ahead. Five such fit a level-2 cache.
+const MOST_FETCHED_BYTES: usize = 200 << 10;
+
 /// # Safety
 /// As for any [`Kernel`](super::Kernel).
 pub unsafe fn run<V: Vector>(job: &mut Job<'_>) -> Result<()> {
-    if job.count() == 0 {
-        return Ok(());
-    }
+    // SAFETY: the caller has checked the CPU.
+    if job.count() == 0 { Ok(()) } else { unsafe { with_features!(V, run_each::<V>(job)) } }
+}
+
+#[inline(always)]
+fn run_each<V: Vector>(job: &mut Job<'_>) -> Result<()> {
     let (problem, operands) = (job.task.problem, job.operands());
     let (n, tile) = (job.task.n(), ByColumns::<V>(job.task.n(), PhantomData));
-    // The spare lines are for a panel's multipliers and its pivot rows.
-    let mut work = storage::workspace(n, 2 * eliminate::panel_width(n))?;
+    // The spare lines are for a panel's multipliers and its pivot rows, and for the rows' keys.
+    let mut work = storage::workspace(n, 2 * eliminate::panel_width(n) + 1)?;
     let has_triangle = matches!(operands[0].order, Order::Packed | Order::Lower | Order::Upper);
     let expands = has_triangle && problem.op.algorithm() == Algorithm::Cholesky;
     let mut whole = memory::zeroed(if expands { n * n } else { 0 })?;
     for index in 0..job.count() {
         let arrays = job.arrays::<V::Scalar>();
-        // SAFETY: the matrix is within the job, and the caller has checked the CPU.
-        let outcome = unsafe {
-            let records =
-                std::array::from_fn(|o| Line::new(arrays[o]).from(operands[o].start(index)));
-            with_features!(
-                V,
-                match problem.op.algorithm() {
-                    Algorithm::GaussJordan => {
-                        checked::invert_record(tile, &mut work, problem.limit(), records)
-                    }
-                    Algorithm::Cholesky => run_on_whole(problem, &mut work, records, &mut whole),
-                    Algorithm::Lu => problem.run(Algorithm::Lu, tile, &mut work, records),
-                    Algorithm::Ldlt => problem.run(Algorithm::Ldlt, tile, &mut work, records),
-                    Algorithm::Product => unreachable!("products have kernels of their own"),
-                }
-            )
+        // SAFETY: the matrix is within the job.
+        let records: List<_> =
+            std::array::from_fn(|o| unsafe { Line::new(arrays[o]) }.from(operands[o].start(index)));
+        if operands[0].stride * size_of::<V::Scalar>() <= MOST_FETCHED_BYTES {
+            work.matrix.ahead =
+                [0, OUTPUT].map(|o| Ahead::of(records[o].as_ptr(), operands[o].stride, n));
+        }
+        let outcome = match problem.op.algorithm() {
+            Algorithm::GaussJordan => {
+                checked::invert_record(tile, &mut work, problem.limit(), records)
+            }
+            Algorithm::Cholesky => run_on_whole(problem, &mut work, records, &mut whole),
+            Algorithm::Lu => problem.run(Algorithm::Lu, tile, &mut work, records),
+            Algorithm::Ldlt => problem.run(Algorithm::Ldlt, tile, &mut work, records),
+            Algorithm::Product => unreachable!("products have kernels of their own"),
         };
         job.report_fast(index, outcome);
     }
@@ -73,7 +80,7 @@ fn run_on_whole<V: Vector>(
         // SAFETY: the record has this length, and `whole` that of one in full storage.
         unsafe {
             let record = std::slice::from_raw_parts(records[0].as_ptr(), len);
-            symmetric::expand::<V>(n, (record, *source), whole);
+            symmetric::expand::<V>(n, (record, *source), (whole, n));
             records[0] = Line::new(whole.as_ptr());
         }
     }

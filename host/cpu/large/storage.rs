@@ -2,10 +2,11 @@
 //!
 //! What lies past n in a line may be anything, and never affects an entry before it.
 
+use crate::simd::prefetch::Ahead;
 use crate::simd::vector::{MAX_LEN, Vector, scalars, scalars_mut};
 use crate::{Real, Result, memory};
 use batchmat_math::impl_index;
-use batchmat_math::tile::Workspace;
+use batchmat_math::tile::{Line, Workspace};
 
 /// A vector, as long as a line of the matrix.
 pub struct HeapVector<V>(pub Vec<V>);
@@ -16,6 +17,17 @@ pub struct HeapMatrix<V> {
     pub pitch: usize,
     /// Further lines, for an elimination's own use.
     pub spare: Vec<V>,
+    /// The next matrix's records, which an elimination fetches a step at a time.
+    pub ahead: [Ahead; 2],
+}
+
+/// A [`HeapMatrix`] for a function that is not inlined. Its own address would keep the compiler from
+/// vectorising the loops over the workspace.
+pub struct Room<'a, V> {
+    pub lines: &'a mut [V],
+    pub pitch: usize,
+    pub spare: &'a mut [V],
+    pub ahead: [Ahead; 2],
 }
 
 /// Room for an n x n matrix, rounded up to [`MAX_LEN`] both ways, and `spare` more lines.
@@ -29,7 +41,7 @@ pub fn workspace<V: Vector>(
     let pitch = (lines / V::LEN) | 1;
     let (lines, spare) =
         (memory::zeroed(lines.saturating_mul(pitch))?, memory::zeroed(spare * pitch)?);
-    Ok(Workspace::new(HeapMatrix { lines, pitch, spare }, || {
+    Ok(Workspace::new(HeapMatrix { lines, pitch, spare, ahead: [Ahead::NONE; 2] }, || {
         HeapVector(bytemuck::zeroed_vec(pitch))
     }))
 }
@@ -65,19 +77,28 @@ pub fn size_of_lanes<V: Vector>(sizes: V) -> V::Scalar {
     Real::from_high_word(sizes.largest_word())
 }
 
-/// Adds `factor` times `source` to the start of `target`.
-#[inline(always)]
-pub fn add_multiple<V: Vector>(target: &mut [V], source: &[V], factor: V::Scalar) {
-    for (target, source) in target.iter_mut().zip(source) {
-        *target = source.mul_add(V::splat(factor), *target);
-    }
-}
-
 impl<V: Vector> HeapMatrix<V> {
+    #[inline(always)]
+    pub fn room(&mut self) -> Room<'_, V> {
+        Room {
+            lines: &mut self.lines,
+            pitch: self.pitch,
+            spare: &mut self.spare,
+            ahead: self.ahead,
+        }
+    }
+
     /// The entries from one line to the next.
     #[inline(always)]
     pub fn stride(&self) -> usize {
         self.pitch * V::LEN
+    }
+
+    /// The vectors of all lines, to read.
+    #[inline(always)]
+    pub fn unchecked(&self) -> Line<V> {
+        // SAFETY: the tile reads only the vectors of its lines.
+        unsafe { Line::new(self.lines.as_ptr()) }
     }
 
     #[inline(always)]

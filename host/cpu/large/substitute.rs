@@ -1,15 +1,19 @@
 //! The tile's substitutions and probes, down the columns.
 
-use super::storage::{HeapVector, add_multiple, position, positions, trimmed};
+use super::eliminate::panel_width;
+use super::storage::{HeapVector, position, positions};
 use super::tile::ByColumns;
-use super::{cholesky, eliminate};
-use crate::simd::vector::{MAX_LEN, Vector, scalars};
+use super::triangle::Triangle;
+use super::{cholesky, eliminate, symmetric};
+use crate::simd::vector::{MAX_LEN, Vector, scalars, scalars_mut, with_features};
 use batchmat_math::Real;
 use batchmat_math::group::Solo;
-use batchmat_math::linalg::{self, Eliminate, Goal, Probe};
+use batchmat_math::linalg::{self, Eliminate, Goal, Probe, twin_rank};
+use batchmat_math::operand::Storage;
 use batchmat_math::rules::reciprocal_factor;
-use batchmat_math::tile::{Indexed, Pick, Workspace, WorkspaceOf};
+use batchmat_math::tile::{Indexed, Line, Position, Workspace, WorkspaceOf};
 use std::ops::Range;
+use std::slice;
 
 impl<V: Vector> Eliminate for ByColumns<V> {
     const IS_BLOCKED: bool = true;
@@ -17,24 +21,83 @@ impl<V: Vector> Eliminate for ByColumns<V> {
     #[inline(always)]
     fn eliminate(self, work: &mut WorkspaceOf<Self>, goal: Goal) -> V::Scalar {
         // SAFETY: see `Vector`.
-        unsafe { eliminate::run(goal, self.n(), work) }
+        unsafe {
+            eliminate::run(
+                goal,
+                self.n(),
+                work.matrix.room(),
+                [&mut work.swaps.0, &mut work.scratch[2].0],
+            )
+        }
+    }
+
+    #[inline(always)]
+    fn store_twins(
+        self,
+        work: &mut WorkspaceOf<Self>,
+        mask: bool,
+        (output, storage): (Line<V::Scalar>, Storage),
+    ) {
+        let (n, stride, [ranks, ..]) = (self.n(), work.matrix.stride(), &mut work.scratch);
+        if !mask {
+            return;
+        }
+        for (rank, (&row, &column)) in
+            ranks.0.iter_mut().zip(work.rows.0.iter().zip(&work.columns.0))
+        {
+            // The lines are the inverse's columns.
+            *rank = -twin_rank(row, column);
+        }
+        let lines = scalars_mut(&mut work.matrix.lines);
+        // SAFETY: see `Vector`. The record has this length, and may be written.
+        unsafe {
+            symmetric::choose_twins::<V>(n, (lines, stride), scalars(&ranks.0));
+            symmetric::store(
+                n,
+                (lines, stride),
+                (slice::from_raw_parts_mut(output.as_ptr(), storage.len(n)), storage),
+            );
+        }
+    }
+
+    #[inline(always)]
+    fn load_factors(self, work: &mut WorkspaceOf<Self>, record: Line<V::Scalar>) {
+        self.load(&mut work.matrix, record);
+        let (n, stride, lines) =
+            (self.n(), work.matrix.stride(), scalars_mut(&mut work.matrix.lines));
+        for k in 0..n {
+            let other = swapped_with(scalars(&work.swaps.0), k, n);
+            for j in k - k % panel_width(n)..if other > k { k } else { 0 } {
+                lines.swap(j * stride + k, j * stride + other);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn store_factors(self, work: &WorkspaceOf<Self>, record: Line<V::Scalar>) {
+        let n = self.n();
+        self.store(&work.matrix, record);
+        // SAFETY: the record is an n x n matrix that may be written.
+        let record = unsafe { slice::from_raw_parts_mut(record.as_ptr(), n * n) };
+        for k in (0..n).rev() {
+            let (other, earlier) =
+                (swapped_with(scalars(&work.swaps.0), k, n), k - k % panel_width(n)..k);
+            if other > k {
+                let (before, after) = record.split_at_mut(other * n);
+                before[k * n..][earlier.clone()].swap_with_slice(&mut after[earlier]);
+            }
+        }
     }
 
     #[inline(always)]
     fn substitute(self, lu: &Self::Matrix, swaps: &HeapVector<V>, z: &mut HeapVector<V>) {
-        let (n, end) = (self.n(), self.n().div_ceil(V::LEN));
-        for k in 0..n {
-            self.pick(k, swaps[k]).swap(z, |i| i);
-            forward_step(&mut z.0[..end], lu.line(k), k);
+        let (n, lines, pitch, swaps, z) =
+            (self.n(), &lu.lines[..], lu.pitch, scalars(&swaps.0), &mut z.0[..]);
+        // SAFETY: see `Vector`.
+        unsafe {
+            forward((n, lines, pitch), Some(swaps), z);
+            backward((n, lines, pitch), z);
         }
-        for k in (0..n).rev() {
-            let (w, column, known) = (k / V::LEN, lu.line(k), z[k] * lu[(k, k)]);
-            let (rows, here) = (positions::<V>(w), position(k));
-            let rest = V::select(rows.equals(here), V::splat(known), z.0[w]);
-            z.0[w] = V::select(rows.less(here), column[w].mul_add(V::splat(-known), rest), rest);
-            add_multiple(&mut z.0[..w], column, -known);
-        }
-        clear_padding(z, n);
     }
 
     #[inline(always)]
@@ -45,15 +108,16 @@ impl<V: Vector> Eliminate for ByColumns<V> {
         z: &mut HeapVector<V>,
         entry: impl Fn(usize, V::Scalar) -> V::Scalar,
     ) {
-        let n = self.n();
-        for k in 0..n {
-            let sum = -dot(lu.line(k), &z.0, 0..k);
-            z[k] = (sum + entry(k, sum)) * lu[(k, k)];
-        }
-        for k in (0..n).rev() {
-            z[k] = z[k] + dot(lu.line(k), &z.0, k + 1..n);
-            self.pick(k, swaps[k]).swap(z, |i| i);
-        }
+        let (n, lines, pitch, z) = (self.n(), &lu.lines[..], lu.pitch, &mut z.0[..]);
+        z.fill(V::of(0.0));
+        let mut upper = Triangle::<V, true, false> { n, lines, pitch, negates: true, z };
+        upper.pass(
+            upper.vectors(),
+            #[inline(always)]
+            |k, sums| (sums + V::splat(entry(k, sums.lanes()[0]))) * V::splat(lu[(k, k)]),
+        );
+        // SAFETY: see `Vector`.
+        unsafe { backward_transposed((n, lines, pitch), Some(scalars(&swaps.0)), z) }
     }
 
     #[inline(always)]
@@ -86,28 +150,36 @@ impl<V: Vector> Eliminate for ByColumns<V> {
     #[inline(always)]
     fn factor_definite(self, work: &mut WorkspaceOf<Self>) {
         // SAFETY: see `Vector`.
-        unsafe { cholesky::factor(self.n(), work) }
+        unsafe {
+            let [_, diagonal, pivots] = &mut work.scratch;
+            cholesky::factor(
+                self.n(),
+                work.matrix.room(),
+                &mut diagonal.0,
+                scalars_mut(&mut pivots.0),
+            )
+        }
     }
 
     #[inline(always)]
     fn forward(self, factors: &Self::Matrix, z: &mut HeapVector<V>) {
-        for k in 0..self.n() {
-            forward_step(&mut z.0[..self.n().div_ceil(V::LEN)], factors.line(k), k);
-        }
-        clear_padding(z, self.n());
+        // SAFETY: see `Vector`.
+        unsafe { forward((self.n(), &factors.lines, factors.pitch), None, &mut z.0) }
     }
 
     #[inline(always)]
     fn backward(self, factors: &Self::Matrix, z: &mut HeapVector<V>) {
-        for k in (0..self.n()).rev() {
-            z[k] = z[k] * factors[(k, k)] + dot(factors.line(k), &z.0, k + 1..self.n());
+        for k in 0..self.n() {
+            z[k] *= factors[(k, k)];
         }
+        // SAFETY: see `Vector`.
+        unsafe { backward_transposed((self.n(), &factors.lines, factors.pitch), None, &mut z.0) }
     }
 
     #[inline(always)]
     fn multiply_out(self, factors: &mut Self::Matrix) {
         // SAFETY: see `Vector`.
-        unsafe { cholesky::multiply_out(self.n(), factors) }
+        unsafe { cholesky::multiply_out(self.n(), factors.room()) }
     }
 
     #[inline(always)]
@@ -121,20 +193,105 @@ impl<V: Vector> Eliminate for ByColumns<V> {
     }
 }
 
-/// Adds entry `k` of `z`, times the `column`, to the entries after it.
+/// n, the lines of the factors, and their pitch.
+type Factors<'a, V> = (usize, &'a [V], usize);
+
 #[inline(always)]
-fn forward_step<V: Vector>(z: &mut [V], column: &[V], k: usize) {
-    let (w, top) = (k / V::LEN, scalars(z)[k]);
-    let below = position::<V>(k).less(positions(w));
-    z[w] = V::select(below, column[w].mul_add(V::splat(top), z[w]), z[w]);
-    add_multiple(&mut z[w + 1..], &column[w + 1..], top);
+fn swapped_with<T: Real>(swaps: &[T], k: usize, n: usize) -> usize {
+    Position::new(k..n, swaps[k]).index()
 }
 
-/// The next solve would be slow if the entries past n had shrunk to subnormals.
+/// The steps of each panel, whose multipliers have had all its swaps.
 #[inline(always)]
-fn clear_padding<V: Vector>(z: &mut HeapVector<V>, n: usize) {
-    let last = (n - 1) / V::LEN;
-    z.0[last] = trimmed(z.0[last], last, n);
+fn panels(n: usize) -> impl DoubleEndedIterator<Item = Range<usize>> {
+    (0..n).step_by(panel_width(n)).map(move |first| first..n.min(first + panel_width(n)))
+}
+
+/// Applies the multipliers below the diagonal, with any `swaps`.
+///
+/// # Safety
+/// The CPU supports `V`.
+#[inline(never)]
+unsafe fn forward<V: Vector>(
+    (n, lines, pitch): Factors<'_, V>,
+    swaps: Option<&[V::Scalar]>,
+    z: &mut [V],
+) {
+    // SAFETY: the caller has checked the CPU.
+    unsafe {
+        with_features!(V, {
+            let mut lower = Triangle::<V, false, false> { n, lines, pitch, negates: false, z };
+            for steps in panels(n) {
+                if let Some(swaps) = swaps {
+                    for k in steps.clone() {
+                        scalars_mut(lower.z).swap(k, swapped_with(swaps, k, n));
+                    }
+                }
+                lower.pass(
+                    steps.start / V::LEN..steps.end.div_ceil(V::LEN),
+                    #[inline(always)]
+                    |_, sums| sums,
+                );
+            }
+        })
+    }
+}
+
+/// Solves with U.
+///
+/// # Safety
+/// The CPU supports `V`.
+#[inline(never)]
+unsafe fn backward<V: Vector>((n, lines, pitch): Factors<'_, V>, z: &mut [V]) {
+    // SAFETY: the caller has checked the CPU.
+    unsafe {
+        with_features!(V, {
+            let mut upper = Triangle::<V, false, true> { n, lines, pitch, negates: true, z };
+            upper.pass(
+                upper.vectors(),
+                #[inline(always)]
+                |k, sums| sums * V::splat(scalars(lines)[k * (pitch * V::LEN + 1)]),
+            );
+        })
+    }
+}
+
+/// The transpose of [`forward`].
+///
+/// # Safety
+/// The CPU supports `V`.
+#[inline(never)]
+unsafe fn backward_transposed<V: Vector>(
+    (n, lines, pitch): Factors<'_, V>,
+    swaps: Option<&[V::Scalar]>,
+    z: &mut [V],
+) {
+    // SAFETY: the caller has checked the CPU.
+    unsafe {
+        with_features!(V, {
+            let mut lower = Triangle::<V, true, true> { n, lines, pitch, negates: false, z };
+            for steps in panels(n).rev() {
+                let own = steps.start / V::LEN..steps.end.div_ceil(V::LEN);
+                for from in (own.start..lower.vectors().end).rev() {
+                    if own.contains(&from) {
+                        lower.solve(
+                            from,
+                            #[inline(always)]
+                            |_, sums| sums,
+                        );
+                    }
+                    for to in own.start..own.end.min(from) {
+                        lower.update(to, from);
+                    }
+                }
+                if let Some(swaps) = swaps {
+                    for k in steps.rev() {
+                        scalars_mut(lower.z).swap(k, swapped_with(swaps, k, n));
+                    }
+                }
+            }
+        })
+    }
 }
 
 /// The sum of the products in `rows`, in an order that does not depend on the vector's width.
@@ -158,7 +315,7 @@ fn dot<V: Vector>(x: &[V], y: &[V], rows: Range<usize>) -> V::Scalar {
 
 /// The sum of the first [`MAX_LEN`] partial sums.
 #[inline(always)]
-pub fn total<T: Real>(sums: &[T]) -> T {
+fn total<T: Real>(sums: &[T]) -> T {
     let quarter = |i: usize| (sums[i] + sums[i + 8]) + (sums[i + 4] + sums[i + 12]);
     (quarter(0) + quarter(2)) + (quarter(1) + quarter(3))
 }

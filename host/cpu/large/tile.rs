@@ -1,14 +1,13 @@
 //! The tile of one worker and one matrix on the heap.
 
-use super::storage::{HeapMatrix, HeapVector, size_of_lanes, trimmed};
-use super::{substitute, symmetric};
+use super::storage::{HeapMatrix, HeapVector, position, positions, size_of_lanes, trimmed};
+use super::symmetric;
 use crate::simd::strided::{Strided, starts};
-use crate::simd::vector::{MAX_LEN, Vector, scalars, scalars_mut};
+use crate::simd::vector::{MAX_LEN, Vector, scalars, scalars_mut, transpose as transposed};
 use batchmat_math::group::Solo;
-use batchmat_math::operand::Source;
+use batchmat_math::operand::{Source, Storage};
 use batchmat_math::rules::{Sizes, line_scale};
 use batchmat_math::tile::{Indexed, Line, Position, WorkspaceOf};
-use batchmat_math::{Lanes, Real};
 use std::marker::PhantomData;
 use std::slice;
 
@@ -53,6 +52,20 @@ impl<V: Vector> Indexed for ByColumns<V> {
     }
 
     #[inline(always)]
+    fn load_symmetric(self, a: &mut HeapMatrix<V>, record: Line<V::Scalar>, storage: Storage) {
+        let (n, stride) = (self.0, a.stride());
+        // SAFETY: see `Vector`. The record has this length.
+        unsafe {
+            let record = slice::from_raw_parts(record.as_ptr(), storage.len(n));
+            symmetric::expand::<V>(
+                n,
+                (record, storage.into()),
+                (scalars_mut(&mut a.lines), stride),
+            );
+        }
+    }
+
+    #[inline(always)]
     fn lower(self, mut visit: impl FnMut(usize, usize)) {
         for j in 0..self.0 {
             for i in j..self.0 {
@@ -65,7 +78,14 @@ impl<V: Vector> Indexed for ByColumns<V> {
     fn asymmetry(self, a: Line<V::Scalar>, factors: [&HeapVector<V>; 2]) -> V::Scalar {
         // SAFETY: the record is an n x n matrix.
         let record = unsafe { slice::from_raw_parts(a.as_ptr(), self.0 * self.0) };
-        symmetric::asymmetry(self.0, record, factors)
+        // SAFETY: see `Vector`.
+        unsafe {
+            symmetric::asymmetry::<V>(
+                self.0,
+                record,
+                [scalars(&factors[0].0), scalars(&factors[1].0)],
+            )
+        }
     }
 
     #[inline(always)]
@@ -93,36 +113,58 @@ impl<V: Vector> Indexed for ByColumns<V> {
         weights: Option<&HeapVector<V>>,
         sizes: &mut HeapVector<V>,
     ) {
-        let sizes = &mut sizes.0[..self.0.div_ceil(V::LEN)];
-        sizes.fill(V::of(0.0));
-        for j in 0..self.0 {
-            let weight = V::splat(weights.map_or(V::Scalar::ONE, |weights| weights[j]));
-            for (size, &entries) in sizes.iter_mut().zip(a.line(j)) {
-                *size = if weights.is_some() {
-                    size.larger(entries.binade() * weight)
-                } else {
-                    size.or_magnitude_of(entries)
-                };
+        let (n, lines) = (self.0, a.unchecked());
+        for (w, size) in sizes.0[..n.div_ceil(V::LEN)].iter_mut().enumerate() {
+            let mut found = V::of(0.0);
+            match weights {
+                Some(weights) => {
+                    for (j, &weight) in scalars(&weights.0)[..n].iter().enumerate() {
+                        found = found.larger(lines[j * a.pitch + w].binade() * V::splat(weight));
+                    }
+                }
+                None => {
+                    for j in 0..n {
+                        found = found.or_magnitude_of(lines[j * a.pitch + w]);
+                    }
+                }
             }
+            *size = found;
         }
     }
 
     #[inline(always)]
     fn apply_factors(self, work: &mut WorkspaceOf<Self>, choose_columns: bool) {
-        let n = self.0;
-        for j in 0..n {
-            let column = &mut work.matrix.line_mut(j)[..n.div_ceil(V::LEN)];
-            let mut size = V::of(0.0);
-            for (w, (entries, &factors)) in column.iter_mut().zip(&work.rows.0).enumerate() {
-                *entries = trimmed(*entries * factors, w, n);
-                size = size.larger_words(entries.binade());
+        let (n, pitch, vectors) = (self.0, work.matrix.pitch, self.0.div_ceil(V::LEN));
+        for (group, columns) in
+            work.matrix.lines.chunks_exact_mut(V::LEN * pitch).take(vectors).enumerate()
+        {
+            // SAFETY: the group has these lines, and each line these vectors.
+            let (mut columns, mut sizes) =
+                (unsafe { Line::new(columns.as_mut_ptr()) }, [V::of(0.0); MAX_LEN]);
+            let is_real = |j: usize| group * V::LEN + j < n;
+            for w in 0..vectors {
+                let (factors, is_inside) = (work.rows.0[w], positions::<V>(w).less(position(n)));
+                for j in 0..V::LEN {
+                    let entries = V::select(
+                        is_inside & V::always(is_real(j)),
+                        columns[j * pitch + w] * factors,
+                        V::of(0.0),
+                    );
+                    (columns[j * pitch + w], sizes[j]) = (entries, sizes[j].or_size_of(entries));
+                }
             }
             if choose_columns {
-                work.columns[j] = line_scale(V::Scalar::from_high_word(size.largest_word()));
+                let (sizes, mut size) = (transposed(sizes), V::of(0.0));
+                for lane in 0..V::LEN {
+                    size = size.larger_words(sizes[lane]);
+                }
+                work.columns.0[group] = line_scale(size);
             }
-            let factor = V::splat(work.columns[j]);
-            for entries in column {
-                *entries *= factor;
+            let factors = work.columns.0[group];
+            for w in 0..vectors {
+                for j in 0..V::LEN {
+                    columns[j * pitch + w] *= V::splat(factors.lanes()[j]);
+                }
             }
         }
     }
@@ -149,26 +191,34 @@ impl<V: Vector> Indexed for ByColumns<V> {
         }
     }
 
-    /// The sums have one order, whatever the vector's width.
     #[inline(always)]
-    fn row_product(self, row: Line<V::Scalar>, x: &HeapVector<V>) -> [V::Scalar; 2] {
-        // SAFETY: the row has n entries.
-        let (row, x) =
-            (unsafe { slice::from_raw_parts(row.as_ptr(), self.0) }, &scalars(&x.0)[..self.0]);
-        let ((rows, row_rest), (xs, x_rest)) =
-            (row.as_chunks::<MAX_LEN>(), x.as_chunks::<MAX_LEN>());
-        let [mut sums, mut sizes] = [[V::Scalar::ZERO; MAX_LEN]; 2];
-        for (row, x) in rows.iter().zip(xs) {
-            for q in 0..MAX_LEN {
-                (sums[q], sizes[q]) =
-                    (row[q].mul_add(x[q], sums[q]), row[q].abs().mul_add(x[q].abs(), sizes[q]));
+    fn row_products(
+        self,
+        a: Line<V::Scalar>,
+        x: &HeapVector<V>,
+        mut visit: impl FnMut(usize, [V::Scalar; 2]),
+    ) {
+        // SAFETY: the record is an n x n matrix.
+        let (n, record) = (self.0, unsafe { slice::from_raw_parts(a.as_ptr(), self.0 * self.0) });
+        let (record, x) = (Strided::new(record, n, n, n), &scalars(&x.0)[..n]);
+        for first in (0..n).step_by(V::LEN) {
+            let (mut sums, mut sizes, mut done) = (V::of(0.0), V::of(0.0), 0);
+            for start in starts::<V>(n) {
+                let (square, x) =
+                    (record.load_transposed::<V>(first, start), &x[start..][..V::LEN]);
+                for j in 0..V::LEN {
+                    // The last square overlaps the one before it.
+                    if start + j >= done {
+                        sums = square[j].mul_add(V::splat(x[j]), sums);
+                        sizes = square[j].abs().mul_add(V::splat(x[j]).abs(), sizes);
+                    }
+                }
+                done = start + V::LEN;
+            }
+            for (i, (&sum, &size)) in (first..n).zip(sums.lanes().iter().zip(sizes.lanes())) {
+                visit(i, [sum, size]);
             }
         }
-        let (mut sum, mut size) = (substitute::total(&sums), substitute::total(&sizes));
-        for (&entry, &x) in row_rest.iter().zip(x_rest) {
-            (sum, size) = (entry.mul_add(x, sum), entry.abs().mul_add(x.abs(), size));
-        }
-        [sum, size]
     }
 }
 

@@ -59,9 +59,6 @@ pub trait Vector: Number + Send {
     /// The largest high word of a lane, as an integer. The low words must be zero.
     fn largest_word(self) -> u32;
 
-    /// The largest lane. If one is NaN, the result may be any.
-    fn largest(self) -> Self::Scalar;
-
     /// What [`Vector::look_up`] takes, in every lane, for the element `index` of its table.
     #[inline(always)]
     fn position(index: usize) -> Self {
@@ -154,10 +151,5 @@ impl<T: Real> Vector for T {
     #[inline(always)]
     fn largest_word(self) -> u32 {
         self.high_word()
-    }
-
-    #[inline(always)]
-    fn largest(self) -> Self {
-        self
     }
 }

@@ -117,10 +117,6 @@ macro_rules! wrap {
                 fn largest_word(self) -> u32 {
                     self.0.bitcast::<$words>().reduce_max()
                 }
-                #[inline(always)]
-                fn largest(self) -> $float {
-                    self.0.reduce_max()
-                }
                 $($methods)*
             }
         };
