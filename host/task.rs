@@ -18,6 +18,8 @@ pub(crate) struct Task {
     pub strategy: Strategy,
     /// Whether the operands are whole tiles of a structure of arrays.
     pub is_soa: bool,
+    /// Whether the CPU may share one matrix among the threads of rayon's current pool.
+    pub has_threads: bool,
 }
 
 /// The limit of a [`Problem`] whose results must have errors under `tolerance`.
@@ -53,7 +55,7 @@ impl Task {
             }
         }
         let precision = Precision::of::<T>();
-        Ok(Self { problem, precision, strategy: Strategy::Auto, is_soa: false })
+        Ok(Self { problem, precision, strategy: Strategy::Auto, is_soa: false, has_threads: false })
     }
 
     #[inline]

@@ -78,26 +78,26 @@ impl Cpu {
     pub fn run(&self, mut job: Job<'_>) -> Result<()> {
         if job.bytes() < GRAIN_BYTES {
             // SAFETY: this CPU supports `self.level`.
-            unsafe {
-                work(self.level, kernel_at(self.level, job.task, job.count(), false), &mut job)
-            }
+            unsafe { work(self.level, kernel_at(self.level, job.task, job.count()), &mut job) }
         } else {
             self.run_large(job)
         }
     }
 
-    fn run_large(&self, job: Job<'_>) -> Result<()> {
-        let by_sides = sides::suits(job.task, job.count());
+    fn run_large(&self, mut job: Job<'_>) -> Result<()> {
+        let is_wide = job.task.is_large() || sides::suits(job.task, job.count());
         // Empty lanes take memory too, which must not multiply that of a few huge records.
         let sparse =
-            !by_sides && job.count() < granule(&job) && job.bytes_per_matrix() > HUGE_RECORD_BYTES;
+            !is_wide && job.count() < granule(&job) && job.bytes_per_matrix() > HUGE_RECORD_BYTES;
         let level = if sparse { SimdLevel::Scalar } else { self.level };
-        let kernel = kernel_at(level, job.task, job.count(), self.threads != 1);
+        let kernel = kernel_at(level, job.task, job.count());
+        job.task.has_threads =
+            is_wide && self.threads != 1 && job.count() < 2 * granule(&job) * self.threads();
         // SAFETY: this CPU supports `self.level`.
         let work = |mut job: Job<'_>| unsafe { work(self.level, kernel, &mut job) };
         let divided = |job| rayon::iter::split(job, halve).try_for_each(work);
         match &self.pool {
-            _ if self.threads == 1 || !is_divisible(&job) && !by_sides => work(job),
+            _ if self.threads == 1 || !is_divisible(&job) && !job.task.has_threads => work(job),
             Some(pool) => pool.install(|| divided(job)),
             None => divided(job),
         }
@@ -157,20 +157,19 @@ fn halve(mut job: Job<'_>) -> (Job<'_>, Option<Job<'_>>) {
 }
 
 /// The [`kernel()`] for the vectors of `level`.
-fn kernel_at(level: SimdLevel, task: Task, count: usize, has_threads: bool) -> (Kernel, bool) {
+fn kernel_at(level: SimdLevel, task: Task, count: usize) -> (Kernel, bool) {
     // Unoptimised vector code takes minutes to compile.
     if cfg!(unoptimized) {
         return match task.precision {
-            Precision::Single => kernel::<f32>(task, count, has_threads),
-            Precision::Double => kernel::<f64>(task, count, has_threads),
+            Precision::Single => kernel::<f32>(task, count),
+            Precision::Double => kernel::<f64>(task, count),
         };
     }
-    for_vector!(kernel, level, task.precision)(task, count, has_threads)
+    for_vector!(kernel, level, task.precision)(task, count)
 }
 
 /// The kernel for `count` matrices on vectors `V`, and whether it takes column-major ones too.
-/// If it `has_threads`, it may share one matrix among those of the current pool.
-fn kernel<V: Vector>(task: Task, count: usize, has_threads: bool) -> (Kernel, bool) {
+fn kernel<V: Vector>(task: Task, count: usize) -> (Kernel, bool) {
     let n = task.n();
     let by_rows = match task.problem.op.algorithm() {
         _ if task.strategy == Strategy::Blas2 => blas2::invert::<V>,
@@ -183,8 +182,7 @@ fn kernel<V: Vector>(task: Task, count: usize, has_threads: bool) -> (Kernel, bo
         }
         _ if columns::suits(task) => columns::invert_kernel::<V>(n),
         Algorithm::Product => return (product::run::<V>, true),
-        _ if sides::suits(task, count) && has_threads => sides::run::<V, true>,
-        _ if sides::suits(task, count) => sides::run::<V, false>,
+        _ if sides::suits(task, count) => sides::run::<V>,
         _ => sides::by_matrices::<V>(task),
     };
     (by_rows, false)

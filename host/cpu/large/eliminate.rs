@@ -6,11 +6,12 @@
 //!
 //! Unlike stored factors, a panel's multipliers end in the row order of its last step.
 
-use super::storage::{Room, position, positions, size_of_lanes, trimmed};
+use super::panel::Panel;
+use super::storage::{Room, position, positions, size_of_lanes};
 use super::update::{PATCH_LINES, update};
 use crate::simd::prefetch::{Ahead, fetch};
 use crate::simd::unroll;
-use crate::simd::vector::{MAX_LEN, Vector, scalars, scalars_mut, transpose, with_features};
+use crate::simd::vector::{MAX_LEN, Vector, scalars, scalars_mut, with_features};
 use batchmat_math::linalg::Goal;
 use batchmat_math::tile::Line;
 use batchmat_math::{Lanes, Real};
@@ -18,9 +19,6 @@ use std::ops::Range;
 
 /// Panels start on a vector.
 const WIDEST_PANEL: usize = 2 * MAX_LEN;
-
-/// The columns that take a panel's swaps and then its steps while they are in the cache.
-const SLICE: usize = 3 * MAX_LEN;
 
 /// The steps of a panel. A wider one costs more itself, but saves passes over a large matrix.
 pub fn panel_width(n: usize) -> usize {
@@ -45,6 +43,7 @@ struct Elimination<'a, V: Vector> {
     /// The row that each step of the panel has swapped with its own.
     partners: [usize; WIDEST_PANEL],
     ahead: [Ahead; 2],
+    has_threads: bool,
     /// The size of U so far. For an inverse it takes in entries of L⁻¹ too, which can only add to it.
     growth: V,
 }
@@ -61,7 +60,7 @@ pub unsafe fn run<V: Vector>(
     // SAFETY: the caller has checked the CPU.
     unsafe {
         with_features!(V, {
-            let Room { lines: columns, pitch, spare, ahead } = room;
+            let Room { lines: columns, pitch, spare, ahead, has_threads } = room;
             let (multipliers, rest) = spare.split_at_mut(panel_width(n) * pitch);
             let (tops, keys) = rest.split_at_mut(panel_width(n) * pitch);
             for (row, key) in scalars_mut(keys).iter_mut().enumerate() {
@@ -87,6 +86,7 @@ pub unsafe fn run<V: Vector>(
                 pivots,
                 partners,
                 ahead,
+                has_threads,
                 growth,
             }
             .run()
@@ -122,16 +122,11 @@ impl<V: Vector> Elimination<'_, V> {
             if self.goal == Goal::Factors {
                 self.keep_multipliers(steps.clone());
             }
-            for start in (left..n).step_by(SLICE) {
-                let slice = start..n.min(start + SLICE);
-                self.gather_tops(steps.clone(), slice.clone());
-                self.finish_tops(steps.clone(), slice.clone());
-                let end = slice.end.next_multiple_of(PATCH_LINES);
-                let targets = &mut self.columns[start * pitch..end * pitch];
-                let sources = &self.multipliers[..steps.len() * pitch];
-                // SAFETY: see `Vector`.
-                unsafe { update(targets, sources, scalars(self.tops), pitch, rows.clone()) };
-            }
+            let (multipliers, partners) = (&self.multipliers[..], &self.partners[..steps.len()]);
+            let panel = Panel { n, pitch, steps, rows, multipliers, partners };
+            // SAFETY: see `Vector`.
+            let growth = unsafe { panel.apply(self.columns, left, self.tops, self.has_threads) };
+            self.growth = self.growth.or_size_of(V::splat(growth));
         }
         if self.goal == Goal::Inverse {
             self.divide_and_unswap();
@@ -271,69 +266,6 @@ impl<V: Vector> Elimination<'_, V> {
         self.growth = self.growth.or_size_of(V::splat(growth));
         // SAFETY: see `Vector`.
         unsafe { update(later, done, tops, pitch, rows) };
-    }
-
-    /// Makes the panel's swaps in a `slice` of columns, and copies the pivot rows there.
-    #[inline(always)]
-    fn gather_tops(&mut self, steps: Range<usize>, slice: Range<usize>) {
-        let pitch = self.pitch;
-        let (stride, lines) =
-            (pitch * V::LEN, &mut self.columns[slice.start * pitch..slice.end * pitch]);
-        // SAFETY: the rows are within each line of the slice.
-        let mut entries = unsafe { Line::new(scalars_mut(lines).as_mut_ptr()) };
-        for (k, &row) in steps.clone().zip(&self.partners) {
-            for j in 0..slice.len() {
-                (entries[j * stride + k], entries[j * stride + row]) =
-                    (entries[j * stride + row], entries[j * stride + k]);
-            }
-        }
-        // The panel's own columns make way for those of the identity.
-        for j in steps.start.max(slice.start)..steps.end.min(slice.end) {
-            for (w, entries) in self.columns[j * pitch..][..pitch].iter_mut().enumerate() {
-                *entries = V::select(positions::<V>(w).equals(position(j)), V::of(1.0), V::of(0.0));
-            }
-        }
-        for group in 0..slice.len().div_ceil(V::LEN) {
-            let columns = &self.columns[(slice.start + group * V::LEN) * pitch..][..V::LEN * pitch];
-            for part in 0..steps.len().div_ceil(V::LEN) {
-                let mut tile = [V::zeroed(); MAX_LEN];
-                for j in 0..V::LEN {
-                    tile[j] = columns[j * pitch + steps.start / V::LEN + part];
-                }
-                let tile = transpose(tile);
-                for p in 0..V::LEN {
-                    self.tops[(part * V::LEN + p) * pitch + group] = tile[p];
-                }
-            }
-        }
-    }
-
-    /// Applies to each pivot row the panel's steps before its own.
-    #[inline(always)]
-    fn finish_tops(&mut self, steps: Range<usize>, slice: Range<usize>) {
-        let (pitch, len) = (self.pitch, slice.len().div_ceil(V::LEN));
-        let multipliers = &scalars(self.multipliers)[steps.start..];
-        for first in (0..steps.len()).step_by(PATCH_LINES) {
-            let (done, rest) = self.tops.split_at_mut(first * pitch);
-            let tile = &mut rest[..PATCH_LINES * pitch];
-            if first > 0 {
-                // SAFETY: see `Vector`.
-                unsafe { update(tile, done, &multipliers[first..], pitch, 0..len) };
-            }
-            for w in 0..len {
-                let mut tops: [V; PATCH_LINES] = std::array::from_fn(|q| tile[q * pitch + w]);
-                for q in 0..PATCH_LINES {
-                    let links = &multipliers[(first + q) * pitch * V::LEN + first..][..PATCH_LINES];
-                    for i in q + 1..PATCH_LINES {
-                        tops[i] = tops[q].mul_add(V::splat(links[i]), tops[i]);
-                    }
-                    tile[q * pitch + w] = tops[q];
-                    if first + q < steps.len() {
-                        self.growth = self.growth.or_size_of(trimmed(tops[q], w, slice.len()));
-                    }
-                }
-            }
-        }
     }
 
     /// Divides each row by its pivot. Row swaps of the input are column swaps of the inverse.

@@ -2,6 +2,7 @@
 
 mod cholesky;
 mod eliminate;
+mod panel;
 mod storage;
 mod substitute;
 pub mod symmetric;
@@ -37,6 +38,7 @@ fn run_each<V: Vector>(job: &mut Job<'_>) -> Result<()> {
     let (n, tile) = (job.task.n(), ByColumns::<V>(job.task.n(), PhantomData));
     // The spare lines are for a panel's multipliers and its pivot rows, and for the rows' keys.
     let mut work = storage::workspace(n, 2 * eliminate::panel_width(n) + 1)?;
+    work.matrix.has_threads = job.task.has_threads;
     let has_triangle = matches!(operands[0].order, Order::Packed | Order::Lower | Order::Upper);
     let expands = has_triangle && problem.op.algorithm() == Algorithm::Cholesky;
     let mut whole = memory::zeroed(if expands { n * n } else { 0 })?;

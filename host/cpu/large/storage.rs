@@ -19,6 +19,8 @@ pub struct HeapMatrix<V> {
     pub spare: Vec<V>,
     /// The next matrix's records, which an elimination fetches a step at a time.
     pub ahead: [Ahead; 2],
+    /// Whether an elimination may share it among the threads of the current pool.
+    pub has_threads: bool,
 }
 
 /// A [`HeapMatrix`] for a function that is not inlined. Its own address would keep the compiler from
@@ -28,6 +30,7 @@ pub struct Room<'a, V> {
     pub pitch: usize,
     pub spare: &'a mut [V],
     pub ahead: [Ahead; 2],
+    pub has_threads: bool,
 }
 
 /// Room for an n x n matrix, rounded up to [`MAX_LEN`] both ways, and `spare` more lines.
@@ -41,9 +44,10 @@ pub fn workspace<V: Vector>(
     let pitch = (lines / V::LEN) | 1;
     let (lines, spare) =
         (memory::zeroed(lines.saturating_mul(pitch))?, memory::zeroed(spare * pitch)?);
-    Ok(Workspace::new(HeapMatrix { lines, pitch, spare, ahead: [Ahead::NONE; 2] }, || {
-        HeapVector(bytemuck::zeroed_vec(pitch))
-    }))
+    Ok(Workspace::new(
+        HeapMatrix { lines, pitch, spare, ahead: [Ahead::NONE; 2], has_threads: false },
+        || HeapVector(bytemuck::zeroed_vec(pitch)),
+    ))
 }
 
 /// The position of each lane of a line's vector `w`.
@@ -85,6 +89,7 @@ impl<V: Vector> HeapMatrix<V> {
             pitch: self.pitch,
             spare: &mut self.spare,
             ahead: self.ahead,
+            has_threads: self.has_threads,
         }
     }
 

@@ -47,12 +47,7 @@ pub fn by_matrices<V: Vector>(task: Task) -> Kernel {
 
 /// # Safety
 /// As for any [`Kernel`].
-pub unsafe fn run<V: Vector, const HAS_THREADS: bool>(job: &mut Job<'_>) -> Result<()> {
-    // SAFETY: the caller has checked the CPU.
-    unsafe { solve_all::<V>(job, HAS_THREADS) }
-}
-
-unsafe fn solve_all<V: Vector>(job: &mut Job<'_>, has_threads: bool) -> Result<()> {
+pub unsafe fn run<V: Vector>(job: &mut Job<'_>) -> Result<()> {
     let (problem, operands, n) = (job.task.problem, job.operands(), job.task.n());
     let factoring = problem.op.through_factors().map(|[op, _]| {
         let mut task = job.task;
@@ -101,7 +96,7 @@ unsafe fn solve_all<V: Vector>(job: &mut Job<'_>, has_threads: bool) -> Result<(
                 width: operands[1].columns,
                 limit: problem.limit(),
             };
-            solve_one::<V>(&sides, &mut room, has_threads)?
+            solve_one::<V>(&sides, &mut room, job.task.has_threads)?
         };
         if outcome.failed() {
             job.output()[operands[OUTPUT].start(index)..][..operands[OUTPUT].stride]

@@ -28,7 +28,7 @@ pub const MAX_LEN: usize = 16;
 ///
 /// Its methods execute those instructions. That is sound because users cannot name the types, and the
 /// back end's only way to reach them is through the unsafe [`Vector::with_features`].
-pub trait Vector: Number + Send {
+pub trait Vector: Number + Send + Sync {
     /// The shortest vector of the instruction set, whose operations take the least time.
     type Narrow: Vector<Scalar = Self::Scalar>;
     /// The vector of `f64` that is as long.

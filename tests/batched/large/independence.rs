@@ -56,7 +56,25 @@ fn threads_and_simd_levels_do_not_matter<T: Real>() {
     for (n, kinds) in [(41, 0..24), (197, 10..12)] {
         let b = vec![T::ONE; kinds.len() * n];
         let a = assorted::<T>(n, kinds);
-        let results = |engine| [invert(engine, &a, n), solve(engine, &a, &b, (n, 1))];
+        let symmetric = Vec::from_iter((0..a.len()).map(|e| {
+            let (i, j) = (e / n % n, e % n);
+            a[e - e % (n * n) + i.max(j) * n + i.min(j)]
+        }));
+        let results = |engine: &Engine| {
+            let (mut inverses, mut logarithms) =
+                (symmetric.clone(), vec![[T::ZERO; 2]; b.len() / n]);
+            let reports = [
+                engine.invert_symmetric_in_place(&mut Batch::new(&mut inverses, n).unwrap()),
+                engine.log_determinant(&Batch::new(&a, n).unwrap(), &mut logarithms),
+            ];
+            let [one, other] = reports.map(|report| report.unwrap().statuses().to_vec());
+            [
+                invert(engine, &a, n),
+                solve(engine, &a, &b, (n, 1)),
+                (inverses, one),
+                (logarithms.into_flattened(), other),
+            ]
+        };
         let expected = results(&engines[0]);
         for engine in &engines[1..] {
             for (found, expected) in results(engine).iter().zip(&expected) {

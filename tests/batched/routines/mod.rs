@@ -2,6 +2,7 @@
 
 mod cholesky;
 mod determinant;
+mod many_sides;
 mod product;
 mod product_forms;
 mod shared;
