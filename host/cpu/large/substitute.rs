@@ -61,6 +61,28 @@ impl<V: Vector> Eliminate for ByColumns<V> {
     }
 
     #[inline(always)]
+    fn store_symmetric(
+        self,
+        x: &mut Self::Matrix,
+        mask: bool,
+        (output, storage): (Line<V::Scalar>, Storage),
+    ) {
+        let (n, stride, lines) = (self.n(), x.stride(), scalars_mut(&mut x.lines));
+        if mask {
+            // SAFETY: see `Vector`. The record has this length, and may be written.
+            unsafe {
+                // The lines are columns, so they have the other triangle.
+                symmetric::complete::<V>(n, (lines, stride), true);
+                symmetric::store(
+                    n,
+                    (lines, stride),
+                    (slice::from_raw_parts_mut(output.as_ptr(), storage.len(n)), storage),
+                );
+            }
+        }
+    }
+
+    #[inline(always)]
     fn load_factors(self, work: &mut WorkspaceOf<Self>, record: Line<V::Scalar>) {
         self.load(&mut work.matrix, record);
         let (n, stride, lines) =

@@ -84,7 +84,6 @@ type Rows<'a, T> = (&'a mut [T], usize);
 ///
 /// # Safety
 /// The CPU supports `V`.
-#[inline(never)]
 pub unsafe fn expand<V: Vector>(
     n: usize,
     (record, source): (&[V::Scalar], Source),
@@ -97,12 +96,22 @@ pub unsafe fn expand<V: Vector>(
         whole[i * stride..][part].copy_from_slice(given);
     }
     // SAFETY: the caller has checked the CPU.
+    unsafe { complete::<V>(n, (whole, stride), is_upper) }
+}
+
+/// Gives a matrix of which only one triangle is known the other.
+///
+/// # Safety
+/// The CPU supports `V`.
+#[inline(never)]
+pub unsafe fn complete<V: Vector>(n: usize, matrix: Rows<'_, V::Scalar>, is_upper: bool) {
+    // SAFETY: the caller has checked the CPU.
     unsafe {
         with_features!(
             V,
             mirror::<V>(
                 n,
-                (whole, stride),
+                matrix,
                 #[inline(always)]
                 |_, _, is_below| if is_upper { is_below } else { !is_below }
             )

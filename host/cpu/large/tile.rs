@@ -7,7 +7,7 @@ use crate::simd::vector::{MAX_LEN, Vector, scalars, scalars_mut, transpose as tr
 use batchmat_math::group::Solo;
 use batchmat_math::operand::{Source, Storage};
 use batchmat_math::rules::{Sizes, line_scale};
-use batchmat_math::tile::{Indexed, Line, Position, WorkspaceOf};
+use batchmat_math::tile::{Indexed, Line, Position, Rescale, WorkspaceOf};
 use std::marker::PhantomData;
 use std::slice;
 
@@ -72,6 +72,32 @@ impl<V: Vector> Indexed for ByColumns<V> {
                 visit(i, j);
             }
         }
+    }
+
+    #[inline(always)]
+    fn rescale_lower<R: Rescale>(
+        self,
+        a: &mut HeapMatrix<V>,
+        [rows, columns]: [&HeapVector<V>; 2],
+    ) {
+        let (n, end) = (self.0, self.0.div_ceil(V::LEN));
+        for j in 0..n {
+            let (line, rows, column) =
+                (&mut a.line_mut(j)[..end], &rows.0[..end], V::splat(columns[j]));
+            for w in j / V::LEN..end {
+                line[w] = R::apply(trimmed(line[w], w, n), rows[w], column);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn store_triangle(self, x: &mut HeapMatrix<V>, record: Line<V::Scalar>) {
+        for j in 0..self.0 {
+            for (w, entries) in x.line_mut(j)[..j / V::LEN + 1].iter_mut().enumerate() {
+                *entries = V::blend(positions::<V>(w).less(position(j)), V::of(0.0), *entries);
+            }
+        }
+        self.store(x, record);
     }
 
     #[inline(always)]
@@ -200,18 +226,18 @@ impl<V: Vector> Indexed for ByColumns<V> {
     ) {
         // SAFETY: the record is an n x n matrix.
         let (n, record) = (self.0, unsafe { slice::from_raw_parts(a.as_ptr(), self.0 * self.0) });
-        let (record, x) = (Strided::new(record, n, n, n), &scalars(&x.0)[..n]);
+        let (record, x) = (Strided::new(record, n, n, n), Strided::new(scalars(&x.0), 1, n, n));
         for first in (0..n).step_by(V::LEN) {
             let (mut sums, mut sizes, mut done) = (V::of(0.0), V::of(0.0), 0);
             for start in starts::<V>(n) {
                 let (square, x) =
-                    (record.load_transposed::<V>(first, start), &x[start..][..V::LEN]);
+                    (record.load_transposed::<V>(first, start), x.load::<V>(0, start));
+                // The last square overlaps the one before it.
+                let is_done = (positions::<V>(0) + position(start)).less(position(done));
+                let x = V::select(is_done, V::of(0.0), x);
                 for j in 0..V::LEN {
-                    // The last square overlaps the one before it.
-                    if start + j >= done {
-                        sums = square[j].mul_add(V::splat(x[j]), sums);
-                        sizes = square[j].abs().mul_add(V::splat(x[j]).abs(), sizes);
-                    }
+                    sums = square[j].mul_add(V::splat(x.lanes()[j]), sums);
+                    sizes = square[j].abs().mul_add(V::splat(x.abs().lanes()[j]), sizes);
                 }
                 done = start + V::LEN;
             }

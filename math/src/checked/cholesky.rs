@@ -11,13 +11,32 @@ use crate::rules::{
     Outcome, Range, backward_error, exponent, is_finite, last_binade, reciprocal_factor,
     smallest_safe,
 };
-use crate::tile::{Indexed, Line, Tile, WorkspaceOf};
+use crate::tile::{Indexed, Line, Rescale, Tile, WorkspaceOf};
 use crate::{Lanes, Mask, Real, Status, for_own};
 
 /// What the roots add to the bound.
 const WITH_ROOTS: f64 = 2.0;
 /// The pivots of an accepted matrix are so near 1 that a product of this many stays in range.
 const PIVOTS_IN_RANGE: usize = 4;
+
+/// Turns an entry of -U into one of L. Adding zero, here and below, gives every zero one sign.
+struct ToRoots;
+
+impl Rescale for ToRoots {
+    #[inline(always)]
+    fn apply<V: Lanes>(entry: V, row: V, root: V) -> V {
+        (-entry * root).mul_add(reciprocal_factor(row), V::of(0.0))
+    }
+}
+
+struct Unscale;
+
+impl Rescale for Unscale {
+    #[inline(always)]
+    fn apply<V: Lanes>(entry: V, row: V, column: V) -> V {
+        (entry * row).mul_add(column, V::of(0.0))
+    }
+}
 
 /// Scales and factors the workspace's lower triangle, of the matrix whose entries `input` gives.
 ///
@@ -76,16 +95,8 @@ pub fn lower<V: Lanes, I: Indexed<Value = V>>(
     (factored, limit): (Factored<V>, V),
 ) -> Outcome<V> {
     let (a, [roots, _, pivots]) = (&mut work.matrix, &mut work.scratch);
-    for_own!(tile, |i| roots[i] = pivots[i].sqrt());
-    let root = tile.spread(roots);
-    tile.lower(
-        #[inline(always)]
-        |i, j| {
-            let scaled = if i == j { root(j) } else { -a[(i, j)] * root(j) };
-            // Adding zero gives every zero one sign.
-            a[(i, j)] = scaled.mul_add(reciprocal_factor(work.rows[i]), V::of(0.0));
-        },
-    );
+    for_own!(tile, |i| (roots[i], a[(i, i)]) = (pivots[i].sqrt(), V::of(-1.0)));
+    tile.rescale_lower::<ToRoots>(a, [&work.rows, roots]);
     factored.outcome(V::of(WITH_ROOTS), limit)
 }
 
@@ -135,12 +146,8 @@ pub fn invert<V: Lanes, I: Eliminate<Value = V>>(
 ) -> Outcome<V> {
     let (a, d, zero) = (&mut work.matrix, &work.rows, V::of(0.0));
     tile.multiply_out(a);
-    let (factor, mut size) = (tile.spread(d), zero);
-    tile.lower(
-        // Adding zero gives every zero one sign.
-        #[inline(always)]
-        |i, j| a[(i, j)] = (a[(i, j)] * d[i]).mul_add(factor(j), zero),
-    );
+    tile.rescale_lower::<Unscale>(a, [d, d]);
+    let mut size = zero;
     for_own!(tile, |i| size = size.or_size_of(tile.diagonal(a, i)));
     let size = tile.largest(size);
     let in_range = smallest_safe::<V>().less(size) & size.less(last_binade());

@@ -4,7 +4,7 @@ use crate::rules::{
     Outcome, diagonal_scale, is_finite, is_positive_normal, line_scale, reciprocal_factor,
     smallest_safe,
 };
-use crate::tile::{Indexed, MaskOf, Tile, WorkspaceOf};
+use crate::tile::{Indexed, MaskOf, Rescale, Tile, WorkspaceOf};
 use crate::{Lanes, Real, Status};
 
 /// The spread of row factors times that of column factors from which units count as mixed.
@@ -122,10 +122,15 @@ pub fn scale_lower<I: Indexed>(tile: I, work: &mut WorkspaceOf<I>) -> MaskOf<I> 
             diagonal_scale(entry.abs())
         },
     );
-    let (a, factor) = (&mut work.matrix, tile.spread(&work.rows));
-    tile.lower(
-        #[inline(always)]
-        |i, j| a[(i, j)] = a[(i, j)] * work.rows[i] * factor(j),
-    );
+    tile.rescale_lower::<Scale>(&mut work.matrix, [&work.rows; 2]);
     tile.everywhere(positive)
+}
+
+struct Scale;
+
+impl Rescale for Scale {
+    #[inline(always)]
+    fn apply<V: Lanes>(entry: V, row: V, column: V) -> V {
+        entry * row * column
+    }
 }

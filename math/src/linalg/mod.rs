@@ -63,6 +63,17 @@ pub trait Eliminate: Indexed {
         store_lower(self, &work.matrix, mask, output);
     }
 
+    /// Writes the symmetric matrix whose lower triangle `x` has, in the lanes of `mask`.
+    #[inline(always)]
+    fn store_symmetric(
+        self,
+        x: &mut Self::Matrix,
+        mask: MaskOf<Self>,
+        output: (Line<Self::Value>, Storage),
+    ) {
+        store_lower(self, x, mask, output);
+    }
+
     /// Takes in stored factors, whose swaps the workspace has.
     #[inline(always)]
     fn load_factors(self, work: &mut WorkspaceOf<Self>, record: Line<Self::Value>) {

@@ -4,7 +4,7 @@ use super::{Op, Problem, Stored, stored_code};
 use crate::careful::Definite;
 use crate::checked::{self, Factored, blank, check_symmetry, cholesky, keep_doubtful};
 use crate::group::Group;
-use crate::linalg::{Eliminate, store_lower};
+use crate::linalg::Eliminate;
 use crate::operand::{List, Operand, Order, Source, Storage};
 use crate::rules::Outcome;
 use crate::tile::{Indexed, Line, MaskOf, WorkspaceOf};
@@ -82,13 +82,7 @@ pub(super) fn run<V: Lanes, I: Eliminate<Value = V>>(
         }
         Definite::Lower => {
             let outcome = cholesky::lower(tile, work, (factored, limit));
-            tile.lower(
-                #[inline(always)]
-                |i, j| {
-                    output[j * n + i] = V::of(0.0);
-                    output[i * n + j] = work.matrix[(i, j)];
-                },
-            );
+            tile.store_triangle(&mut work.matrix, output);
             blank(tile, outcome, output, n * n);
             outcome
         }
@@ -109,7 +103,7 @@ pub(super) fn run<V: Lanes, I: Eliminate<Value = V>>(
             // A back end that copies out whole records needs something in each.
             let may_be_in_place = source == storage.into();
             let stores = outcome.is_ok() | V::always(!may_be_in_place && !I::IS_BLOCKED);
-            store_lower(tile, &work.matrix, stores, (output, storage));
+            tile.store_symmetric(&mut work.matrix, stores, (output, storage));
             if may_be_in_place {
                 keep_doubtful(tile, outcome, [a, output], storage.len(n));
             }

@@ -94,6 +94,29 @@ pub trait Indexed: Copy {
         }
     }
 
+    /// Applies `R` to the lower triangle, with a factor for each row and each column. What lies above the
+    /// diagonal may change too.
+    #[inline(always)]
+    fn rescale_lower<R: Rescale>(self, a: &mut Self::Matrix, [rows, columns]: [&Self::Vector; 2]) {
+        let column = self.spread(columns);
+        self.lower(
+            #[inline(always)]
+            |i, j| a[(i, j)] = R::apply(a[(i, j)], rows[i], column(j)),
+        );
+    }
+
+    /// Writes the lower triangle of `x` to a square record, with zeros above it.
+    #[inline(always)]
+    fn store_triangle(self, x: &mut Self::Matrix, mut record: Line<Self::Value>) {
+        self.lower(
+            #[inline(always)]
+            |i, j| {
+                record[j * self.n() + i] = Self::Value::of(0.0);
+                record[i * self.n() + j] = x[(i, j)];
+            },
+        );
+    }
+
     /// Gives every worker each entry of `vector`, until the next such call.
     #[inline(always)]
     fn spread(self, vector: &Self::Vector) -> impl Fn(usize) -> Self::Value {
@@ -273,6 +296,12 @@ pub trait Indexed: Copy {
         }
         [sum, size]
     }
+}
+
+/// A change of units, which a tile may apply to vectors of entries.
+pub trait Rescale {
+    /// The new entry, given the factors of its row and its column.
+    fn apply<V: Lanes>(entry: V, row: V, column: V) -> V;
 }
 
 /// The comparison result of a tile's entries.

@@ -9,7 +9,7 @@ mod memory;
 mod pick;
 mod workspace;
 
-pub use indexed::{Indexed, MaskOf};
+pub use indexed::{Indexed, MaskOf, Rescale};
 pub use lanewise::{Lanewise, Square};
 pub use memory::{Grid, InMemory, Line};
 pub use pick::{Pick, Position, index};
