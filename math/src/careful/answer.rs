@@ -7,6 +7,7 @@ use crate::checked::judge_determinant;
 use crate::element::Element;
 use crate::group::Group;
 use crate::hint::opaque;
+use crate::linalg::Determinant;
 use crate::rules::{LIMIT, Outcome};
 use crate::{Lanes, Status};
 
@@ -33,7 +34,7 @@ impl<V: Lanes<Scalar = f64>, S: Lanes<Scalar = f64>, G: Group> Careful<V, S, G> 
         storing: V,
     ) -> Answer<V> {
         let (zero, one, is_inverse) = (V::of(0.0), V::of(1.0), question.is_inverse());
-        let (determinant, singular) = self.afresh().invert::<W>();
+        let (mut determinant, singular) = self.afresh().invert::<W>();
         let refinements = usize::from(!W::IS_PAIR && !self.is_single && is_inverse);
         for round in 0..opaque(refinements + 1) {
             if round > 0 {
@@ -45,11 +46,14 @@ impl<V: Lanes<Scalar = f64>, S: Lanes<Scalar = f64>, G: Group> Careful<V, S, G> 
         let (nearness, scaled) = (near.radius, near.errors);
         let written = match question {
             Question::Inverse | Question::SymmetricInverse => {
+                // Dropping it spares a GPU's registers.
+                determinant = Determinant::one();
                 let mut written = self.afresh().write_inverse::<W>(question, near, records, open);
                 written.errors.computed = scaled.computed.or_size_of(written.errors.computed);
                 written
             }
             Question::Solution(columns) => {
+                determinant = Determinant::one();
                 self.afresh().write_solutions::<W>(columns, near.inverse_exponent, records, open)
             }
             Question::Regularity | Question::Definite(_) => {

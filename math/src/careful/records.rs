@@ -1,5 +1,6 @@
 //! How the careful path reaches its operands.
 
+use crate::hint::opaque;
 use crate::operand::{List, OUTPUT, Operand};
 use crate::{Lanes, Real};
 
@@ -33,12 +34,20 @@ impl InPlace {
             core::array::from_fn(|o| arrays[o].wrapping_add(operands[o].start(matrix)).cast());
         Self { starts, operands, is_single: size_of::<T>() == size_of::<f32>() }
     }
+
+    /// The start of operand `o`, and the position of an entry. A GPU reads them anew each time, as
+    /// they would crowd its registers.
+    #[inline(always)]
+    fn locate(&self, o: usize, i: usize, j: usize) -> (*mut u8, usize) {
+        let o = opaque(o).min(OUTPUT);
+        (self.starts[o], self.operands[o].position(i, j))
+    }
 }
 
 impl Records<f64> for InPlace {
     #[inline(always)]
     fn get(&self, input: usize, i: usize, j: usize) -> f64 {
-        let (start, position) = (self.starts[input], self.operands[input].position(i, j));
+        let (start, position) = self.locate(input, i, j);
         // SAFETY: see `InPlace::new`.
         unsafe {
             if self.is_single {
@@ -51,7 +60,7 @@ impl Records<f64> for InPlace {
 
     #[inline(always)]
     fn set(&mut self, mask: bool, i: usize, j: usize, value: f64) {
-        let (start, position) = (self.starts[OUTPUT], self.operands[OUTPUT].position(i, j));
+        let (start, position) = self.locate(OUTPUT, i, j);
         // SAFETY: see `InPlace::new`.
         unsafe {
             match (mask, self.is_single) {
