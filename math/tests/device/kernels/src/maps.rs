@@ -16,8 +16,8 @@ map!(
         b: &mut SMatrix<T, 3, 2>,
     ) -> Checked<LogDeterminant<T>, T> {
         let (mut checks, lu) = (Checks::new(), a.lu());
-        (*a, *b) = (checks.take(a.inverse()), checks.take(lu.solve(b)));
         let determinant = checks.take(lu.log_determinant());
+        (*b, *a) = (checks.take(lu.solve(b)), checks.take(a.inverse()));
         checks.with(determinant)
     }
 );
