@@ -13,7 +13,8 @@ mod update;
 use crate::job::Job;
 use crate::simd::prefetch::Ahead;
 use crate::simd::vector::{Vector, with_features};
-use crate::{Result, memory};
+use crate::{Real, Result, memory};
+use batchmat_math::careful::Definite;
 use batchmat_math::checked;
 use batchmat_math::op::{Algorithm, Op, Problem};
 use batchmat_math::operand::{List, OUTPUT, Order, Source};
@@ -40,8 +41,7 @@ fn run_each<V: Vector>(job: &mut Job<'_>) -> Result<()> {
     let mut work = storage::workspace(n, 2 * eliminate::panel_width(n) + 1)?;
     work.matrix.has_threads = job.task.has_threads;
     let has_triangle = matches!(operands[0].order, Order::Packed | Order::Lower | Order::Upper);
-    let expands = has_triangle && problem.op.algorithm() == Algorithm::Cholesky;
-    let mut whole = memory::zeroed(if expands { n * n } else { 0 })?;
+    let mut whole = memory::zeroed(if has_triangle { n * n } else { 0 })?;
     for index in 0..job.count() {
         let arrays = job.arrays::<V::Scalar>();
         // SAFETY: the matrix is within the job.
@@ -51,18 +51,38 @@ fn run_each<V: Vector>(job: &mut Job<'_>) -> Result<()> {
             work.matrix.ahead =
                 [0, OUTPUT].map(|o| Ahead::of(records[o].as_ptr(), operands[o].stride, n));
         }
+        if let Some(definite) = as_definite(problem, records[0]) {
+            let outcome = run_on_whole::<V>(definite, &mut work, records, &mut whole);
+            if problem.op.algorithm() == Algorithm::Cholesky || !outcome.is_doubtful() {
+                job.report_fast(index, outcome);
+                continue;
+            }
+        }
         let outcome = match problem.op.algorithm() {
             Algorithm::GaussJordan => {
                 checked::invert_record(tile, &mut work, problem.limit(), records)
             }
-            Algorithm::Cholesky => run_on_whole(problem, &mut work, records, &mut whole),
             Algorithm::Lu => problem.run(Algorithm::Lu, tile, &mut work, records),
             Algorithm::Ldlt => problem.run(Algorithm::Ldlt, tile, &mut work, records),
-            Algorithm::Product => unreachable!("products have kernels of their own"),
+            Algorithm::Cholesky | Algorithm::Product => unreachable!("they run elsewhere"),
         };
         job.report_fast(index, outcome);
     }
     Ok(())
+}
+
+/// The problem of [`Algorithm::Cholesky`] to run on `a`. A symmetric inverse tries that first, at half the
+/// cost, if the diagonal allows. It doubts a matrix that then proves indefinite, and leaves its input.
+#[inline(always)]
+fn as_definite<T: Real>(problem: Problem, a: Line<T>) -> Option<Problem> {
+    let Op::InvertSymmetric { storage } = problem.op else {
+        return (problem.op.algorithm() == Algorithm::Cholesky).then_some(problem);
+    };
+    let (n, op) = (
+        problem.n as usize,
+        Op::Cholesky { source: storage.into(), wanted: Definite::Inverse { storage } },
+    );
+    (0..n).all(|i| a[storage.position(n, (i, i))] > T::ZERO).then_some(Problem { op, ..problem })
 }
 
 /// Runs a problem of [`Algorithm::Cholesky`] on a matrix with both triangles, as the tile's passes need.

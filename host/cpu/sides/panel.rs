@@ -252,7 +252,7 @@ fn substitute<V: Vector, const W: usize>(
         crate::simd::unroll!(R in [0 1 2 3 4 5] if R < ROWS, {
             if R < rows.len() {
                 let i = rows.start + R;
-                for earlier in 0..R {
+                for earlier in 0..i - rows.start {
                     let factor = V::splat(entry(i, rows.start + earlier));
                     for w in 0..W {
                         sums[R][w] = factor.mul_add(sums[earlier][w], sums[R][w]);

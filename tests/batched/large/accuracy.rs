@@ -201,11 +201,13 @@ fn back_ends_estimate_alike<T: Real>() {
 
 fn symmetric_inverses_agree_in_either_storage<T: Real>() {
     for engine in engines() {
-        for n in [33, 50, 64, 97, 128] {
+        // A shift of 12 makes the diagonal positive, but not the matrix definite.
+        let shifts = [(97, 12.0), (97, 60.0)];
+        for (n, shift) in [33, 50, 64, 97, 128].map(|n| (n, 0.0)).into_iter().chain(shifts) {
             let mut source = Source::new(n);
             let half = source.normal(n, n);
-            let a =
-                flatten::<T>([source.in_symmetric_units(&half + half.transpose(), 1.0).matrix()]);
+            let whole = &half + half.transpose() + Dense::identity(n, n) * shift;
+            let a = flatten::<T>([source.in_symmetric_units(whole, 1.0).matrix()]);
             let a =
                 Vec::from_iter((0..n * n).map(|e| a[(e / n).max(e % n) * n + (e / n).min(e % n)]));
             let (full, statuses) = invert_symmetric(&engine, &a, n);
