@@ -80,7 +80,7 @@ pub fn factor<V: Lanes, I: Eliminate<Value = V>>(
     Factored { code: outcome.code, bound, loss: zero }
 }
 
-/// Applies the factors to the first scratch vector, for [`solve`](super::solve).
+/// Applies the factors to the first scratch vector, for `solve`.
 #[inline(always)]
 pub fn substitute<I: Eliminate>(tile: I, work: &mut WorkspaceOf<I>) {
     tile.forward(&work.matrix, &mut work.scratch[0]);
