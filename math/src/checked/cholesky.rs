@@ -95,7 +95,10 @@ pub fn lower<V: Lanes, I: Indexed<Value = V>>(
     (factored, limit): (Factored<V>, V),
 ) -> Outcome<V> {
     let (a, [roots, _, pivots]) = (&mut work.matrix, &mut work.scratch);
-    for_own!(tile, |i| (roots[i], a[(i, i)]) = (pivots[i].sqrt(), V::of(-1.0)));
+    for_own!(tile, |i| {
+        roots[i] = pivots[i].sqrt();
+        tile.set_diagonal(a, i, V::of(-1.0));
+    });
     tile.rescale_lower::<ToRoots>(a, [&work.rows, roots]);
     factored.outcome(V::of(WITH_ROOTS), limit)
 }

@@ -148,6 +148,12 @@ pub trait Indexed: Copy {
         a[(i, i)]
     }
 
+    /// Changes what [`diagonal`](Self::diagonal) reads.
+    #[inline(always)]
+    fn set_diagonal(self, a: &mut Self::Matrix, i: usize, entry: Self::Value) {
+        a[(i, i)] = entry;
+    }
+
     /// Called as each of the n costly steps starts, so that a tile can spread its own work.
     #[inline(always)]
     fn progress(self, _step: usize) {}

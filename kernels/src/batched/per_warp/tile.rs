@@ -101,6 +101,16 @@ impl<T: Real, C: Class, const WIDTH: usize, const LANES: usize, const ROWS: usiz
         entry
     }
 
+    #[inline(always)]
+    fn set_diagonal(self, a: &mut Self::Matrix, i: usize, entry: T) {
+        let first = i - i % LANES;
+        for lane in 0..LANES {
+            if first + lane < WIDTH {
+                a[(i, first + lane)] = T::select(i % LANES == lane, entry, a[(i, first + lane)]);
+            }
+        }
+    }
+
     /// Padding repeats the last row, until its factor of zero clears it.
     #[inline(always)]
     fn load(self, a: &mut Self::Matrix, record: Line<T>) {
