@@ -133,7 +133,8 @@ fn for_each_input(visit: impl Fn(usize)) {
 #[inline(always)]
 unsafe fn copy_first_record<T: Real>(stage: Stage<T>) {
     let (Stage { shape, slots, .. }, group) = (stage, fresh_rank() / stage.shape.lanes);
-    let (from, to) = (stage.record(0), stage.record(group));
+    // Without an offset, the compiler would not know the address for a shared one.
+    let (from, to) = (stage.record(hint::opaque(0)), stage.record(group));
     let len = if group == 0 { 0 } else { slots.len as usize };
     let own = |len| strided(fresh_rank() % shape.lanes..len, hint::opaque(shape.lanes));
     if len.is_multiple_of(shape.chunk()) {
