@@ -9,8 +9,10 @@ use std::sync::RwLock;
 
 use tempfile::TempDir;
 
-/// SIGALRM tells `timeout` that the time is up, so no test waits for a clock.
-const RUN_OUT_OF_TIME: &str = "kill -ALRM $PPID; while :; do sleep 1; done";
+/// SIGALRM tells `timeout` that the time is up, so no test waits for a clock. It must first have
+/// noted its child and gone to sleep.
+const RUN_OUT_OF_TIME: &str = "until grep -q '^State:.S' /proc/$PPID/status; do :; done
+kill -ALRM $PPID; while :; do sleep 1; done";
 
 const BATCHED: &str = r#"case $1 in
     --list) printf 'blas::a: test\nblas::b: test\ninvert::c: test\n\n3 tests, 0 benchmarks\n' ;;
