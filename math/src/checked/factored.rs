@@ -1,8 +1,8 @@
 //! LU factors, and the bound on what comes from them.
 
-use super::{MOST_LOSS, infinity, probes, scale};
+use super::{MOST_LOSS, infinity, probed, probes, scale};
 use crate::linalg::{Eliminate, Goal};
-use crate::rules::{Outcome, backward_error, irregular, is_finite, unit_scale};
+use crate::rules::{Outcome, backward_error, irregular, unit_scale};
 use crate::tile::{Indexed, Tile, WorkspaceOf};
 use crate::{Lanes, Mask, for_own};
 
@@ -54,7 +54,7 @@ pub fn factor<V: Lanes, I: Eliminate<Value = V>>(
     let largest = largest_inverse(tile, work);
     let mut bound = backward * largest;
     if probes::<V>(n) && (!(bound * V::of(PROBING_MARGIN)).less(limit)).any() {
-        bound = V::select(is_finite(bound), tile.probe(work, Goal::Factors, input, largest), bound);
+        bound = probed(n, bound, tile.probe(work, Goal::Factors, input, largest));
     }
     let loss = V::select(scaled.has_mixed_units(tile, work), largest, zero);
     Factored { code: scaled.code, bound, loss }

@@ -1,6 +1,6 @@
 //! The inverse in any tile.
 
-use super::{MOST_LOSS, Scaled, blank, probes, scale};
+use super::{MOST_LOSS, Scaled, blank, probed, probes, scale};
 use crate::group::Group;
 use crate::linalg::{Eliminate, Goal};
 use crate::operand::List;
@@ -103,7 +103,7 @@ pub fn judge_inverse<V: Lanes, M: Tile<Real = V>>(
         open = open & !(costly & scaled.has_mixed_units(tile, work));
     }
     if probes::<V>(n) && tile.anywhere(open & !error.less(limit)) {
-        error = probe(work, largest) * (loss / largest);
+        error = probed(n, error, probe(work, largest) * (loss / largest));
     }
     Outcome::new(open & error.less(limit), error)
         .unless(scaled.outcome().failed(), scaled.outcome())

@@ -67,6 +67,13 @@ fn probes<V: Lanes>(n: usize) -> bool {
     size_of::<V::Scalar>() == size_of::<f32>() && n > MEDIUM
 }
 
+/// What a probe has `seen`, but at least a share of the `bound`. That share is some roundings of the
+/// largest entry of U, whose growth can ruin a direction that the probes lack.
+#[inline(always)]
+fn probed<V: Lanes>(n: usize, bound: V, seen: V) -> V {
+    seen.size().or_size_of(bound / V::splat(V::Scalar::from_index(n * n)))
+}
+
 #[inline(always)]
 fn infinity<V: Lanes>() -> V {
     V::splat(Real::INFINITY)

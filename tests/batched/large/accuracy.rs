@@ -220,3 +220,53 @@ fn symmetric_inverses_agree_in_either_storage<T: Real>() {
         }
     }
 }
+
+/// Wilkinson's growth ruins the difference of two columns, at places where both probes cancel.
+#[test]
+fn growth_that_the_probes_miss_is_not_ok() {
+    let (n, places) = (83, Vec::from_iter((0..22).chain([29, 73])));
+    let one: [f32; 24] = [
+        -0.54401255,
+        -0.5629535,
+        -0.94313556,
+        -0.78142923,
+        -0.56399375,
+        -0.6085241,
+        -0.62117034,
+        -0.5324383,
+        -0.6390283,
+        -0.71460956,
+        -0.75062567,
+        -0.9283566,
+        -0.90519834,
+        -0.7038353,
+        -0.5974515,
+        -0.86611384,
+        -0.9074287,
+        -0.8531025,
+        -0.8525149,
+        -0.9671559,
+        -0.9652079,
+        -0.8585985,
+        -0.600238,
+        -0.7889028,
+    ];
+    let other: [f32; 24] = [
+        0.54394794, 0.56306505, 0.94321877, 0.7814431, 0.56390727, 0.60864633, 0.62121665, 0.53252,
+        0.6388952, 0.71454865, 0.7503962, 0.9284835, 0.9053884, 0.7037902, 0.59739864, 0.86601204,
+        0.9073127, 0.8527282, 0.85250103, 0.96731865, 0.96502846, 0.8585504, 0.6002445, 0.7890996,
+    ];
+    let mut whole = Dense::identity(n, n);
+    for (k, &i) in places.iter().enumerate() {
+        places[..k].iter().for_each(|&j| whole[(i, j)] = -1.0);
+        (whole[(i, 29)], whole[(i, 73)]) = (one[k].into(), other[k].into());
+    }
+    let (a, exact) = (flatten::<f32>([whole.clone()]), whole.full_piv_lu());
+    for engine in engines() {
+        let (x, statuses) = invert(&engine, &a, n);
+        let error = relative_error(&matrices(&x, n, n)[0], &exact.try_inverse().unwrap());
+        assert!(error < 1e-3 && statuses == [Status::Ok], "{}: {error}", label(&engine));
+        let [sign, logarithm] = log_determinants(&engine, &a, n).0[0].map(f64::from);
+        assert_abs_diff_eq!(sign * logarithm.exp(), exact.determinant(), epsilon = 0.5);
+    }
+}
