@@ -47,7 +47,8 @@ impl<V: Lanes<Scalar = f64>, S: Lanes<Scalar = f64>, G: Group> Careful<V, S, G> 
                 let kept = V::select((columns[j] + rows[i]).less(columns[i] + rows[j]), twin, own);
                 records.set(open, i, j, kept);
                 records.set(open, j, i, kept);
-                asymmetry = asymmetry.or_size_of(own - twin);
+                // The size of a subnormal difference would be zero.
+                asymmetry = asymmetry.or_size_of((own - twin) / size);
             }
         }
         let shift = self.highest(rows);
@@ -80,7 +81,7 @@ impl<V: Lanes<Scalar = f64>, S: Lanes<Scalar = f64>, G: Group> Careful<V, S, G> 
             }
         }
         written.errors.sensitivity = V::select(is_rough, worst, written.errors.sensitivity);
-        let dropped = group.largest(asymmetry) / size * V::of(1.0 + LIMIT);
+        let dropped = group.largest(asymmetry) * V::of(1.0 + LIMIT);
         Written { storing: written.storing + dropped, ..written }
     }
 }

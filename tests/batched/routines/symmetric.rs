@@ -1,7 +1,7 @@
 use super::{SIZES, agree, configurations, few};
 use crate::support::inputs::{InUnits, Source, flatten, packed};
 use crate::support::reference::{Dense, inverse_ratio, matrices, relative_error};
-use crate::support::{assert_same_bits, cases, engines, is_blank, label, sweep_count};
+use crate::support::{BACKENDS, assert_same_bits, cases, engines, is_blank, label, sweep_count};
 use batchmat::math::SymMatrix;
 use batchmat::{Engine, Error, Real, Report, Status, Storage, SymmetricBatch};
 
@@ -213,4 +213,13 @@ fn packed_matrices_are_batches_and_do_not_mix_with_full_ones() {
     assert!(matches!(mixed, Err(Error::MixedStorage)));
     let ragged = SymmetricBatch::new([0.0f32; 4], 2, Storage::Packed).unwrap_err().to_string();
     assert_eq!(ragged, "4 elements are not a whole number of packed symmetric 2x2 matrices");
+}
+
+#[test]
+fn a_dropped_asymmetry_counts_at_any_scale() {
+    for (&backend, scale) in BACKENDS.iter().flat_map(|b| [1.0, 1e305, 1e307].map(|s| (b, s))) {
+        let engine = Engine::builder().backend(backend).tolerance(1e-12).build().unwrap();
+        let (_, report) = invert(&engine, &[2.0, 1.0 + 1e-9, 1.0, 2.0].map(|x| x * scale), 2);
+        assert_eq!(report.statuses(), [Status::IllConditioned], "{backend:?} at {scale:e}");
+    }
 }
