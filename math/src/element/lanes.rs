@@ -41,9 +41,10 @@ pub trait Lanes:
     fn abs(self) -> Self;
     /// The square root.
     fn sqrt(self) -> Self;
-    /// The larger of the two. If one is NaN, the result may be either.
+    /// The larger of the two. With a NaN or two zeros it may be either, by the processor;
+    /// [`scalar::max`](crate::scalar::max) is the same everywhere.
     fn larger(self, other: Self) -> Self;
-    /// The smaller of the two. If one is NaN, the result may be either.
+    /// The smaller of the two, with the same freedom.
     fn smaller(self, other: Self) -> Self;
     /// `self < other`.
     fn less(self, other: Self) -> Self::Mask;

@@ -21,9 +21,11 @@ pub fn abs<T: Lanes>(x: T) -> T {
     one_nan(x.abs())
 }
 
-/// `magnitude` with the sign bit of `sign`. A NaN gives [`Real::NAN`], whatever the sign.
+/// `magnitude` with the sign of `sign`. A NaN magnitude gives [`Real::NAN`]. A NaN sign counts as
+/// positive, as processors differ in its bit.
 #[inline(always)]
 pub fn copysign<T: Lanes>(magnitude: T, sign: T) -> T {
+    let sign = one_nan(sign);
     // A known sign makes this the GPU's `abs` or `neg`, which return any NaN they like.
     one_nan(concrete!(|magnitude, sign| -> Float { magnitude.copysign(sign) }))
 }

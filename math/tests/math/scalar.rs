@@ -26,7 +26,8 @@ fn bits_signs_and_classes<T: Float>() {
         assert_eq!(scalar::is_infinite(x), wide.is_infinite());
         assert_eq!(scalar::is_sign_negative(x), wide.is_sign_negative());
         assert_bits(scalar::abs(x), wide.abs(), x);
-        assert_bits(scalar::copysign(T::of(-3.0), x), 3_f64.copysign(wide), x);
+        let signed = if wide.is_nan() { 3.0 } else { 3_f64.copysign(wide) };
+        assert_bits(scalar::copysign(T::of(-3.0), x), signed, x);
     }
 }
 

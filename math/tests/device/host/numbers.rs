@@ -55,7 +55,7 @@ fn scalars<T: Number>() {
             min_with(pairs) => best(&all, 1.0),
             max_with(pairs) => best(&all, -1.0),
             abs(x) => x.abs(),
-            copysign(x, y) => if negative(input[1]) { -x.abs() } else { x.abs() },
+            copysign(x, y) => if negative(input[1]) && !y.is_nan() { -x.abs() } else { x.abs() },
             copysign(x, -T::ONE) => -x.abs(),
             to_bits(x) => bits,
             from_bits::<T>(to_bits(x) ^ 1) => neighbour,
