@@ -16,7 +16,7 @@ pub enum Error {
     #[error("{len} elements are not a whole number of packed symmetric {n}x{n} matrices")]
     PackedLength { len: usize, n: usize },
 
-    #[error("the symmetric batches of one call must be all packed or all full")]
+    #[error("the symmetric input, output and any added term must be all packed or all full")]
     MixedStorage,
 
     #[error("a matrix may have up to {largest} elements here, which {rows}x{columns} passes")]
@@ -25,7 +25,7 @@ pub enum Error {
     #[error("a matrix needs at least one row and one column, not {rows}x{columns}")]
     EmptyMatrix { rows: usize, columns: usize },
 
-    #[error("the matrices must be square, but the batch has the shape {0}")]
+    #[error("the input's matrices must be square, but it has the shape {0}")]
     NotSquare(Shape),
 
     #[error("an array needs the shape (..., rows, columns), but has {0} dimensions")]

@@ -136,7 +136,7 @@ fn a_bad_shape_is_named_before_anything_is_written() {
                 "the input vector must have one row or one column, not the shape (2, 3, 4)",
                 "the scalar must have the shape (2, 1, 1), not (2, 3, 4)",
                 "the pivots must have the shape (2, 3, 1), not (2, 2, 1)",
-                "the matrices must be square, but the batch has the shape (2, 3, 4)",
+                "the input's matrices must be square, but it has the shape (2, 3, 4)",
             ]
         );
         assert_eq!(c.matrices(), ones);

@@ -48,7 +48,7 @@ fn wrong_shapes_are_named_and_nothing_is_written() {
         let mut wide = [[[7.0; 3]; 2]];
         assert_eq!(
             message(engine.invert_in_place(&mut wide)),
-            "the matrices must be square, but the batch has the shape (1, 2, 3)"
+            "the input's matrices must be square, but it has the shape (1, 2, 3)"
         );
         assert_eq!(wide, [[[7.0; 3]; 2]]);
 

@@ -156,7 +156,7 @@ fn bad_shapes_name_the_operand_and_write_nothing() {
                 "the right operand must have the shape (3, 2, 2), not (3, 1, 2)",
                 "the added term must have the shape (3, 2, 1), not (2, 2, 1)",
                 "the added term must have the shape (1, 2, 1), not (1, 2, 2)",
-                "the symmetric batches of one call must be all packed or all full",
+                "the symmetric input, output and any added term must be all packed or all full",
             ]
         );
         assert_eq!((x, squares), ([[[7.0]; 2]; 3], [[[7.0; 2]; 2]; 3]));
