@@ -17,8 +17,11 @@ use std::time::{Duration, Instant};
 /// The work that is worth handing to another thread.
 const GRAIN: Duration = Duration::from_micros(50);
 
-/// The numbers of an item beyond which lanes could overflow a thread's stack.
+/// The numbers of an item beyond which lanes outgrow the cache.
 const MOST_IN_LANES: usize = 4096;
+
+/// The bytes of a main thread's stack.
+const PLAIN_STACK: usize = 8 << 20;
 
 /// Does a job on the calling thread. It is safe to call if the CPU has the kernel's vectors, and the
 /// job is the function's.
@@ -79,14 +82,32 @@ unsafe fn kernel<V: Vector, F: Map>(job: &mut MapJob<'_>) {
     let starts = const { starts(F::RECORDS) };
     let total = starts[MOST_OPERANDS];
     let mut lanes = bytemuck::zeroed_vec::<V>(total);
-    for (o, operand) in job.operands.iter().enumerate().filter(|(_, operand)| operand.is_shared) {
+    for (o, operand) in job.operands.iter().enumerate() {
+        if !operand.is_shared || starts[o] == starts[o + 1] {
+            continue;
+        }
         let numbers: &[V::Scalar] = bytemuck::cast_slice(operand.memory.bytes());
         for (vector, &number) in lanes[starts[o]..].iter_mut().zip(numbers) {
             vector.lanes_mut().fill(number);
         }
     }
-    // SAFETY: the caller's promise.
-    unsafe { with_features!(V, run_packs::<V, F>(job, &mut lanes[..total])) }
+    let stack = const { stack_bytes::<V>(F::RECORDS) };
+    stacker::maybe_grow(stack, stack + PLAIN_STACK, || {
+        // SAFETY: the caller's promise.
+        unsafe { with_features!(V, run_packs::<V, F>(job, &mut lanes[..total])) }
+    })
+}
+
+/// The stack that a function may need for its own values: many matrices with a row and a column
+/// for each number of an operand, but no more than a plain call could have in each lane.
+const fn stack_bytes<V: Vector>(records: &[map::Record]) -> usize {
+    let (mut longest, mut o) = (0, 0);
+    while o < records.len() {
+        longest = if records[o].len > longest { records[o].len } else { longest };
+        o += 1;
+    }
+    let bytes = longest.saturating_mul(longest).saturating_mul(16 * size_of::<V::Scalar>());
+    V::LEN * if bytes < PLAIN_STACK { bytes } else { PLAIN_STACK }
 }
 
 /// Where the lanes of each operand start, and then where the last ones end.

@@ -73,7 +73,7 @@ macro_rules! map {
                 checks
             }
 
-            const fn describe<$number: $crate::Number>() -> &'static [$crate::map::Record] {
+            const fn describe_the_operands<$number: $crate::Number>() -> &'static [$crate::map::Record] {
                 const {
                     &[
                         $($crate::map::Record::of::<$number, $type>(
@@ -90,7 +90,7 @@ macro_rules! map {
 
                 const NAME: &'static str = stringify!($map);
                 const MODULE: &'static str = module_path!();
-                const RECORDS: &'static [$crate::map::Record] = describe::<f32>();
+                const RECORDS: &'static [$crate::map::Record] = describe_the_operands::<f32>();
 
                 #[inline(always)]
                 unsafe fn call<$number: $crate::Number>(

@@ -3,7 +3,7 @@
 use crate::{edge_values, rng};
 use batchmat::cuda::{Device, DeviceBuffer, MapKernels, MapPlan, Stream};
 use batchmat::{Backend, Engine, Error, Report, Shared, SimdLevel};
-use batchmat_math::{Checked, Item, Real, SMatrix, SVector, Status, SymMatrix};
+use batchmat_math::{Checked, Item, Number, Real, SMatrix, SVector, Status, SymMatrix};
 use batchmat_sim_probe::Probe;
 use bytemuck::{Pod, cast_slice, zeroed_vec};
 use math_on_device_kernels::maps::*;
@@ -231,4 +231,21 @@ fn a_kalman_step_is_one_lean_launch<T: Real>() {
         assert!(on_x.to_vec().unwrap() == x && on_p.to_vec().unwrap() == p);
         assert_eq!(statuses.to_vec().unwrap(), [Status::Ok; COUNT]);
     }
+}
+
+batchmat_math::map!(
+    struct Smooth;
+
+    fn smooth<T: Number>(_nothing: &(), y: &SVector<T, 90>) -> Checked<SVector<T, 90>, T> {
+        SymMatrix::<T, 90>::from_fn(|i, j| if i == j { y[i] } else { T::of(0.0) })
+            .cholesky()
+            .solve(y)
+    }
+);
+
+#[test]
+fn values_far_larger_than_the_operands_have_room() {
+    let (y, mut x) = (vec![SVector::new([4.0f32; 90]); 100], vec![SVector::zeros(); 100]);
+    batchmat::map(Smooth, (Shared(&()), &y, &mut x)).unwrap().all_ok().unwrap();
+    assert!(x == vec![SVector::new([1.0; 90]); 100]);
 }
