@@ -3,6 +3,8 @@
 const LINE_BYTES: usize = 64;
 /// How far ahead of small groups to ask, so that the memory has time to answer.
 const LEAST_DISTANCE_BYTES: usize = 4096;
+/// The same for the level-1 cache, which must hold what lies between.
+const NEAR_DISTANCE_BYTES: usize = 6144;
 
 /// The memory that follows the group being worked on, in one array.
 #[derive(Clone, Copy)]
@@ -29,7 +31,7 @@ impl Ahead {
 pub fn fetch<const N: usize>(arrays: &[Ahead; N], part: usize) {
     for &Ahead { start, lines_per_part } in arrays {
         for line in 0..lines_per_part {
-            prefetch(start.wrapping_add((part * lines_per_part + line) * LINE_BYTES));
+            prefetch::<false>(start.wrapping_add((part * lines_per_part + line) * LINE_BYTES));
         }
     }
 }
@@ -38,21 +40,37 @@ pub fn fetch<const N: usize>(arrays: &[Ahead; N], part: usize) {
 #[inline(always)]
 pub fn fetch_all<T>(first: *const T, len: usize) {
     for line in 0..(len * size_of::<T>()).div_ceil(LINE_BYTES) {
-        prefetch(first.cast::<u8>().wrapping_add(line * LINE_BYTES));
+        prefetch::<false>(first.cast::<u8>().wrapping_add(line * LINE_BYTES));
+    }
+}
+
+/// Asks the level-1 cache for `len` elements, some way after `first`. It suits work that leaves that cache room.
+#[inline(always)]
+pub fn fetch_near<T>(first: *const T, len: usize) {
+    for line in 0..(len * size_of::<T>()).div_ceil(LINE_BYTES) {
+        prefetch::<true>(first.cast::<u8>().wrapping_add(NEAR_DISTANCE_BYTES + line * LINE_BYTES));
     }
 }
 
 #[inline(always)]
-fn prefetch(address: *const u8) {
+fn prefetch<const TO_LEVEL_1: bool>(address: *const u8) {
     core::cfg_select! {
         target_arch = "x86_64" => {
-            use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+            use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
             // SAFETY: a prefetch never faults, whatever the address.
-            unsafe { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
+            unsafe {
+                match TO_LEVEL_1 {
+                    true => _mm_prefetch::<_MM_HINT_T0>(address.cast()),
+                    false => _mm_prefetch::<_MM_HINT_T1>(address.cast()),
+                }
+            }
         }
         target_arch = "aarch64" => {
             // SAFETY: a prefetch never faults, whatever the address.
-            unsafe { std::arch::asm!("prfm pldl2keep, [{}]", in(reg) address, options(nostack, readonly)) }
+            unsafe {
+                std::arch::asm!("prfm pldl{}keep, [{}]", const if TO_LEVEL_1 { 1 } else { 2 },
+                    in(reg) address, options(nostack, readonly))
+            }
         }
         _ => { let _ = address; }
     }

@@ -1,6 +1,6 @@
 //! Moves records that lie end to end into SIMD lanes, and back.
 
-use super::prefetch::{Ahead, fetch};
+use super::prefetch::fetch_near;
 use super::strided::{Strided, starts};
 use super::vector::{MAX_LEN, Vector, transpose, with_features};
 
@@ -51,11 +51,8 @@ pub fn store<V: Vector>(
 /// Asks for as much of a later pack as the square at each start takes of this one.
 #[inline(always)]
 pub fn fetching<V: Vector>(records: *const V::Scalar, len: usize) -> impl Fn(usize) {
-    let later = records.wrapping_add(V::LEN * len);
     #[inline(always)]
-    move |start| {
-        fetch(&[Ahead::of(later.wrapping_add(start * V::LEN), V::LEN * V::LEN.min(len), 1)], 0)
-    }
+    move |start| fetch_near(records.wrapping_add(start * V::LEN), V::LEN * V::LEN.min(len))
 }
 
 /// [`load`], compiled once for every length.
