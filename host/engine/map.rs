@@ -3,7 +3,7 @@
 use super::Engine;
 use crate::batch::{HostItems, count_items};
 use crate::map_job::MapJob;
-use crate::{MapOperands, Real, Report, Result, report};
+use crate::{MapOperands, Real, Report, Result};
 use batchmat_math::Map;
 use batchmat_math::rules::LIMIT;
 
@@ -41,13 +41,12 @@ impl Engine {
     ) -> Result<Report> {
         let operands = operands.bind();
         let count = count_items::<T, _>(F::RECORDS, &operands)?;
-        let mut statuses = report::all_ok(count);
-        let mut error_estimates = self.error_estimates.then(|| vec![0.0; count]);
+        let mut report = self.ok_report(count);
         let job = MapJob {
             limit: self.limit.unwrap_or(LIMIT as f32),
             operands,
-            statuses: &mut statuses,
-            errors: error_estimates.as_deref_mut().unwrap_or_default(),
+            statuses: &mut report.statuses,
+            errors: report.error_estimates.as_deref_mut().unwrap_or_default(),
         };
         // SAFETY: the operands are those of the function's signature.
         unsafe {
@@ -56,6 +55,6 @@ impl Engine {
                 None => self.cpu.map::<T, F>(job),
             }
         }
-        Ok(Report { statuses, error_estimates, backend: self.backend() })
+        Ok(report)
     }
 }

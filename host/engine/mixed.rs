@@ -2,7 +2,7 @@
 
 use super::Engine;
 use crate::batch::Record;
-use crate::{Batch, Error, MixedSizes, Real, Report, Result, memory, report};
+use crate::{Batch, Error, MixedSizes, Real, Report, Result, memory};
 
 /// The most bytes of matrices that are gathered at a time, unless one has more.
 const PIECE_BYTES: usize = 8 << 20;
@@ -125,20 +125,12 @@ impl Engine {
                 self.multiply(&Batch::new(a, n)?, &vectors(r, n)?, &mut vectors(z, n)?)
             });
         }
-        let mut report = self.all_ok(sizes.count());
+        let mut report = self.ok_report(sizes.count());
         self.cpu.multiply_mixed(sizes, a, r, z, &mut report.statuses);
         for (error, status) in report.error_estimates.iter_mut().flatten().zip(&report.statuses) {
             *error = if status.is_ok() { 0.0 } else { f32::INFINITY };
         }
         Ok(report)
-    }
-
-    fn all_ok(&self, count: usize) -> Report {
-        Report {
-            statuses: report::all_ok(count),
-            error_estimates: self.error_estimates.then(|| vec![0.0; count]),
-            backend: self.backend(),
-        }
     }
 
     /// Has `call` work on copies of the records of each n, and puts its results in their places.
@@ -163,7 +155,7 @@ impl Engine {
             let lens = sizes.groups().map(|(n, all)| all.len().min(piece_count(n)) * record.len(n));
             memory::zeroed::<T>(lens.max().unwrap_or(0))
         });
-        let (mut buffers, mut report) = ([a?, b?, x?], self.all_ok(sizes.count()));
+        let (mut buffers, mut report) = ([a?, b?, x?], self.ok_report(sizes.count()));
 
         for (n, all) in sizes.groups() {
             let lens = records.map(|record| record.len(n));

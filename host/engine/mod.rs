@@ -112,8 +112,7 @@ impl Engine {
         let input = |o: usize| inputs.get(o).copied().flatten();
         task.problem.limit = self.limit.unwrap_or(task.problem.limit);
         task.problem.shared = std::array::from_fn(|o| input(o).is_some_and(|it| it.is_shared));
-        let mut statuses = report::all_ok(output.shape.count);
-        let mut error_estimates = self.error_estimates.then(|| vec![0.0; output.shape.count]);
+        let mut report = self.ok_report(output.shape.count);
         let is_absent = task.operands().map(|operand| operand.rows == 0);
         let by_columns = std::array::from_fn(|o| {
             input(o).map_or(output.by_columns && !is_absent[o], |input| input.by_columns)
@@ -126,15 +125,25 @@ impl Engine {
             output: cast_slice_mut(output.elements()),
             by_columns,
             doubtful: Vec::new(),
-            statuses: &mut statuses,
-            errors: error_estimates.as_deref_mut().unwrap_or_default(),
+            statuses: &mut report.statuses,
+            errors: report.error_estimates.as_deref_mut().unwrap_or_default(),
         };
         if task.problem.shared == [false; INPUTS] {
             self.run_job(job)?;
         } else {
             self.run_shared(job)?;
         }
-        Ok(Report { statuses, error_estimates, backend: self.backend() })
+        Ok(report)
+    }
+
+    /// The report that a call on `count` items starts from.
+    #[inline(always)]
+    fn ok_report(&self, count: usize) -> Report {
+        Report {
+            statuses: report::all_ok(count),
+            error_estimates: self.error_estimates.then(|| vec![0.0; count]),
+            backend: self.backend(),
+        }
     }
 
     #[inline(always)]
