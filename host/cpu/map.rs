@@ -61,11 +61,7 @@ impl Cpu {
             return work(job);
         }
         let halve = move |job| halve(job, grain);
-        let divided = || rayon::iter::split(job, halve).for_each(work);
-        match &self.pool {
-            Some(pool) => pool.install(divided),
-            None => divided(),
-        }
+        self.in_pool(|| rayon::iter::split(job, halve).for_each(work))
     }
 }
 

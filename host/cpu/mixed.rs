@@ -57,12 +57,10 @@ impl Cpu {
         };
         // SAFETY: this CPU supports `self.level`.
         let work = |part| unsafe { kernel(part) };
-        let divided = |all| rayon::iter::split(all, halve).for_each(work);
-        match &self.pool {
-            _ if self.threads == 1 || all.a.len() < GRAIN_BYTES => work(all),
-            Some(pool) => pool.install(|| divided(all)),
-            None => divided(all),
+        if self.threads == 1 || all.a.len() < GRAIN_BYTES {
+            return work(all);
         }
+        self.in_pool(|| rayon::iter::split(all, halve).for_each(work))
     }
 }
 

@@ -95,11 +95,17 @@ impl Cpu {
             is_wide && self.threads != 1 && job.count() < 2 * granule(&job) * self.threads();
         // SAFETY: this CPU supports `self.level`.
         let work = |mut job: Job<'_>| unsafe { work(self.level, kernel, &mut job) };
-        let divided = |job| rayon::iter::split(job, halve).try_for_each(work);
+        if self.threads == 1 || !is_divisible(&job) && !job.task.has_threads {
+            return work(job);
+        }
+        self.in_pool(|| rayon::iter::split(job, halve).try_for_each(work))
+    }
+
+    /// Gives the parallel iterators in `work` this CPU's threads.
+    fn in_pool<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
         match &self.pool {
-            _ if self.threads == 1 || !is_divisible(&job) && !job.task.has_threads => work(job),
-            Some(pool) => pool.install(|| divided(job)),
-            None => divided(job),
+            Some(pool) => pool.install(work),
+            None => work(),
         }
     }
 }
