@@ -25,6 +25,25 @@ pub(crate) struct Job<'a> {
 }
 
 impl<'a> Job<'a> {
+    /// A job that stores the factors of row-major `matrices`, and wants no estimates.
+    pub fn factoring(
+        task: Task,
+        matrices: &'a [u8],
+        factors: &'a mut [u8],
+        statuses: &'a mut [Status],
+    ) -> Self {
+        let absent = Some(cast_slice::<u64, u8>(&[]));
+        Self {
+            task,
+            inputs: [Some(matrices), absent, absent],
+            output: factors,
+            by_columns: [false; _],
+            statuses,
+            errors: &mut [],
+            doubtful: Vec::new(),
+        }
+    }
+
     pub fn count(&self) -> usize {
         self.statuses.len()
     }

@@ -6,7 +6,7 @@ use crate::task::Task;
 use crate::{Result, Status, memory};
 use batchmat_math::op::{Op, Problem};
 use batchmat_math::operand::{INPUTS, OUTPUT};
-use bytemuck::{cast_slice, cast_slice_mut};
+use bytemuck::cast_slice_mut;
 
 impl Engine {
     /// Runs a job that has a shared input. A back end gets that by rows, beside one that is not shared.
@@ -53,16 +53,7 @@ impl Engine {
         let problem = Problem { op, shared: [false; _], ..job.task.problem };
         let task = Task { problem, ..job.task };
         let output = room(words, task.record_bytes()[OUTPUT])?;
-        let absent = Some(cast_slice::<u64, u8>(&[]));
-        self.run_job(Job {
-            task,
-            inputs: [job.inputs[0], absent, absent],
-            output,
-            by_columns: [false; _],
-            statuses: &mut [Status::Ok],
-            errors: &mut [],
-            doubtful: Vec::new(),
-        })?;
+        self.run_job(Job::factoring(task, job.input(0), output, &mut [Status::Ok]))?;
         Ok(output)
     }
 }

@@ -114,16 +114,8 @@ unsafe fn factor<V: Vector>(
     matrices: &[V::Scalar],
     factors: &mut [V::Scalar],
 ) -> Result<()> {
-    let absent = Some(cast_slice::<u64, u8>(&[]));
-    let mut job = Job {
-        task,
-        inputs: [Some(cast_slice(matrices)), absent, absent],
-        output: cast_slice_mut(factors),
-        by_columns: [false; _],
-        statuses: &mut vec![Status::Ok; count],
-        errors: &mut [],
-        doubtful: Vec::new(),
-    };
+    let statuses = &mut vec![Status::Ok; count];
+    let mut job = Job::factoring(task, cast_slice(matrices), cast_slice_mut(factors), statuses);
     // SAFETY: the caller has checked the CPU.
     unsafe { by_matrices::<V>(task)(&mut job) }
 }
