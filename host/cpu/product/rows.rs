@@ -2,7 +2,7 @@
 //!
 //! The vector of a short row runs on into the next rows. Stores go in order, and so mend that.
 
-use super::steps::{Checks, matrix, reorder, transposed};
+use super::steps::{RecordTile, matrix, reorder, transposed};
 use crate::blas::cpu::gemm::tile;
 use crate::job::Job;
 use crate::simd::unroll;
@@ -184,5 +184,5 @@ unsafe fn multiply<V: Vector, const R: usize, const W: usize, const N: usize>(
 fn flag<T: Real>(job: &mut Job<'_>, index: usize, mut output: Line<T>) {
     let (problem, len) = (job.task.problem, job.task.operands()[OUTPUT].stride);
     let (found, record) = ((output, Outcome::exact(), T::INFINITY), (output, len));
-    job.report(index, judge(problem, Checks::new(job.task.n()), &mut output, found, record));
+    job.report(index, judge(problem, RecordTile::new(job.task.n()), &mut output, found, record));
 }

@@ -104,8 +104,8 @@ impl<V: Lanes> Steps<V> {
                 size = size.or_size_of(output[e]);
             }
         }
-        let outcome = check_term(problem, Checks::new(m), &mut scratch, term);
-        judge(problem, Checks::new(n), &mut scratch, (b, outcome, size), (output, len))
+        let outcome = check_term(problem, RecordTile::new(m), &mut scratch, term);
+        judge(problem, RecordTile::new(n), &mut scratch, (b, outcome, size), (output, len))
     }
 }
 
@@ -137,16 +137,16 @@ pub fn transposed(matrix: Array) -> Array {
 
 /// The tile of the checks on an n x n record, which choose no pivots.
 #[derive(Clone, Copy)]
-pub struct Checks<V>(usize, PhantomData<V>);
+pub struct RecordTile<V>(usize, PhantomData<V>);
 
-impl<V> Checks<V> {
+impl<V> RecordTile<V> {
     #[inline(always)]
     pub fn new(n: usize) -> Self {
         Self(n, PhantomData)
     }
 }
 
-impl<V: Lanes> Indexed for Checks<V> {
+impl<V: Lanes> Indexed for RecordTile<V> {
     type Value = V;
     type Group = Solo;
     type Matrix = Grid<V>;
