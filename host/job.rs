@@ -1,7 +1,10 @@
 //! A task and the host memory that it works on.
 
 use crate::batch::transpose_each;
+use crate::dense::{self, Rows};
 use crate::precision::Precision;
+use crate::simd::level::for_vector;
+use crate::simd::vector::Vector;
 use crate::task::Task;
 use crate::{Real, Status};
 use batchmat_math::operand::{INPUTS, List, OUTPUT, Operand, Order};
@@ -158,8 +161,22 @@ impl<'a> Job<'a> {
 /// Copies records, and transposes them if their size is given.
 fn copy(from: &[u8], to: &mut [u8], transposed: Option<(usize, usize)>, precision: Precision) {
     let Some(size) = transposed else { return to.copy_from_slice(from) };
-    match precision {
-        Precision::Single => transpose_each::<u32>(cast_slice(from), cast_slice_mut(to), size),
-        Precision::Double => transpose_each::<u64>(cast_slice(from), cast_slice_mut(to), size),
+    // SAFETY: this CPU supports its default level.
+    unsafe { for_vector!(transpose, crate::SimdLevel::default(), precision)(from, to, size) }
+}
+
+/// # Safety
+/// The CPU supports `V`.
+unsafe fn transpose<V: Vector>(from: &[u8], to: &mut [u8], (rows, columns): (usize, usize)) {
+    let (from, to) = (cast_slice::<u8, V::Scalar>(from), cast_slice_mut(to));
+    if rows.min(columns) <= 4 {
+        return transpose_each(from, to, (rows, columns));
+    }
+    for (from, to) in from.chunks_exact(rows * columns).zip(to.chunks_exact_mut(rows * columns)) {
+        // SAFETY: the caller's promise, and both are whole matrices.
+        unsafe {
+            let (from, to) = (Rows::new(from.as_ptr(), columns), Rows::new(to.as_mut_ptr(), rows));
+            dense::copy::<V>(from.entries(), to.entries().transposed(), [rows, columns]);
+        }
     }
 }

@@ -29,6 +29,7 @@ mod blas2;
 mod cpu;
 #[cfg(feature = "cuda")]
 pub mod cuda;
+mod dense;
 mod device_info;
 mod engine;
 mod error;

@@ -2,7 +2,7 @@
 
 use super::triangle::in_full;
 use super::{AsSymmetric, Input, Shape, SymmetricBatch};
-use crate::{Error, Real, Result};
+use crate::{Backend, Error, Real, Result};
 use batchmat_math::careful::Definite;
 use batchmat_math::op::Op;
 use batchmat_math::operand::Source;
@@ -17,6 +17,7 @@ pub struct LuFactors<T> {
     pub(crate) records: Vec<T>,
     pub(crate) shape: Shape,
     pub(crate) is_shared: bool,
+    pub(crate) backend: Backend,
 }
 
 impl<T> LuFactors<T> {
@@ -35,6 +36,7 @@ pub struct CholeskyFactors<T> {
     pub(crate) records: Vec<T>,
     pub(crate) shape: Shape,
     pub(crate) is_shared: bool,
+    pub(crate) backend: Backend,
 }
 
 impl<T> CholeskyFactors<T> {
@@ -70,7 +72,10 @@ macro_rules! factors {
         impl<T: Real> Factors<T> for $type<T> {
             fn records(&self) -> (Input<'_, T>, fn(u32) -> Op) {
                 let input = Input::new(self.records[..].into(), self.shape, false);
-                (Input { is_shared: self.is_shared, ..input }, $solve)
+                (
+                    Input { is_shared: self.is_shared, factored_by: Some(self.backend), ..input },
+                    $solve,
+                )
             }
         }
     };

@@ -1,7 +1,7 @@
 //! What an operation sees of its arguments: matrices end to end, by rows or by columns.
 
 use super::{Batch, Shape};
-use crate::{Error, Real, Result, Storage, memory};
+use crate::{Backend, Error, Real, Result, Storage, memory};
 use batchmat_math::operand::{Operand, Order};
 use std::borrow::Cow;
 
@@ -13,6 +13,8 @@ pub struct Matrices<D> {
     pub(crate) by_columns: bool,
     /// Whether its one matrix serves the whole batch.
     pub(crate) is_shared: bool,
+    /// The back end that has made it, if it is stored factors.
+    pub(crate) factored_by: Option<Backend>,
 }
 
 /// An argument that is read. It is a copy if its matrices do not lie end to end.
@@ -24,7 +26,14 @@ impl<D> Matrices<D> {
     pub(crate) fn new(data: D, shape: Shape, by_columns: bool) -> Self {
         // A vector is the same in both orders.
         let by_columns = by_columns && shape.rows > 1 && shape.columns > 1;
-        Self { data, shape, storage: Storage::Full, by_columns, is_shared: false }
+        Self {
+            data,
+            shape,
+            storage: Storage::Full,
+            by_columns,
+            is_shared: false,
+            factored_by: None,
+        }
     }
 
     /// Checks that the argument called `name` is this `operand` for `count` items.

@@ -63,5 +63,5 @@ pub(super) fn in_full<T: Real>((input, source): (Input<'_, T>, Source)) -> Resul
             }
         }
     }
-    Ok(Input { data: full.into(), ..input })
+    Ok(Input { data: full.into(), factored_by: None, ..input })
 }

@@ -1,6 +1,6 @@
 //! Copies, sums and scalings.
 
-use super::{Blas, Queue, Region, View, ViewMut};
+use super::{Blas, Queue, Region, View, ViewMut, cpu};
 use crate::precision::Precision;
 use crate::{Real, Result, Shape};
 use batchmat_math::blas::{Entrywise, Operator};
@@ -175,7 +175,13 @@ impl Blas {
             (0..from.entry_bytes / piece.bytes()).try_for_each(|index| {
                 let [from, to] = [from, to].map(|region| region.piece(index, piece.bytes()));
                 // SAFETY: the shapes are checked, and the entries are aligned for such pieces.
-                unsafe { queue.run(assign, [Region::none(), from, to]) }
+                unsafe {
+                    match queue.level().filter(|_| !to.geometry.is_empty()) {
+                        Some(level) => cpu::copy(level, piece, [from, to]),
+                        None => queue.run(assign, [Region::none(), from, to])?,
+                    }
+                }
+                Ok(())
             })
         })
     }

@@ -1,8 +1,8 @@
-//! LU factors, and the inverses and solves that use them. Each step serves the whole batch.
+//! LU factors, and the inverses and solves that use them.
 //!
 //! Pivots and `info` count from 1, as in LAPACK.
 
-use super::{Blas, Diagonal, Queue, Region, Triangle, View, ViewMut};
+use super::{Blas, Diagonal, Queue, Region, Triangle, View, ViewMut, cpu};
 use crate::precision::Precision;
 use crate::{Error, Real, Result, Shape};
 use batchmat_math::blas::{
@@ -37,7 +37,9 @@ impl Blas {
         let steps = pivots.vectors("pivots")?.geometry.rows.min(a.geometry.rows);
         let pivots = pivots.expect_vectors("pivots", a.geometry.count, steps)?;
         // SAFETY: every pivot has its row, and `a` comes from an exclusive view.
-        unsafe { self.run_one::<T, _>(Interchange { first: 0, backward: false }, [a, pivots]) }
+        self.run(Precision::of::<T>(), [a, pivots], &|queue, operands| unsafe {
+            queue.interchange(false, operands)
+        })
     }
 
     /// Replaces `a`, which need not be square, by L and U with P a = L U, as LAPACK does.
@@ -82,7 +84,10 @@ impl Blas {
         // SAFETY: the shapes are checked, and all but the pivots come from exclusive views.
         self.run(Precision::of::<T>(), regions, &|queue, [a, pivots, work, info]| unsafe {
             queue.find_zero(a.diagonal(), info)?;
-            Queue { skip: info, ..queue }.getri(a, pivots, work)
+            match queue.level().filter(|_| !a.geometry.is_empty()) {
+                Some(level) => cpu::solve::getri((level, queue.precision), [a, pivots, info]),
+                None => Queue { skip: info, ..queue }.getri(a, pivots, work),
+            }
         })
     }
 
@@ -115,6 +120,10 @@ impl Blas {
         let info = info.expect("info", Shape::square(count, 1))?;
         // SAFETY: the shapes are checked, and the regions come from exclusive views.
         self.run(Precision::of::<T>(), [a, pivots, info], &|queue, [a, pivots, info]| unsafe {
+            let is_tuned = !pivots.is_none() && cpu::suits_getrf(a.geometry);
+            if let Some(level) = queue.level().filter(|_| is_tuned) {
+                return cpu::getrf(level, queue.precision, [a, pivots, info]);
+            }
             queue.getrf(a, pivots)?;
             queue.find_zero(a.diagonal(), info)
         })
@@ -126,16 +135,16 @@ impl Blas {
         let b = b.expect("right-hand side", Shape { count, rows: n, ..b.shape() })?;
         // SAFETY: the shapes are checked, and `b` comes from an exclusive view.
         self.run(Precision::of::<T>(), [a, pivots, b], &|queue, [a, pivots, b]| unsafe {
-            let swap = || queue.run(Interchange { first: 0, backward: transposed }, [b, pivots]);
+            let solves = |[first, second]: [Diagonal; 2]| {
+                [TriangularSolve(Triangle::Lower, first), TriangularSolve(Triangle::Upper, second)]
+            };
             if transposed {
-                let a = a.transposed();
-                queue.run(TriangularSolve(Triangle::Lower, Diagonal::Stored), [a, b])?;
-                queue.run(TriangularSolve(Triangle::Upper, Diagonal::Unit), [a, b])?;
-                swap()
+                queue
+                    .substitute(&solves([Diagonal::Stored, Diagonal::Unit]), [a.transposed(), b])?;
+                queue.interchange(true, [b, pivots])
             } else {
-                swap()?;
-                queue.run(TriangularSolve(Triangle::Lower, Diagonal::Unit), [a, b])?;
-                queue.run(TriangularSolve(Triangle::Upper, Diagonal::Stored), [a, b])
+                queue.interchange(false, [b, pivots])?;
+                queue.substitute(&solves([Diagonal::Unit, Diagonal::Stored]), [a, b])
             }
         })
     }
@@ -155,6 +164,22 @@ impl Queue<'_> {
     pub unsafe fn find_zero(self, x: Region, positions: Region) -> Result<()> {
         // SAFETY: the caller vouches for the regions.
         unsafe { self.run(Search { target: Target::Zero, first: 1 }, [x, positions]) }
+    }
+
+    /// Makes the swaps of `[a, pivots]`, or undoes them if it goes `backward`.
+    ///
+    /// # Safety
+    /// See [`Queue`].
+    unsafe fn interchange(self, backward: bool, [a, pivots]: [Region; 2]) -> Result<()> {
+        let has_runs = a.geometry.columns >= 4 && a.geometry.column_stride == 1;
+        // SAFETY: the caller vouches for the regions.
+        unsafe {
+            if self.level().is_some() && has_runs {
+                cpu::interchange(backward, [a, pivots]);
+                return Ok(());
+            }
+            self.run(Interchange { first: 0, backward }, [a, pivots])
+        }
     }
 
     /// Factors `a` column by column: iamax, swap, scal and ger. Without `pivots`, no row moves.

@@ -98,8 +98,7 @@ impl Queue<'_> {
         unsafe {
             match self.processor {
                 &Processor::Cpu(level) if narrowest >= 4 => {
-                    cpu::gemm(level, self, product, by_rows);
-                    Ok(())
+                    cpu::gemm(level, self, product, by_rows)
                 }
                 #[cfg(feature = "cuda")]
                 Processor::Gpu(stream, kernels) if narrowest > 16 => {

@@ -32,6 +32,15 @@ impl<'a> Queue<'a> {
         Self { processor, precision, skip: Region::none() }
     }
 
+    /// The CPU's instruction set, if that is the processor.
+    pub fn level(self) -> Option<SimdLevel> {
+        match self.processor {
+            &Processor::Cpu(level) => Some(level),
+            #[cfg(feature = "cuda")]
+            Processor::Gpu(..) => None,
+        }
+    }
+
     /// # Safety
     /// See [`Queue`].
     pub unsafe fn run<const N: usize>(

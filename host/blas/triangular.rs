@@ -3,7 +3,7 @@
 //! The triangle is that of the view as it is passed. For the transpose of an upper triangle, pass
 //! the transposed view and [`Triangle::Lower`].
 
-use super::{Blas, Diagonal, Queue, Region, Triangle, View, ViewMut};
+use super::{Blas, Diagonal, Queue, Region, Triangle, View, ViewMut, cpu};
 use crate::precision::Precision;
 use crate::{Real, Result, Shape};
 use batchmat_math::blas::{Operator, TriangularProduct, TriangularSolve};
@@ -46,7 +46,9 @@ impl Blas {
         let shape = Shape { count: a.shape().count, rows: a.shape().n()?, ..b.shape() };
         let b = b.region().expect("right-hand side", shape)?;
         // SAFETY: the shapes are checked, and `b` comes from an exclusive view.
-        unsafe { self.run_one::<T, _>(TriangularSolve(triangle, diagonal), [a.region(), b]) }
+        self.run(Precision::of::<T>(), [a.region(), b], &|queue, operands| unsafe {
+            queue.substitute(&[TriangularSolve(triangle, diagonal)], operands)
+        })
     }
 
     /// Replaces a triangle of `a` by its inverse.
@@ -73,6 +75,20 @@ impl Blas {
 }
 
 impl Queue<'_> {
+    /// Does one or two `solves` on `[a, b]`, in turn.
+    ///
+    /// # Safety
+    /// See [`Queue`].
+    pub unsafe fn substitute(self, solves: &[TriangularSolve], [a, b]: [Region; 2]) -> Result<()> {
+        // SAFETY: the caller vouches for the regions.
+        unsafe {
+            match self.level().filter(|_| !b.geometry.is_empty()) {
+                Some(level) => cpu::solve::substitute((level, self.precision), solves, [a, b]),
+                None => solves.iter().try_for_each(|&solve| self.run(solve, [a, b])),
+            }
+        }
+    }
+
     /// Inverts the upper triangle of `a`, column by column.
     ///
     /// # Safety

@@ -21,6 +21,7 @@ mod lanes;
 mod large;
 mod map;
 mod mixed;
+mod probe;
 mod product;
 mod reorder;
 mod sides;
@@ -138,11 +139,7 @@ fn careful_at(level: SimdLevel) -> Kernel {
     fn careful<V: Vector>() -> Kernel {
         careful::settle::<V::Double>
     }
-    if cfg!(unoptimized) {
-        careful::<f64>()
-    } else {
-        for_vector!(careful, level, Precision::Double)()
-    }
+    for_vector!(careful, level, Precision::Double)()
 }
 
 /// Jobs divide at multiples of this many matrices, so that only the last has a partial pack.
@@ -164,13 +161,6 @@ fn halve(mut job: Job<'_>) -> (Job<'_>, Option<Job<'_>>) {
 
 /// The [`kernel()`] for the vectors of `level`.
 fn kernel_at(level: SimdLevel, task: Task, count: usize) -> (Kernel, bool) {
-    // Unoptimised vector code takes minutes to compile.
-    if cfg!(unoptimized) {
-        return match task.precision {
-            Precision::Single => kernel::<f32>(task, count),
-            Precision::Double => kernel::<f64>(task, count),
-        };
-    }
     for_vector!(kernel, level, task.precision)(task, count)
 }
 
@@ -189,7 +179,8 @@ fn kernel<V: Vector>(task: Task, count: usize) -> (Kernel, bool) {
         _ if columns::suits(task) => columns::invert_kernel::<V>(n),
         Algorithm::Product => return (product::run::<V>, true),
         _ if sides::suits(task, count) => sides::run::<V>,
-        _ => sides::by_matrices::<V>(task),
+        _ if task.is_large() => large::run::<V>,
+        _ => return (lanes::op_kernel::<V>(task.problem), true),
     };
     (by_rows, false)
 }

@@ -45,7 +45,10 @@ impl Engine {
         let (shape, task) = (a.shape, task::<T>(source, Definite::Factors, a.shape.n()?)?);
         let mut records = memory::zeroed(shape.count * task.operands()[OUTPUT].stride)?;
         let report = self.run_to_records(task, &a, shape.count, &mut records)?;
-        Ok((CholeskyFactors { records, shape, is_shared: a.is_shared }, report))
+        Ok((
+            CholeskyFactors { records, shape, is_shared: a.is_shared, backend: self.backend() },
+            report,
+        ))
     }
 
     /// Writes L, with zeros above its diagonal.

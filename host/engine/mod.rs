@@ -2,6 +2,7 @@
 
 mod builder;
 mod cholesky;
+mod foreign;
 #[cfg_attr(not(feature = "cuda"), path = "no_gpu.rs")]
 mod gpu;
 mod map;
@@ -109,7 +110,12 @@ impl Engine {
         inputs: [Option<&Input<'_, T>>; N],
         output: &mut Output<'_, T>,
     ) -> Result<Report> {
-        let input = |o: usize| inputs.get(o).copied().flatten();
+        let own_factors = match inputs.first() {
+            Some(&Some(first)) if self.is_foreign(first) => self.factor_again(task, first)?,
+            _ => None,
+        };
+        let input =
+            |o: usize| own_factors.as_ref().filter(|_| o == 0).or(inputs.get(o).copied().flatten());
         task.problem.limit = self.limit.unwrap_or(task.problem.limit);
         task.problem.shared = std::array::from_fn(|o| input(o).is_some_and(|it| it.is_shared));
         let mut report = self.ok_report(output.shape.count);

@@ -89,7 +89,7 @@ impl Engine {
         let (shape, task) = (a.shape, Task::new::<T>(Op::Factor, a.shape.n()?)?);
         let mut records = crate::memory::zeroed(shape.count * task.operands()[OUTPUT].stride)?;
         let report = self.run_to_records(task, &a, shape.count, &mut records)?;
-        Ok((LuFactors { records, shape, is_shared: a.is_shared }, report))
+        Ok((LuFactors { records, shape, is_shared: a.is_shared, backend: self.backend() }, report))
     }
 
     /// As [`Engine::solve`] or [`Engine::solve_definite`], with the same bits and statuses, from the

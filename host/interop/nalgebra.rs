@@ -30,7 +30,8 @@ where
         let (found, expected) = (shape(other.shape()), shape(first));
         return Err(Error::Shape { name: "matrices of one batch", found, expected });
     }
-    copied(all.iter().flatten().copied().collect(), first, true)
+    let parts: Vec<_> = all.iter().map(|matrix| &matrix.data.as_vec()[..]).collect();
+    copied(parts.concat(), first, true)
 }
 
 macro_rules! on_heap {
@@ -39,7 +40,10 @@ macro_rules! on_heap {
             impl[] for [OnHeap<$element, $columns>], of $element;
             read |all| copy(all);
             write |all| written_back(all, |all, elements| {
-                all.iter_mut().flatten().zip(elements).for_each(|(to, &from)| *to = from);
+                let len = all.first().map_or(1, |matrix| matrix.len().max(1));
+                for (matrix, entries) in all.iter_mut().zip(elements.chunks_exact(len)) {
+                    matrix.as_mut_slice().copy_from_slice(entries);
+                }
             });
         }
         in_full_storage!($element, [] [OnHeap<$element, $columns>]);

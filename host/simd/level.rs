@@ -13,9 +13,15 @@ macro_rules! for_vector {
             for_vector!(@level $function, $level, [f64 NeonF64 Avx2F64 Avx512F64] $($more)?)
         }
     };
-    ($function:ident, $level:expr, $precision:expr) => {
-        for_vector!($function, $level, if $precision == $crate::precision::Precision::Single)
-    };
+    ($function:ident, $level:expr, $precision:expr) => {{
+        let is_single = $precision == $crate::precision::Precision::Single;
+        // Unoptimised vector code takes minutes to compile.
+        if cfg!(unoptimized) {
+            if is_single { $function::<f32> } else { $function::<f64> }
+        } else {
+            for_vector!($function, $level, if is_single)
+        }
+    }};
     (@level $function:ident, $level:expr, [$scalar:ident $neon:ident $avx2:ident $avx512:ident] $($more:ty)?) => {{
         use $crate::simd::{SimdLevel, vector};
         match $level {

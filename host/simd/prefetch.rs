@@ -24,6 +24,14 @@ impl Ahead {
         let start = group.cast::<u8>().wrapping_add(bytes.max(LEAST_DISTANCE_BYTES));
         Self { start, lines_per_part: bytes.div_ceil(LINE_BYTES * parts) }
     }
+
+    /// The same for `N` passes, which each take `parts` steps.
+    #[inline(always)]
+    pub fn in_shares<T, const N: usize>(group: *const T, len: usize, parts: usize) -> [Self; N] {
+        let Self { start, lines_per_part } = Self::of(group, len, N * parts);
+        let share = parts * lines_per_part * LINE_BYTES;
+        std::array::from_fn(|pass| Self { start: start.wrapping_add(pass * share), lines_per_part })
+    }
 }
 
 /// Asks for the share of step `part` in each array.

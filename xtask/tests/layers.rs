@@ -4,8 +4,9 @@ use std::fs;
 use std::path::Path;
 
 /// Each module may name those of earlier layers. The others, such as `batch`, are in the first.
-const LAYERS: [&[&str]; 8] = [
+const LAYERS: [&[&str]; 9] = [
     &["simd", "precision"],
+    &["dense"],
     &["cuda::driver"],
     &["blas"],
     &["task", "job", "map_job"],

@@ -1,15 +1,22 @@
 //! The dense routines on the CPU: loops over a routine's items, on cache-sized parts of the batch.
 
+mod factor;
 mod fourier;
-pub mod gemm;
+mod lanes;
+mod moves;
+mod product;
+pub mod solve;
 
+pub use factor::{getrf, suits_getrf};
 pub use fourier::fft;
-pub use gemm::gemm;
+pub use moves::{copy, interchange};
+pub use product::gemm;
 
 use crate::blas::{Queue, Region};
 use crate::precision::Precision;
 use crate::simd::SimdLevel;
 use crate::simd::float_mode::DefaultFloatMode;
+use crate::simd::vector::MAX_LEN;
 use crate::{Real, Result};
 use batchmat_math::blas::fourier::{Direct, Pass, Reversal};
 use batchmat_math::blas::pipeline::{Begin, Finish, Growth};
@@ -48,7 +55,11 @@ pub fn in_parts(
         geometry.rows.saturating_mul(geometry.columns).saturating_mul(*entry_bytes)
     });
     let size = PART_BYTES.checked_div(bytes.fold(0, usize::saturating_add));
-    let (size, count) = (size.unwrap_or(usize::MAX).max(1), regions[0].geometry.count);
+    let (mut size, count) = (size.unwrap_or(usize::MAX / 2).max(1), regions[0].geometry.count);
+    if size > MAX_LEN / 4 {
+        // Small matrices go one to a lane.
+        size = size.next_multiple_of(MAX_LEN);
+    }
     if count <= size {
         return work(regions);
     }

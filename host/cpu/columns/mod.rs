@@ -8,6 +8,7 @@ mod results;
 mod tile;
 
 use super::Kernel;
+use super::probe::Probes;
 use crate::job::Job;
 use crate::precision::Precision;
 use crate::simd::prefetch::Ahead;
@@ -119,6 +120,7 @@ fn invert_interleaved<V: Vector, const W: usize, const N: usize, const INTERLEAV
     let (limit, zero) = (job.task.problem.limit(), V::of(0.0));
     let (mut inputs, is_direct) = (Inputs::<V>::new(n), results::is_direct(job.task.problem.op));
     let mut spare = vec![V::Scalar::ZERO; if is_direct { 0 } else { len }];
+    let mut probes = Probes::new(n);
     let strides = job.task.operands().map(|operand| operand.stride);
 
     for first in (0..job.count()).step_by(INTERLEAVED) {
@@ -172,7 +174,7 @@ fn invert_interleaved<V: Vector, const W: usize, const N: usize, const INTERLEAV
                 scaled,
                 [backward, limit],
                 #[inline(always)]
-                |held, largest| tile.probe(held, largest),
+                |held, largest| tile.probe(held, &mut probes, largest),
             ));
             // SAFETY: see `Vector`.
             unsafe {

@@ -3,12 +3,12 @@
 //! The lanes of a vector are the workers here, so what concerns the whole matrix is in every lane.
 
 use super::{Matrix, Rows};
+use crate::cpu::probe::Probes;
+use crate::dense;
 use crate::simd::strided::{Strided, starts};
-use crate::simd::vector::{MAX_LEN, Vector, scalars, scalars_mut, transpose, with_features};
-use batchmat_math::group::Solo;
-use batchmat_math::linalg::{Probe, times_scaled_inverse};
+use crate::simd::vector::{MAX_LEN, Vector, scalars, scalars_mut, transpose};
 use batchmat_math::rules::{Sizes, line_scale};
-use batchmat_math::tile::{Line, Tile};
+use batchmat_math::tile::Tile;
 use batchmat_math::{Mask, Real};
 
 /// The tile of the row-major `input`.
@@ -48,46 +48,17 @@ impl<V: Vector, const W: usize, const N: usize> Columns<'_, V, W, N> {
         (matrix.keys, matrix.pivots, matrix.growth) = (self.rows.keys, [V::of(1.0); W], V::of(0.0));
     }
 
-    /// The [`Probe::error`] of the inverse in the output.
+    /// What the `probes` see in the inverse in the output.
     #[inline(always)]
-    pub(super) fn probe(self, held: &Held<'_, V, W, N>, largest: V) -> V {
-        let factors = [scalars(&held.matrix.row_factors), scalars(&held.matrix.column_factors)];
-        // SAFETY: see `Vector`.
+    pub(super) fn probe(self, held: &Held<'_, V, W, N>, probes: &mut Probes<V>, largest: V) -> V {
+        let (n, factors) =
+            (self.rows.n, [&held.matrix.row_factors[..], &held.matrix.column_factors]);
+        // SAFETY: see `Vector`. Both are n x n matrices, which are only read.
         V::splat(unsafe {
-            probe::<V>(self.rows.n, [self.input, held.output], factors, largest.lanes()[0])
+            let matrices =
+                [self.input, held.output].map(|all| dense::Rows::new(all[..n * n].as_ptr(), n));
+            probes.of_inverse(matrices, factors, largest.lanes()[0])
         })
-    }
-}
-
-/// # Safety
-/// The CPU supports `V`.
-#[inline(never)]
-unsafe fn probe<V: Vector>(
-    n: usize,
-    matrices: [&[V::Scalar]; 2],
-    factors: [&[V::Scalar]; 2],
-    largest: V::Scalar,
-) -> V::Scalar {
-    let mut scratch = [[V::Scalar::ZERO; super::MOST_COLUMNS]; 2];
-    assert!(matrices.iter().all(|matrix| matrix.len() >= n * n));
-    assert!(factors.iter().all(|line| line.len() >= n) && n <= super::MOST_COLUMNS);
-    // SAFETY: the lengths are checked, only the scratch is written, and the caller has checked the CPU.
-    unsafe {
-        let [input, inverse] = matrices.map(|all| {
-            let entries = Line::new(all.as_ptr());
-            move |i: usize, j: usize| entries[i * n + j]
-        });
-        let factors = factors.map(|all| Line::new(all.as_ptr()));
-        let mut scratch = scratch.each_mut().map(|all| Line::new(all.as_mut_ptr()));
-        let (factors, scratch) = (factors.each_ref(), scratch.each_mut());
-        with_features!(
-            V,
-            Probe { group: Solo, n, input, factors, scratch }.error(
-                largest,
-                #[inline(always)]
-                |from, to| times_scaled_inverse((Solo, n), inverse, factors, from, to),
-            )
-        )
     }
 }
 

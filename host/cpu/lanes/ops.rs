@@ -6,7 +6,7 @@ use crate::cpu::Kernel;
 use crate::job::Job;
 use crate::simd::prefetch::Ahead;
 use crate::simd::unroll;
-use crate::simd::vector::Vector;
+use crate::simd::vector::{Vector, with_features};
 use batchmat_math::op::{Algorithm, Problem};
 use batchmat_math::operand::{List, OUTPUT, TERM};
 use batchmat_math::rules::{MEDIUM, Outcome, SMALL};
@@ -56,7 +56,8 @@ fn for_each_pack<V: Vector, const N: usize>(
 ) {
     let n = Lanewise::<V, N>::new(job.task.n()).n();
     assert_eq!(n, job.task.n());
-    let (mut buffers, strides) = (records::<V>(job), job.operands().map(|operand| operand.stride));
+    let (mut buffers, mut spare, operands) = (records::<V>(job), Vec::new(), job.operands());
+    let strides = operands.map(|operand| operand.stride);
     // The first input is fetched ahead, and so is the next operand that there is.
     let other = if strides[1] == 0 { OUTPUT } else { 1 };
     let usual_len = if algorithm == Algorithm::Ldlt { n * n } else { n };
@@ -69,17 +70,51 @@ fn for_each_pack<V: Vector, const N: usize>(
         for o in 0..TERM {
             if strides[o] > 0 {
                 load::<V, N>(pack, job.input(o), &mut buffers[o], o == 0);
+                if job.by_columns[o] {
+                    transpose(&mut buffers[o], &mut spare, operands[o].rows);
+                }
             }
         }
         // SAFETY: the buffers are the records of the operation.
         let records = buffers.each_mut().map(|buffer| unsafe { Line::new(buffer.as_mut_ptr()) });
         let outcome = run(Prefetching { lanewise: Lanewise::new(n), ahead }, records);
+        if job.by_columns[OUTPUT] {
+            transpose(&mut buffers[OUTPUT], &mut spare, operands[OUTPUT].columns);
+        }
         match buffers[OUTPUT].as_chunks::<N>() {
             _ if buffers[OUTPUT].len() == 1 => pack.store(job.output(), &[[buffers[OUTPUT][0]]]),
             ([vector], []) if const { N <= SMALL } => pack.store(job.output(), from_ref(vector)),
             _ => pack.store_any(job.output(), &buffers[OUTPUT]),
         }
         pack.report(job, outcome);
+    }
+}
+
+/// Transposes a record whose lines have this `len`.
+#[inline(never)]
+fn transpose<V: Vector>(record: &mut Vec<V>, spare: &mut Vec<V>, len: usize) {
+    let lines = record.len() / len;
+    if lines != len {
+        spare.resize(record.len(), V::zeroed());
+    }
+    // SAFETY: see `Vector`. The indices are within the record, and the spare one is as long if it is used.
+    unsafe {
+        let (mut own, mut other) = (Line::new(record.as_mut_ptr()), Line::new(spare.as_mut_ptr()));
+        with_features!(
+            V,
+            for i in 0..lines {
+                if lines == len {
+                    (0..i).for_each(|j| {
+                        (own[i * len + j], own[j * len + i]) = (own[j * len + i], own[i * len + j])
+                    });
+                } else {
+                    (0..len).for_each(|j| other[j * lines + i] = own[i * len + j]);
+                }
+            }
+        )
+    }
+    if lines != len {
+        std::mem::swap(record, spare);
     }
 }
 

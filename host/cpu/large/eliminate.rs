@@ -1,291 +1,316 @@
-//! Blocked elimination with row swaps, to an inverse or to LU factors.
+//! The tile's eliminations and substitutions.
 //!
-//! The steps of a narrow panel of columns are made in a copy, which leaves their multipliers. The
-//! rest of the matrix then takes them all in one pass. Each entry still gets one fused update per
-//! step, in order, so the bits depend neither on the panel's width nor on the vector's.
-//!
-//! Unlike stored factors, a panel's multipliers end in the row order of its last step.
+//! Its factors are L and U as LAPACK has them, but for the reciprocals of the pivots on the diagonal. Those
+//! of a positive definite matrix are the same, without swaps.
 
-use super::panel::Panel;
-use super::storage::{Room, position, positions, size_of_lanes};
-use super::update::{PATCH_LINES, update};
-use crate::simd::prefetch::{Ahead, fetch};
-use crate::simd::unroll;
-use crate::simd::vector::{MAX_LEN, Vector, scalars, scalars_mut, with_features};
-use batchmat_math::linalg::Goal;
-use batchmat_math::tile::Line;
-use batchmat_math::{Lanes, Real};
-use std::ops::Range;
+use super::storage::{HeapMatrix, HeapVector};
+use super::symmetric;
+use super::tile::ByRows;
+use crate::cpu::probe::Probes;
+use crate::dense::lu::follow_swaps;
+use crate::dense::{
+    self, Rows, Triangle, cholesky, inverse, position, positions, single, size_of_lanes, trimmed,
+};
+use crate::simd::vector::{Vector, scalars, scalars_mut, with_features};
+use batchmat_math::Real;
+use batchmat_math::checked::largest_inverse;
+use batchmat_math::linalg::{Eliminate, Goal, twin_rank};
+use batchmat_math::operand::Storage;
+use batchmat_math::tile::{Indexed, Line, Position, WorkspaceOf};
+use std::slice;
 
-/// Panels start on a vector.
-const WIDEST_PANEL: usize = 2 * MAX_LEN;
+/// Up to this n, the diagonal of a definite inverse costs less than an estimate of its size.
+pub const MOST_EXACT: usize = 96;
 
-/// The steps of a panel. A wider one costs more itself, but saves passes over a large matrix.
-pub fn panel_width(n: usize) -> usize {
-    if n <= 192 { MAX_LEN } else { WIDEST_PANEL }
+impl<V: Vector> Eliminate for ByRows<V> {
+    const IS_BLOCKED: bool = true;
+    const MULTIPLIER_SIGN: f64 = 1.0;
+
+    #[inline(always)]
+    fn eliminate(self, work: &mut WorkspaceOf<Self>, goal: Goal) -> V::Scalar {
+        let (a, [swaps, pivots]) = (&mut work.matrix, [&mut work.swaps.0, &mut work.scratch[2].0]);
+        // SAFETY: see `Vector`. The matrices are padded.
+        unsafe {
+            a.lu.factor(a.own, &{ a.ahead }, a.has_threads);
+            let growth = with_features!(V, size_of_upper::<V>(a.own, self.n()));
+            invert_pivots::<V>(a.own, pivots, self.n());
+            for (swap, &other) in scalars_mut(swaps).iter_mut().zip(&a.lu.swaps) {
+                *swap = Real::from_index(other);
+            }
+            follow_swaps(&mut a.sources, a.lu.swaps.iter().copied());
+            if goal == Goal::Inverse {
+                inverse::of_factors::<V>(
+                    (a.factors(), &a.sources),
+                    [a.spare, a.own],
+                    a.has_threads,
+                );
+            }
+            growth
+        }
+    }
+
+    #[inline(always)]
+    fn factor_definite(self, work: &mut WorkspaceOf<Self>) {
+        let (n, a, [_, diagonal, pivots]) = (self.n(), &mut work.matrix, &mut work.scratch);
+        // SAFETY: see `Vector`. The matrix is padded.
+        unsafe { cholesky::factor::<V>((a.own, n), &mut pivots.0, &{ a.ahead }, a.has_threads) };
+        follow_swaps(&mut a.sources, 0..0);
+        a.has_lower_inverse = false;
+        if n > MOST_EXACT {
+            let largest = largest_inverse(self, work);
+            return work.scratch[1].0.fill(V::splat(largest));
+        }
+        invert_lower(a);
+        for (w, diagonal) in diagonal.0.iter_mut().enumerate() {
+            let mut sums = V::of(0.0);
+            for i in w * V::LEN..n {
+                let entries = a.spare.vector::<V>(i, w);
+                sums = (entries * V::splat(a.own.get(i, i))).mul_add(entries, sums);
+            }
+            *diagonal = sums;
+        }
+    }
+
+    #[inline(always)]
+    fn multiply_out(self, a: &mut HeapMatrix<V>) {
+        if !a.has_lower_inverse {
+            invert_lower(a);
+        }
+        // SAFETY: see `Vector`. The spare matrix is padded.
+        unsafe { inverse::of_symmetric::<V>(a.factors()[1], a.spare, a.has_threads) };
+        a.current = a.spare;
+    }
+
+    #[inline(always)]
+    fn load_factors(self, work: &mut WorkspaceOf<Self>, record: Line<V::Scalar>) {
+        let (n, a) = (self.n(), &mut work.matrix);
+        let swaps = scalars(&work.swaps.0)[..n].iter().enumerate();
+        follow_swaps(&mut a.sources, swaps.map(|(k, &swap)| Position::new(k..n, swap).index()));
+        (a.current, a.has_lower_inverse) = (self.rows(record), false);
+        if !a.keeps_factors {
+            // SAFETY: see `Vector`. The record lies apart.
+            unsafe { dense::copy::<V>(a.current.entries(), a.own.entries(), [n; 2]) };
+            a.current = a.own;
+        }
+    }
+
+    #[inline(always)]
+    fn substitute(self, lu: &HeapMatrix<V>, _: &HeapVector<V>, z: &mut HeapVector<V>) {
+        for (i, &source) in lu.sources.iter().enumerate() {
+            lu.reordered.set(0, i, z[source]);
+        }
+        take_reordered(lu, z);
+        self.forward(lu, z);
+        self.backward(lu, z);
+    }
+
+    #[inline(always)]
+    fn forward(self, factors: &HeapMatrix<V>, z: &mut HeapVector<V>) {
+        // SAFETY: see `Vector`. The factors are rows.
+        unsafe { single::solve(factors.factors()[0], &mut z.0, factors.ahead_of_solve[0]) }
+    }
+
+    #[inline(always)]
+    fn backward(self, factors: &HeapMatrix<V>, z: &mut HeapVector<V>) {
+        // SAFETY: see `Vector`. The factors are rows.
+        unsafe { single::solve(factors.factors()[1], &mut z.0, factors.ahead_of_solve[1]) }
+    }
+
+    #[inline(always)]
+    fn substitute_transposed(
+        self,
+        lu: &HeapMatrix<V>,
+        _: &HeapVector<V>,
+        z: &mut HeapVector<V>,
+        entry: impl Fn(usize, V::Scalar) -> V::Scalar,
+    ) {
+        z.0.fill(V::of(0.0));
+        let [lower, upper] = lu.factors().map(Triangle::transposed);
+        let (one, entry) = (V::Scalar::ONE, &entry);
+        // SAFETY: see `Vector`. The rows of the factors are the columns of these.
+        unsafe {
+            single::by_columns::<V, false, 1>(
+                upper,
+                [&mut z.0],
+                // Both entries are ready before the sum is.
+                #[inline(always)]
+                |k, sum| {
+                    let entries = [V::splat(entry(k, -one)), V::splat(entry(k, one))];
+                    sum + V::select(sum.less(V::of(0.0)), entries[0], entries[1])
+                },
+            );
+            single::solve(lower, &mut z.0, lu.ahead_of_solve[0]);
+        }
+        for (i, &source) in lu.sources.iter().enumerate() {
+            lu.reordered.set(0, source, z[i]);
+        }
+        take_reordered(lu, z);
+    }
+
+    #[inline(always)]
+    fn probe(
+        self,
+        work: &mut WorkspaceOf<Self>,
+        goal: Goal,
+        input: impl Fn(usize, usize) -> V::Scalar,
+        largest: V::Scalar,
+    ) -> V::Scalar {
+        let (n, a, factors) = (self.n(), &mut work.matrix, [&work.rows.0[..], &work.columns.0]);
+        let input = a.input.unwrap_or_else(|| {
+            // Only an inverse is made from a triangle, and it is done with its spare matrix.
+            (0..n).for_each(|i| (0..n).for_each(|j| a.spare.set(i, j, input(i, j))));
+            a.spare
+        });
+        // SAFETY: see `Vector`. The matrices are n x n.
+        unsafe {
+            match goal {
+                Goal::Inverse => a.probes.of_inverse([input, a.own], factors, largest),
+                Goal::Factors => {
+                    let lu = (a.factors(), &a.sources[..]);
+                    probe_factors(&mut a.probes, (input, lu), factors, largest)
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn probe_definite(
+        self,
+        work: &mut WorkspaceOf<Self>,
+        input: impl Fn(usize, usize) -> V::Scalar,
+        largest: V::Scalar,
+    ) -> V::Scalar {
+        self.probe(work, Goal::Factors, input, largest)
+    }
+
+    #[inline(always)]
+    fn store_twins(
+        self,
+        work: &mut WorkspaceOf<Self>,
+        mask: bool,
+        output: (Line<V::Scalar>, Storage),
+    ) {
+        let [ranks, ..] = &mut work.scratch;
+        if mask {
+            for (w, rank) in ranks.0.iter_mut().enumerate() {
+                *rank = twin_rank(work.rows.0[w], work.columns.0[w]);
+            }
+            let entries = work.matrix.own_entries();
+            // SAFETY: see `Vector`.
+            unsafe { symmetric::choose_twins::<V>(self.n(), entries, scalars(&ranks.0)) };
+            store_symmetric(&mut work.matrix, output);
+        }
+    }
+
+    #[inline(always)]
+    fn store_symmetric(
+        self,
+        x: &mut HeapMatrix<V>,
+        mask: bool,
+        output: (Line<V::Scalar>, Storage),
+    ) {
+        if mask {
+            // SAFETY: see `Vector`.
+            unsafe { symmetric::complete::<V>(self.n(), x.own_entries(), false) };
+            store_symmetric(x, output);
+        }
+    }
 }
 
-/// Every line is `pitch` vectors.
-struct Elimination<'a, V: Vector> {
-    goal: Goal,
-    n: usize,
-    pitch: usize,
-    columns: &'a mut [V],
-    /// For each step of the panel, its column and then its multipliers.
-    multipliers: &'a mut [V],
-    /// For each step of the panel, its pivot row.
-    tops: &'a mut [V],
-    /// As a [`PivotKey`](batchmat_math::rules::PivotKey) for each row, with a `tag` that spans n.
-    keys: &'a mut [V],
-    tag: u32,
-    swaps: &'a mut [V::Scalar],
-    pivots: &'a mut [V],
-    /// The row that each step of the panel has swapped with its own.
-    partners: [usize; WIDEST_PANEL],
-    ahead: [Ahead; 2],
-    has_threads: bool,
-    /// The size of U so far. For an inverse it takes in entries of L⁻¹ too, which can only add to it.
-    growth: V,
+#[inline(always)]
+fn size_of_upper<V: Vector>(a: Rows<V::Scalar>, n: usize) -> V::Scalar {
+    let mut sizes = [V::of(0.0); 4];
+    for v in 0..n.div_ceil(V::LEN) {
+        for w in v..n.div_ceil(V::LEN) {
+            let (square, columns) = (a.square::<V>(v, w), positions::<V>(w));
+            let (is_real, mut row) = (columns.less(position(n)), position::<V>(v * V::LEN));
+            for lane in 0..V::LEN {
+                let entries = V::select(is_real & !columns.less(row), square[lane], V::of(0.0));
+                sizes[lane % 4] = sizes[lane % 4].or_size_of(entries);
+                row += V::of(1.0);
+            }
+        }
+    }
+    size_of_lanes(sizes[0].larger_words(sizes[1]).larger_words(sizes[2].larger_words(sizes[3])))
 }
+
+/// Moves the pivots off the diagonal, and leaves their reciprocals there.
+#[inline(always)]
+fn invert_pivots<V: Vector>(a: Rows<V::Scalar>, pivots: &mut [V], n: usize) {
+    for (v, pivots) in pivots.iter_mut().enumerate() {
+        let (mut square, mut diagonal) = (a.square::<V>(v, v), V::of(0.0));
+        let is_here = |lane: usize| positions::<V>(0).equals(position(lane));
+        for lane in 0..V::LEN {
+            diagonal = V::select(is_here(lane), square[lane], diagonal);
+        }
+        *pivots = trimmed(diagonal, v, n);
+        let reciprocals = V::of(1.0) / diagonal;
+        for lane in 0..V::LEN {
+            square[lane] = V::blend(is_here(lane), reciprocals, square[lane]);
+        }
+        a.set_square(v, v, square);
+    }
+}
+
+#[inline(always)]
+fn take_reordered<V: Vector>(lu: &HeapMatrix<V>, z: &mut HeapVector<V>) {
+    for (w, z) in z.0.iter_mut().enumerate() {
+        *z = lu.reordered.vector(0, w);
+    }
+}
+
+#[inline(always)]
+fn invert_lower<V: Vector>(a: &mut HeapMatrix<V>) {
+    // SAFETY: see `Vector`. The spare matrix is padded.
+    unsafe { inverse::of_lower::<V>(a.factors()[0], a.spare, a.has_threads) };
+    a.has_lower_inverse = true;
+}
+
+/// L and U, and the row that the swaps have brought to each place.
+type Factors<'a, T> = ([Triangle<T>; 2], &'a [usize]);
 
 /// # Safety
-/// The CPU supports `V`.
+/// As for [`Probes::error`], and the factors are rows.
 #[inline(never)]
-pub unsafe fn run<V: Vector>(
-    goal: Goal,
-    n: usize,
-    room: Room<'_, V>,
-    [swaps, pivots]: [&mut [V]; 2],
+unsafe fn probe_factors<V: Vector>(
+    probes: &mut Probes<V>,
+    (input, lu): (Rows<V::Scalar>, Factors<'_, V::Scalar>),
+    factors: [&[V]; 2],
+    largest: V::Scalar,
 ) -> V::Scalar {
-    // SAFETY: the caller has checked the CPU.
+    // SAFETY: the caller's promise.
+    unsafe { probes.error(input, factors, largest, |from, to| solve_both(lu, from, to)) }
+}
+
+/// Multiplies two rows by the inverse of what has these factors.
+#[inline(never)]
+unsafe fn solve_both<V: Vector>(
+    ([lower, upper], sources): Factors<'_, V::Scalar>,
+    from: [&mut [V]; 2],
+    to: [&mut [V]; 2],
+) {
+    let [one, other] = from;
+    // SAFETY: the caller vouches for the vectors and the factors.
     unsafe {
         with_features!(V, {
-            let Room { lines: columns, pitch, spare, ahead, has_threads } = room;
-            let (multipliers, rest) = spare.split_at_mut(panel_width(n) * pitch);
-            let (tops, keys) = rest.split_at_mut(panel_width(n) * pitch);
-            for (row, key) in scalars_mut(keys).iter_mut().enumerate() {
-                *key = Real::from_high_word(if row < n { (u32::MAX >> 1) - row as u32 } else { 0 });
+            single::by_columns::<V, false, 2>(upper.transposed(), [one, other], |_, sum| sum);
+            single::by_columns::<V, true, 2>(lower.transposed(), [one, other], |_, sum| sum);
+            for (from, to) in [one, other].into_iter().zip(to) {
+                for (&source, &entry) in sources.iter().zip(scalars(from)) {
+                    scalars_mut(to)[source] = entry;
+                }
             }
-            let (tag, swaps) = (n.next_power_of_two() as u32 - 1, scalars_mut(swaps));
-            assert!(
-                n <= pitch * V::LEN
-                    && n.next_multiple_of(MAX_LEN) * pitch <= columns.len()
-                    && pitch <= keys.len()
-            );
-            let (partners, growth) = ([0; _], V::of(0.0));
-            Elimination {
-                goal,
-                n,
-                pitch,
-                columns,
-                multipliers,
-                tops,
-                keys,
-                tag,
-                swaps,
-                pivots,
-                partners,
-                ahead,
-                has_threads,
-                growth,
-            }
-            .run()
         })
     }
 }
 
-impl<V: Vector> Elimination<'_, V> {
-    #[inline(always)]
-    fn run(mut self) -> V::Scalar {
-        let (n, pitch) = (self.n, self.pitch);
-        for first in (0..n).step_by(panel_width(n)) {
-            let steps = first..n.min(first + panel_width(n));
-            // Factors leave the rows above the panel and the columns up to its end as they are.
-            let (top, left) = match self.goal {
-                Goal::Inverse => (0, 0),
-                Goal::Factors => (steps.start, steps.end),
-            };
-            let rows = top / V::LEN..n.div_ceil(V::LEN);
-            self.multipliers[..steps.len() * pitch]
-                .copy_from_slice(&self.columns[first * pitch..steps.end * pitch]);
-            for tile in steps.clone().step_by(PATCH_LINES) {
-                let mut best = self.search(tile - first, tile);
-                unroll!(S in [0 1 2 3] if S < PATCH_LINES, {
-                    if tile + S < steps.end {
-                        best = self.step::<S>(tile + S, best, steps.clone(), rows.clone());
-                    }
-                });
-                if tile + PATCH_LINES < steps.end {
-                    self.catch_up(tile, steps.clone(), rows.clone());
-                }
-            }
-            if self.goal == Goal::Factors {
-                self.keep_multipliers(steps.clone());
-            }
-            let (multipliers, partners) = (&self.multipliers[..], &self.partners[..steps.len()]);
-            let panel = Panel { n, pitch, steps, rows, multipliers, partners };
-            // SAFETY: see `Vector`.
-            let growth = unsafe { panel.apply(self.columns, left, self.tops, self.has_threads) };
-            self.growth = self.growth.or_size_of(V::splat(growth));
-        }
-        if self.goal == Goal::Inverse {
-            self.divide_and_unswap();
-        }
-        size_of_lanes(self.growth)
-    }
-
-    /// What `entries` of vector `w` bid for the pivot of step `k`.
-    #[inline(always)]
-    fn candidates(&self, entries: V, w: usize, k: usize) -> V {
-        let words =
-            entries.or_bits(V::splat(Real::from_high_word(self.tag))).and_bits(self.keys[w]);
-        V::select(positions::<V>(w).less(position(k)), V::of(0.0), words)
-    }
-
-    /// The best candidates for step `k` in the panel's column `p`.
-    #[inline(always)]
-    fn search(&self, p: usize, k: usize) -> V {
-        let mut best = V::of(0.0);
-        for w in k / V::LEN..self.n.div_ceil(V::LEN) {
-            best = best.larger_words(self.candidates(self.multipliers[p * self.pitch + w], w, k));
-        }
-        best
-    }
-
-    /// Makes step `k` of the panel of `steps`, which is step `S` of its tile, on the vectors `rows`. The
-    /// columns after that tile only take the swap. Returns the `best` candidates of the next step.
-    #[inline(always)]
-    fn step<const S: usize>(
-        &mut self,
-        k: usize,
-        best: V,
-        steps: Range<usize>,
-        rows: Range<usize>,
-    ) -> V {
-        let (pitch, stride, p, zero) =
-            (self.pitch, self.pitch * V::LEN, k - steps.start, V::of(0.0));
-        let row = ((!best.largest_word() & self.tag) as usize).min(self.n - 1);
-        fetch(&self.ahead, k);
-        // SAFETY: the panel has whole tiles of lines, and the rows and vectors are within a line.
-        let (mut panel, mut entries) = unsafe {
-            let first = self.multipliers.as_mut_ptr();
-            (Line::new(first).from(p * pitch), Line::new(first.cast::<V::Scalar>()))
-        };
-        let ([mut tops, mut displaced], pivot) =
-            ([[zero; PATCH_LINES]; 2], entries[p * stride + row]);
-        for q in 0..PATCH_LINES - S {
-            (tops[q], displaced[q]) = (
-                V::splat(entries[(p + q) * stride + row]),
-                V::splat(entries[(p + q) * stride + k]),
-            );
-            if k + q < steps.end {
-                self.growth = self.growth.or_size_of(tops[q]);
-            }
-        }
-        (self.swaps[k], self.partners[p], scalars_mut(self.pivots)[k]) =
-            (Real::from_index(row), row, pivot);
-        let (here, there, reciprocal) =
-            (position::<V>(k), position::<V>(row), V::splat(V::Scalar::ONE / pivot));
-        if self.goal == Goal::Factors {
-            for w in rows.start..k / V::LEN + 1 {
-                self.columns[k * pitch + w] =
-                    V::select(positions::<V>(w).equals(here), reciprocal, panel[w]);
-            }
-        }
-
-        // Only an inverse has multipliers above the pivot.
-        let (top, mut next) = (position::<V>(if self.goal == Goal::Factors { 0 } else { k }), zero);
-        let mut indices = positions::<V>(rows.start);
-        for w in rows {
-            let (is_here, is_there) = (indices.equals(here), indices.equals(there));
-            let is_active = indices.less(top) | here.less(indices) & indices.less(position(self.n));
-            let multipliers = V::select(
-                is_active,
-                V::select(is_there, displaced[0], panel[w]) * -reciprocal,
-                zero,
-            );
-            panel[w] = multipliers;
-            for q in 1..PATCH_LINES - S {
-                let swapped = V::select(
-                    is_here,
-                    tops[q],
-                    V::select(is_there, displaced[q], panel[q * pitch + w]),
-                );
-                panel[q * pitch + w] = multipliers.mul_add(tops[q], swapped);
-                if q == 1 {
-                    next = next.larger_words(self.candidates(panel[pitch + w], w, k + 1));
-                }
-            }
-            indices += position(V::LEN);
-        }
-        for q in (0..p).chain(p + PATCH_LINES - S..steps.len()) {
-            (entries[q * stride + k], entries[q * stride + row]) =
-                (entries[q * stride + row], entries[q * stride + k]);
-        }
-        next
-    }
-
-    /// Puts the panel's multipliers below the diagonal.
-    #[inline(always)]
-    fn keep_multipliers(&mut self, steps: Range<usize>) {
-        let (pitch, end) = (self.pitch, self.n.div_ceil(V::LEN));
-        for (p, k) in steps.enumerate() {
-            let (column, multipliers) =
-                (&mut self.columns[k * pitch..][..end], &self.multipliers[p * pitch..][..end]);
-            for w in k / V::LEN..end {
-                column[w] =
-                    V::blend(position::<V>(k).less(positions(w)), multipliers[w], column[w]);
-            }
-        }
-    }
-
-    /// Applies the tile of steps from `first` on to the panel's later columns.
-    #[inline(always)]
-    fn catch_up(&mut self, first: usize, steps: Range<usize>, rows: Range<usize>) {
-        let (pitch, stride, p) = (self.pitch, self.pitch * V::LEN, first - steps.start);
-        let lines =
-            &mut self.multipliers[p * pitch..steps.len().next_multiple_of(PATCH_LINES) * pitch];
-        let (done, later) = lines.split_at_mut(PATCH_LINES * pitch);
-        let corner = |column: &[V]| -> [_; PATCH_LINES] {
-            *scalars(column)[first..].first_chunk().expect("the tile's rows exist")
-        };
-        let links: [_; PATCH_LINES] = std::array::from_fn(|q| corner(&done[q * pitch..]));
-        let (tops, mut growth) = (scalars_mut(self.tops), V::Scalar::ZERO);
-        for j in 0..later.len() / pitch {
-            let mut entries = corner(&later[j * pitch..]);
-            for q in 0..PATCH_LINES {
-                for i in q + 1..PATCH_LINES {
-                    entries[i] = links[q][i].mul_add(entries[q], entries[i]);
-                }
-                tops[q * stride + j] = entries[q];
-                if steps.start + p + PATCH_LINES + j < steps.end {
-                    growth = growth.or_size_of(entries[q]);
-                }
-            }
-        }
-        self.growth = self.growth.or_size_of(V::splat(growth));
-        // SAFETY: see `Vector`.
-        unsafe { update(later, done, tops, pitch, rows) };
-    }
-
-    /// Divides each row by its pivot. Row swaps of the input are column swaps of the inverse.
-    #[inline(always)]
-    fn divide_and_unswap(&mut self) {
-        let (n, pitch) = (self.n, self.pitch);
-        for pivots in &mut *self.pivots {
-            *pivots = V::of(1.0) / *pivots;
-        }
-        for column in self.columns.chunks_exact_mut(pitch).take(n) {
-            for (entries, &reciprocals) in column.iter_mut().zip(&*self.pivots) {
-                *entries *= reciprocals;
-            }
-        }
-        for k in (0..n).rev() {
-            let other = self.swaps[k].to_f64() as u32 as usize;
-            if other > k {
-                let (before, after) = self.columns.split_at_mut(other * pitch);
-                before[k * pitch..][..pitch].swap_with_slice(&mut after[..pitch]);
-            }
-        }
-    }
+#[inline(always)]
+fn store_symmetric<V: Vector>(
+    x: &mut HeapMatrix<V>,
+    (output, storage): (Line<V::Scalar>, Storage),
+) {
+    let (n, (entries, stride)) = (x.n, x.own_entries());
+    // SAFETY: the record has this length, and may be written.
+    let record = unsafe { slice::from_raw_parts_mut(output.as_ptr(), storage.len(n)) };
+    symmetric::store(n, (entries, stride), (record, storage));
 }

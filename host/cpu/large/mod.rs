@@ -1,14 +1,9 @@
-//! Matrices of any size, one at a time: the algorithms of `math` around a blocked elimination.
+//! Matrices of any size, one at a time: the algorithms of `math` around the kernels of `dense`.
 
-mod cholesky;
 mod eliminate;
-mod panel;
 mod storage;
-mod substitute;
 pub mod symmetric;
 mod tile;
-mod triangle;
-mod update;
 
 use crate::job::Job;
 use crate::simd::prefetch::Ahead;
@@ -20,8 +15,7 @@ use batchmat_math::op::{Algorithm, Op, Problem};
 use batchmat_math::operand::{List, OUTPUT, Order, Source};
 use batchmat_math::rules::Outcome;
 use batchmat_math::tile::{Line, WorkspaceOf};
-use std::marker::PhantomData;
-use tile::ByColumns;
+use tile::ByRows;
 
 /// The largest record that is fetched ahead. Five such fit a level-2 cache.
 const MOST_FETCHED_BYTES: usize = 200 << 10;
@@ -36,10 +30,17 @@ pub unsafe fn run<V: Vector>(job: &mut Job<'_>) -> Result<()> {
 #[inline(always)]
 fn run_each<V: Vector>(job: &mut Job<'_>) -> Result<()> {
     let (problem, operands) = (job.task.problem, job.operands());
-    let (n, tile) = (job.task.n(), ByColumns::<V>(job.task.n(), PhantomData));
-    // The spare lines are for a panel's multipliers and its pivot rows, and for the rows' keys.
-    let mut work = storage::workspace(n, 2 * eliminate::panel_width(n) + 1)?;
-    work.matrix.has_threads = job.task.has_threads;
+    let (n, mut tile, op) = (job.task.n(), ByRows::<V>::new(job.task.n()), problem.op);
+    let has_spare = match op {
+        Op::Cholesky { wanted, .. } => {
+            n <= eliminate::MOST_EXACT || matches!(wanted, Definite::Inverse { .. })
+        }
+        _ => matches!(op, Op::Invert | Op::InvertSymmetric { .. }),
+    };
+    let mut work = storage::workspace(n, has_spare)?;
+    (work.matrix.has_threads, work.matrix.keeps_factors) = (job.task.has_threads, op.solves());
+    let is_factored =
+        matches!(op, Op::SolveFactored { .. } | Op::Cholesky { source: Source::Factors, .. });
     let has_triangle = matches!(operands[0].order, Order::Packed | Order::Lower | Order::Upper);
     let mut whole = memory::zeroed(if has_triangle { n * n } else { 0 })?;
     for index in 0..job.count() {
@@ -47,12 +48,20 @@ fn run_each<V: Vector>(job: &mut Job<'_>) -> Result<()> {
         // SAFETY: the matrix is within the job.
         let records: List<_> =
             std::array::from_fn(|o| unsafe { Line::new(arrays[o]) }.from(operands[o].start(index)));
-        if operands[0].stride * size_of::<V::Scalar>() <= MOST_FETCHED_BYTES {
-            work.matrix.ahead =
-                [0, OUTPUT].map(|o| Ahead::of(records[o].as_ptr(), operands[o].stride, n));
+        match operands[0].stride {
+            len if len * size_of::<V::Scalar>() > MOST_FETCHED_BYTES => {}
+            len if is_factored => {
+                let [lower, upper, residual] =
+                    Ahead::in_shares(records[0].as_ptr(), len, tile.vectors());
+                (work.matrix.ahead_of_solve, tile.ahead) = ([lower, upper], residual);
+            }
+            _ => {
+                work.matrix.ahead =
+                    [0, OUTPUT].map(|o| Ahead::of(records[o].as_ptr(), operands[o].stride, n));
+            }
         }
         if let Some(definite) = as_definite(problem, records[0]) {
-            let outcome = run_on_whole::<V>(definite, &mut work, records, &mut whole);
+            let outcome = run_on_whole(definite, tile, &mut work, records, &mut whole);
             if problem.op.algorithm() == Algorithm::Cholesky || !outcome.is_doubtful() {
                 job.report_fast(index, outcome);
                 continue;
@@ -90,7 +99,8 @@ fn as_definite<T: Real>(problem: Problem, a: Line<T>) -> Option<Problem> {
 #[inline(always)]
 fn run_on_whole<V: Vector>(
     mut problem: Problem,
-    work: &mut WorkspaceOf<ByColumns<V>>,
+    tile: ByRows<V>,
+    work: &mut WorkspaceOf<ByRows<V>>,
     mut records: List<Line<V::Scalar>>,
     whole: &mut [V::Scalar],
 ) -> Outcome<V::Scalar> {
@@ -107,5 +117,5 @@ fn run_on_whole<V: Vector>(
         }
     }
     *source = if *source == Source::Factors { Source::Factors } else { Source::Full };
-    problem.run(Algorithm::Cholesky, ByColumns(n, PhantomData), work, records)
+    problem.run(Algorithm::Cholesky, tile, work, records)
 }

@@ -1,124 +1,99 @@
-//! Matrices and vectors on the heap, in whole SIMD vectors.
-//!
-//! What lies past n in a line may be anything, and never affects an entry before it.
+//! A matrix and its vectors on the heap, in whole SIMD vectors.
 
+use crate::cpu::probe::Probes;
+use crate::dense::lu::Lu;
+use crate::dense::{Diagonal, Padded, Rows, Triangle};
 use crate::simd::prefetch::Ahead;
-use crate::simd::vector::{MAX_LEN, Vector, scalars, scalars_mut};
-use crate::{Real, Result, memory};
+use crate::simd::vector::{Vector, scalars, scalars_mut};
+use crate::{Result, memory};
 use batchmat_math::impl_index;
-use batchmat_math::tile::{Line, Workspace};
+use batchmat_math::tile::Workspace;
 
-/// A vector, as long as a line of the matrix.
+/// A vector. What lies past n may be anything.
 pub struct HeapVector<V>(pub Vec<V>);
 
-/// A matrix whose lines, its columns, are each `pitch` vectors.
-pub struct HeapMatrix<V> {
-    pub lines: Vec<V>,
-    pub pitch: usize,
-    /// Further lines, for an elimination's own use.
-    pub spare: Vec<V>,
+pub struct HeapMatrix<V: Vector> {
+    pub n: usize,
+    /// Where the matrix is now. It stays in its record until a pass changes it, and is then in `own`.
+    pub current: Rows<V::Scalar>,
+    pub own: Rows<V::Scalar>,
+    /// That record, if it has the whole matrix.
+    pub input: Option<Rows<V::Scalar>>,
+    /// A second matrix, if the operation needs one.
+    pub spare: Rows<V::Scalar>,
+    /// Whether that holds the inverse of L.
+    pub has_lower_inverse: bool,
+    /// A vector, for a substitution to change the order of its own.
+    pub reordered: Rows<V::Scalar>,
+    /// The row of the input that the swaps have brought to each place.
+    pub sources: Vec<usize>,
+    /// These are boxed: an address within the workspace would keep its loops from being vectorised.
+    pub lu: Box<Lu<V>>,
+    pub probes: Box<Probes<V>>,
+    /// Whether stored factors are only read.
+    pub keeps_factors: bool,
     /// The next matrix's records, which an elimination fetches a step at a time.
     pub ahead: [Ahead; 2],
+    /// The same for the two substitutions, where there is no elimination.
+    pub ahead_of_solve: [Ahead; 2],
     /// Whether an elimination may share it among the threads of the current pool.
     pub has_threads: bool,
+    _memory: [Padded<V>; 3],
 }
 
-/// A [`HeapMatrix`] for a function that is not inlined. Its own address would keep the compiler from
-/// vectorising the loops over the workspace.
-pub struct Room<'a, V> {
-    pub lines: &'a mut [V],
-    pub pitch: usize,
-    pub spare: &'a mut [V],
-    pub ahead: [Ahead; 2],
-    pub has_threads: bool,
-}
-
-/// Room for an n x n matrix, rounded up to [`MAX_LEN`] both ways, and `spare` more lines.
 #[inline(always)]
 pub fn workspace<V: Vector>(
     n: usize,
-    spare: usize,
+    has_spare: bool,
 ) -> Result<Workspace<HeapMatrix<V>, HeapVector<V>>> {
-    let lines = n.next_multiple_of(MAX_LEN);
-    // An odd pitch spreads the entries across the lines over the cache's sets.
-    let pitch = (lines / V::LEN) | 1;
-    let (lines, spare) =
-        (memory::zeroed(lines.saturating_mul(pitch))?, memory::zeroed(spare * pitch)?);
-    Ok(Workspace::new(
-        HeapMatrix { lines, pitch, spare, ahead: [Ahead::NONE; 2], has_threads: false },
-        || HeapVector(bytemuck::zeroed_vec(pitch)),
-    ))
-}
-
-/// The position of each lane of a line's vector `w`.
-#[inline(always)]
-pub fn positions<V: Vector>(w: usize) -> V {
-    let mut lanes = V::zeroed();
-    for lane in 0..V::LEN {
-        lanes.lanes_mut()[lane] = V::Scalar::from_f64(lane as f64);
-    }
-    lanes + position(w * V::LEN)
-}
-
-/// `index` in every lane.
-#[inline(always)]
-pub fn position<V: Vector>(index: usize) -> V {
-    V::of(f64::from(index as i32))
-}
-
-/// Vector `w` of a column, with zeros from row n on.
-#[inline(always)]
-pub fn trimmed<V: Vector>(entries: V, w: usize, n: usize) -> V {
-    if w < n / V::LEN {
-        return entries;
-    }
-    V::select(positions::<V>(w).less(position(n)), entries, V::of(0.0))
-}
-
-/// The largest of the sizes in the lanes.
-#[inline(always)]
-pub fn size_of_lanes<V: Vector>(sizes: V) -> V::Scalar {
-    Real::from_high_word(sizes.largest_word())
+    let mut memory =
+        [Padded::new(n, n)?, Padded::new(if has_spare { n } else { 0 }, n)?, Padded::new(1, n)?];
+    // SAFETY: the matrix keeps the memory, and the tile stays within n rounded up to a vector.
+    let [own, spare, reordered] = memory.each_mut().map(|matrix| unsafe { matrix.rows() });
+    let vector = || HeapVector(bytemuck::zeroed_vec(n.div_ceil(V::LEN)));
+    let matrix = HeapMatrix {
+        n,
+        current: own,
+        own,
+        input: None,
+        spare,
+        has_lower_inverse: false,
+        reordered,
+        sources: memory::zeroed(n)?,
+        lu: Box::new(Lu::new(n, n)?),
+        probes: Box::new(Probes::new(n)),
+        keeps_factors: false,
+        ahead: [Ahead::NONE; _],
+        ahead_of_solve: [Ahead::NONE; _],
+        has_threads: false,
+        _memory: memory,
+    };
+    Ok(Workspace::new(matrix, vector))
 }
 
 impl<V: Vector> HeapMatrix<V> {
+    /// L and U, once it is factored.
     #[inline(always)]
-    pub fn room(&mut self) -> Room<'_, V> {
-        Room {
-            lines: &mut self.lines,
-            pitch: self.pitch,
-            spare: &mut self.spare,
-            ahead: self.ahead,
-            has_threads: self.has_threads,
-        }
+    pub fn factors(&self) -> [Triangle<V::Scalar>; 2] {
+        Triangle::of_factors(self.current.entries(), self.n, Diagonal::Reciprocals)
     }
 
-    /// The entries from one line to the next.
+    /// Its own entries, and the distance between their rows.
     #[inline(always)]
-    pub fn stride(&self) -> usize {
-        self.pitch * V::LEN
-    }
-
-    /// The vectors of all lines, to read.
-    #[inline(always)]
-    pub fn unchecked(&self) -> Line<V> {
-        // SAFETY: the tile reads only the vectors of its lines.
-        unsafe { Line::new(self.lines.as_ptr()) }
-    }
-
-    #[inline(always)]
-    pub fn line(&self, index: usize) -> &[V] {
-        &self.lines[index * self.pitch..][..self.pitch]
-    }
-
-    #[inline(always)]
-    pub fn line_mut(&mut self, index: usize) -> &mut [V] {
-        &mut self.lines[index * self.pitch..][..self.pitch]
+    pub fn own_entries(&mut self) -> (&mut [V::Scalar], usize) {
+        let stride = self.own.stride();
+        // SAFETY: they are in its memory, which nothing else uses while it is borrowed.
+        (unsafe { std::slice::from_raw_parts_mut(self.own.at(0, 0), self.n * stride) }, stride)
     }
 }
 
 impl_index!([V: Vector] HeapMatrix<V>, (usize, usize) => V::Scalar,
-    |a, (i, j)| &scalars(&a.lines)[j * a.stride() + i],
-    &mut scalars_mut(&mut a.lines)[j * a.pitch * V::LEN + i]);
+    // SAFETY: the algorithms stay within n, as they do in a `Line`.
+    |a, (i, j)| unsafe { &*a.current.at(i, j) },
+    // SAFETY: as above.
+    unsafe { &mut *a.own.at(i, j) });
 impl_index!([V: Vector] HeapVector<V>, usize => V::Scalar,
-    |v, i| &scalars(&v.0)[i], &mut scalars_mut(&mut v.0)[i]);
+    // SAFETY: as above.
+    |v, i| unsafe { scalars(&v.0).get_unchecked(i) },
+    // SAFETY: as above.
+    unsafe { scalars_mut(&mut v.0).get_unchecked_mut(i) });

@@ -1,21 +1,74 @@
 //! The tile of one worker and one matrix on the heap.
 
-use super::storage::{HeapMatrix, HeapVector, position, positions, size_of_lanes, trimmed};
+use super::storage::{HeapMatrix, HeapVector};
 use super::symmetric;
-use crate::simd::strided::{Strided, starts};
-use crate::simd::vector::{MAX_LEN, Vector, scalars, scalars_mut, transpose as transposed};
-use batchmat_math::group::Solo;
+use crate::dense::{
+    self, Rows, merge_rows, pieces, position, positions, row_sums, size_of_lanes, trimmed,
+};
+use crate::simd::prefetch::{Ahead, fetch};
+use crate::simd::strided::starts;
+use crate::simd::vector::{MAX_LEN, Vector, scalars};
+use batchmat_math::group::{Pod, Solo};
 use batchmat_math::operand::{Source, Storage};
 use batchmat_math::rules::{Sizes, line_scale};
 use batchmat_math::tile::{Indexed, Line, Position, Rescale, WorkspaceOf};
 use std::marker::PhantomData;
+use std::ops::Range;
 use std::slice;
 
-/// Every pass over the matrix runs down its columns, a vector at a time.
-#[derive(Clone, Copy)]
-pub struct ByColumns<V>(pub usize, pub PhantomData<V>);
+/// The rows that a pass takes down each vector in turn, so that they stay in the cache.
+const BAND: usize = 64;
 
-impl<V: Vector> Indexed for ByColumns<V> {
+/// Every pass over the matrix has its vectors along the rows.
+#[derive(Clone, Copy)]
+pub struct ByRows<V> {
+    n: usize,
+    /// What the residual's pass fetches.
+    pub ahead: Ahead,
+    vector: PhantomData<V>,
+}
+
+impl<V: Vector> ByRows<V> {
+    #[inline(always)]
+    pub fn new(n: usize) -> Self {
+        Self { n, ahead: Ahead::NONE, vector: PhantomData }
+    }
+
+    /// Those of a row.
+    #[inline(always)]
+    pub(super) fn vectors(self) -> usize {
+        self.n.div_ceil(V::LEN)
+    }
+
+    #[inline(always)]
+    pub(super) fn rows(self, record: Line<V::Scalar>) -> Rows<V::Scalar> {
+        // SAFETY: the record is an n x n matrix, which is written only if it is the output.
+        unsafe { Rows::new(record.as_ptr(), self.n) }
+    }
+
+    /// Gives the matrix's own memory the entries under `change`, which also gets the factors of the row
+    /// and the column. `part` gives the rows that are wanted of each vector.
+    #[inline(always)]
+    fn rewrite(
+        self,
+        (a, part): (&mut HeapMatrix<V>, impl Fn(usize) -> Range<usize>),
+        [rows, columns]: [&HeapVector<V>; 2],
+        change: impl Fn(V, V, V) -> V,
+    ) {
+        let (n, from, to) = (self.n, a.current, a.own);
+        for band in pieces(n, BAND) {
+            for (w, &columns) in columns.0.iter().enumerate() {
+                for i in band.start.max(part(w).start)..band.end.min(part(w).end) {
+                    let entries = from.part(i, w * V::LEN, n - w * V::LEN);
+                    to.set_vector(i, w, change(entries, V::splat(rows[i]), columns));
+                }
+            }
+        }
+        a.current = to;
+    }
+}
+
+impl<V: Vector> Indexed for ByRows<V> {
     type Value = V::Scalar;
     type Group = Solo;
     type Matrix = HeapMatrix<V>;
@@ -29,20 +82,38 @@ impl<V: Vector> Indexed for ByColumns<V> {
 
     #[inline(always)]
     fn n(self) -> usize {
-        self.0
+        self.n
     }
 
     #[inline(always)]
     fn pick(self, first: usize, index: V::Scalar) -> Position {
-        Position::new(first..self.0, index)
+        Position::new(first..self.n, index)
+    }
+
+    /// Several chains hide each other's latency.
+    #[inline(always)]
+    fn accumulate<X: Pod>(
+        self,
+        vector: &HeapVector<V>,
+        start: X,
+        add: impl Fn(X, V::Scalar) -> X,
+        merge: impl Fn(X, X) -> X,
+    ) -> X {
+        let ((quads, rest), mut sums) = (scalars(&vector.0)[..self.n].as_chunks::<4>(), [start; 4]);
+        for quad in quads {
+            for q in 0..4 {
+                sums[q] = add(sums[q], quad[q]);
+            }
+        }
+        for &entry in rest {
+            sums[0] = add(sums[0], entry);
+        }
+        merge(merge(sums[0], sums[1]), merge(sums[2], sums[3]))
     }
 
     #[inline(always)]
     fn load(self, a: &mut HeapMatrix<V>, record: Line<V::Scalar>) {
-        let (n, stride) = (self.0, a.stride());
-        // SAFETY: the record is an n x n matrix.
-        let record = unsafe { slice::from_raw_parts(record.as_ptr(), n * n) };
-        transpose::<V>(n, (record, n), (scalars_mut(&mut a.lines), stride));
+        (a.current, a.input) = (self.rows(record), Some(self.rows(record)));
     }
 
     #[inline(always)]
@@ -53,64 +124,155 @@ impl<V: Vector> Indexed for ByColumns<V> {
 
     #[inline(always)]
     fn load_symmetric(self, a: &mut HeapMatrix<V>, record: Line<V::Scalar>, storage: Storage) {
-        let (n, stride) = (self.0, a.stride());
         // SAFETY: see `Vector`. The record has this length.
         unsafe {
-            let record = slice::from_raw_parts(record.as_ptr(), storage.len(n));
-            symmetric::expand::<V>(
-                n,
-                (record, storage.into()),
-                (scalars_mut(&mut a.lines), stride),
-            );
+            let record = slice::from_raw_parts(record.as_ptr(), storage.len(self.n));
+            symmetric::expand::<V>(self.n, (record, storage.into()), a.own_entries());
         }
+        (a.current, a.input) = (a.own, (storage == Storage::Full).then(|| self.rows(record)));
     }
 
     #[inline(always)]
-    fn lower(self, mut visit: impl FnMut(usize, usize)) {
-        for j in 0..self.0 {
-            for i in j..self.0 {
-                visit(i, j);
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn rescale_lower<R: Rescale>(
-        self,
-        a: &mut HeapMatrix<V>,
-        [rows, columns]: [&HeapVector<V>; 2],
-    ) {
-        let (n, end) = (self.0, self.0.div_ceil(V::LEN));
-        for j in 0..n {
-            let (line, rows, column) =
-                (&mut a.line_mut(j)[..end], &rows.0[..end], V::splat(columns[j]));
-            for w in j / V::LEN..end {
-                line[w] = R::apply(trimmed(line[w], w, n), rows[w], column);
-            }
-        }
+    fn store(self, a: &HeapMatrix<V>, record: Line<V::Scalar>) {
+        // SAFETY: see `Vector`. The record may be written, and the matrix is elsewhere.
+        unsafe { dense::copy::<V>(a.current.entries(), self.rows(record).entries(), [self.n; 2]) }
     }
 
     #[inline(always)]
     fn store_triangle(self, x: &mut HeapMatrix<V>, record: Line<V::Scalar>) {
-        for j in 0..self.0 {
-            for (w, entries) in x.line_mut(j)[..j / V::LEN + 1].iter_mut().enumerate() {
-                *entries = V::blend(positions::<V>(w).less(position(j)), V::of(0.0), *entries);
+        let (n, from, to) = (self.n, x.current, self.rows(record));
+        for i in 0..n {
+            for j in starts::<V>(n) {
+                let is_above = position::<V>(i).less(positions::<V>(0) + position(j));
+                to.set_part(i, j, n, V::select(is_above, V::of(0.0), from.part(i, j, n)));
             }
         }
-        self.store(x, record);
+    }
+
+    #[inline(always)]
+    fn copy(self, from: Line<V::Scalar>, to: Line<V::Scalar>) {
+        // SAFETY: both are n x n records, of which the second may be written.
+        unsafe { from.as_ptr().copy_to(to.as_ptr(), self.n * self.n) }
+    }
+
+    #[inline(always)]
+    fn expand(self, (a, source): (Line<V::Scalar>, Source), clears: bool, to: Line<V::Scalar>) {
+        assert!(matches!(source, Source::Full | Source::Factors));
+        if clears {
+            // SAFETY: it is an n x n record that may be written.
+            unsafe { to.as_ptr().write_bytes(0, self.n * self.n) }
+        } else {
+            self.copy(a, to)
+        }
     }
 
     #[inline(always)]
     fn asymmetry(self, a: Line<V::Scalar>, factors: [&HeapVector<V>; 2]) -> V::Scalar {
-        // SAFETY: the record is an n x n matrix.
-        let record = unsafe { slice::from_raw_parts(a.as_ptr(), self.0 * self.0) };
-        // SAFETY: see `Vector`.
+        // SAFETY: see `Vector`. The record is an n x n matrix.
         unsafe {
-            symmetric::asymmetry::<V>(
-                self.0,
-                record,
-                [scalars(&factors[0].0), scalars(&factors[1].0)],
-            )
+            let record = slice::from_raw_parts(a.as_ptr(), self.n * self.n);
+            symmetric::asymmetry::<V>(self.n, record, factors.map(|it| scalars(&it.0)))
+        }
+    }
+
+    #[inline(always)]
+    fn row_sizes(
+        self,
+        a: &HeapMatrix<V>,
+        weights: Option<&HeapVector<V>>,
+        sizes: &mut HeapVector<V>,
+    ) {
+        let (n, a) = (self.n, a.current);
+        for (v, size) in sizes.0.iter_mut().enumerate() {
+            let mut found = [V::of(0.0); MAX_LEN];
+            for w in 0..self.vectors() {
+                let square = a.square_of::<V>(n, v, w);
+                let weights = weights.map(|weights| weights.0[w]);
+                for lane in 0..V::LEN {
+                    found[lane] = match weights {
+                        Some(weights) => {
+                            found[lane].larger(square[lane].binade() * trimmed(weights, w, n))
+                        }
+                        None => found[lane].or_magnitude_of(square[lane]),
+                    };
+                }
+            }
+            *size = merge_rows(found, V::LEN, V::or_magnitude_of);
+        }
+    }
+
+    #[inline(always)]
+    fn apply_factors(self, work: &mut WorkspaceOf<Self>, choose_columns: bool) {
+        let (a, n) = (work.matrix.current, self.n);
+        if choose_columns {
+            let (rows, sizes) = (&work.rows, &mut work.columns.0);
+            sizes.fill(V::of(0.0));
+            for band in pieces(n, BAND) {
+                for (w, size) in sizes.iter_mut().enumerate() {
+                    let mut found = *size;
+                    for i in band.clone() {
+                        let entries = a.part::<V>(i, w * V::LEN, n - w * V::LEN);
+                        found = found.or_size_of(entries * V::splat(rows[i]));
+                    }
+                    *size = found;
+                }
+            }
+            sizes.iter_mut().for_each(|size| *size = line_scale(*size));
+        }
+        self.rewrite(
+            (&mut work.matrix, |_| 0..n),
+            [&work.rows, &work.columns],
+            #[inline(always)]
+            |entry, row, column| entry * row * column,
+        );
+    }
+
+    /// While the matrix is in its record, the upper triangle stands for it: the factors are made from that.
+    #[inline(always)]
+    fn rescale_lower<R: Rescale>(self, a: &mut HeapMatrix<V>, factors: [&HeapVector<V>; 2]) {
+        let is_upper = a.input.is_some_and(|input| input.at(0, 0) == a.current.at(0, 0));
+        let part = |w: usize| if is_upper { 0..(w + 1) * V::LEN } else { w * V::LEN..self.n };
+        self.rewrite((a, part), factors, R::apply);
+    }
+
+    #[inline(always)]
+    fn remove_factors(self, work: &mut WorkspaceOf<Self>) -> Sizes<V::Scalar> {
+        let (n, x, zero, mut sizes) = (self.n, work.matrix.own, V::of(0.0), Sizes::<V>::none());
+        for (i, &factor) in scalars(&work.columns.0)[..n].iter().enumerate() {
+            let (factor, mut scaled, mut unscaled) = (V::splat(factor), zero, zero);
+            for (w, &factors) in work.rows.0.iter().enumerate() {
+                let entries = trimmed(x.vector::<V>(i, w), w, n);
+                // Adding zero gives exact zeros one sign, whatever the tile.
+                let result = (entries * factor).mul_add(factors, zero);
+                (scaled, unscaled) = (scaled.or_size_of(entries), unscaled.or_size_of(result));
+                x.set_vector(i, w, result);
+            }
+            sizes.add_line(scaled, unscaled, factor);
+        }
+        let Sizes { scaled, half_scaled: [one, other], unscaled } = sizes;
+        Sizes {
+            scaled: size_of_lanes(scaled),
+            half_scaled: [size_of_lanes(one), size_of_lanes(other)],
+            unscaled: size_of_lanes(unscaled),
+        }
+    }
+
+    /// A substitution has left zeros past the end of `x`.
+    #[inline(always)]
+    fn row_products(
+        self,
+        a: Line<V::Scalar>,
+        x: &HeapVector<V>,
+        mut visit: impl FnMut(usize, [V::Scalar; 2]),
+    ) {
+        let (n, a) = (self.n, (self.rows(a), self.n));
+        for v in 0..self.vectors() {
+            fetch(&[self.ahead], v);
+            let sums = row_sums(a, (v, 0..self.vectors()), &x.0, |entries| entries);
+            let sizes = row_sums(a, (v, 0..self.vectors()), &x.0, V::abs);
+            for (i, (&sum, &size)) in (v * V::LEN..n).zip(sums.lanes().iter().zip(sizes.lanes())) {
+                visit(i, [sum, size]);
+            }
         }
     }
 
@@ -123,146 +285,5 @@ impl<V: Vector> Indexed for ByColumns<V> {
     ) {
         assert!(matches!(source, Source::Full | Source::Factors));
         self.row_products(a, x, visit);
-    }
-
-    #[inline(always)]
-    fn store(self, a: &HeapMatrix<V>, record: Line<V::Scalar>) {
-        // SAFETY: the record is an n x n matrix that may be written.
-        let record = unsafe { slice::from_raw_parts_mut(record.as_ptr(), self.0 * self.0) };
-        transpose::<V>(self.0, (scalars(&a.lines), a.stride()), (record, self.0));
-    }
-
-    #[inline(always)]
-    fn row_sizes(
-        self,
-        a: &Self::Matrix,
-        weights: Option<&HeapVector<V>>,
-        sizes: &mut HeapVector<V>,
-    ) {
-        let (n, lines) = (self.0, a.unchecked());
-        for (w, size) in sizes.0[..n.div_ceil(V::LEN)].iter_mut().enumerate() {
-            let mut found = V::of(0.0);
-            match weights {
-                Some(weights) => {
-                    for (j, &weight) in scalars(&weights.0)[..n].iter().enumerate() {
-                        found = found.larger(lines[j * a.pitch + w].binade() * V::splat(weight));
-                    }
-                }
-                None => {
-                    for j in 0..n {
-                        found = found.or_magnitude_of(lines[j * a.pitch + w]);
-                    }
-                }
-            }
-            *size = found;
-        }
-    }
-
-    #[inline(always)]
-    fn apply_factors(self, work: &mut WorkspaceOf<Self>, choose_columns: bool) {
-        let (n, pitch, vectors) = (self.0, work.matrix.pitch, self.0.div_ceil(V::LEN));
-        for (group, columns) in
-            work.matrix.lines.chunks_exact_mut(V::LEN * pitch).take(vectors).enumerate()
-        {
-            // SAFETY: the group has these lines, and each line these vectors.
-            let (mut columns, mut sizes) =
-                (unsafe { Line::new(columns.as_mut_ptr()) }, [V::of(0.0); MAX_LEN]);
-            let is_real = |j: usize| group * V::LEN + j < n;
-            for w in 0..vectors {
-                let (factors, is_inside) = (work.rows.0[w], positions::<V>(w).less(position(n)));
-                for j in 0..V::LEN {
-                    let entries = V::select(
-                        is_inside & V::always(is_real(j)),
-                        columns[j * pitch + w] * factors,
-                        V::of(0.0),
-                    );
-                    (columns[j * pitch + w], sizes[j]) = (entries, sizes[j].or_size_of(entries));
-                }
-            }
-            if choose_columns {
-                let (sizes, mut size) = (transposed(sizes), V::of(0.0));
-                for lane in 0..V::LEN {
-                    size = size.larger_words(sizes[lane]);
-                }
-                work.columns.0[group] = line_scale(size);
-            }
-            let factors = work.columns.0[group];
-            for w in 0..vectors {
-                for j in 0..V::LEN {
-                    columns[j * pitch + w] *= V::splat(factors.lanes()[j]);
-                }
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn remove_factors(self, work: &mut WorkspaceOf<Self>) -> Sizes<V::Scalar> {
-        let (n, mut sizes) = (self.0, Sizes::<V>::none());
-        for j in 0..n {
-            let (factor, mut scaled, mut unscaled) =
-                (V::splat(work.rows[j]), V::of(0.0), V::of(0.0));
-            let column = &mut work.matrix.line_mut(j)[..n.div_ceil(V::LEN)];
-            for (w, (entries, &factors)) in column.iter_mut().zip(&work.columns.0).enumerate() {
-                scaled = scaled.or_size_of(trimmed(*entries, w, n));
-                *entries = trimmed(*entries * factors * factor, w, n);
-                unscaled = unscaled.or_size_of(*entries);
-            }
-            sizes.add_line(scaled, unscaled, factor);
-        }
-        let Sizes { scaled, half_scaled: [one, other], unscaled } = sizes;
-        Sizes {
-            scaled: size_of_lanes(scaled),
-            half_scaled: [size_of_lanes(one), size_of_lanes(other)],
-            unscaled: size_of_lanes(unscaled),
-        }
-    }
-
-    #[inline(always)]
-    fn row_products(
-        self,
-        a: Line<V::Scalar>,
-        x: &HeapVector<V>,
-        mut visit: impl FnMut(usize, [V::Scalar; 2]),
-    ) {
-        // SAFETY: the record is an n x n matrix.
-        let (n, record) = (self.0, unsafe { slice::from_raw_parts(a.as_ptr(), self.0 * self.0) });
-        let (record, x) = (Strided::new(record, n, n, n), Strided::new(scalars(&x.0), 1, n, n));
-        for first in (0..n).step_by(V::LEN) {
-            let (mut sums, mut sizes, mut done) = (V::of(0.0), V::of(0.0), 0);
-            for start in starts::<V>(n) {
-                let (square, x) =
-                    (record.load_transposed::<V>(first, start), x.load::<V>(0, start));
-                // The last square overlaps the one before it.
-                let is_done = (positions::<V>(0) + position(start)).less(position(done));
-                let x = V::select(is_done, V::of(0.0), x);
-                for j in 0..V::LEN {
-                    sums = square[j].mul_add(V::splat(x.lanes()[j]), sums);
-                    sizes = square[j].abs().mul_add(V::splat(x.abs().lanes()[j]), sizes);
-                }
-                done = start + V::LEN;
-            }
-            for (i, (&sum, &size)) in (first..n).zip(sums.lanes().iter().zip(sizes.lanes())) {
-                visit(i, [sum, size]);
-            }
-        }
-    }
-}
-
-/// Writes the transpose of an n x n matrix. Each side comes with the distance between its rows.
-#[inline(always)]
-fn transpose<V: Vector>(n: usize, from: (&[V::Scalar], usize), to: (&mut [V::Scalar], usize)) {
-    let (source, mut target) = (Strided::new(from.0, n, from.1, n), Strided::new(to.0, n, to.1, n));
-    // The caller's matrix is the one that may not be in the cache, so it is walked along its rows.
-    let is_output = to.1 == n;
-    for outer in starts::<V>(n) {
-        for inner in starts::<V>(n) {
-            let (row, column) = if is_output { (inner, outer) } else { (outer, inner) };
-            let square = source.load_transposed::<V>(row, column);
-            for j in 0..V::LEN {
-                if j < n {
-                    target.store(column + j, row, square[j]);
-                }
-            }
-        }
     }
 }

@@ -1,8 +1,9 @@
 //! One product per SIMD lane, with a block of sums in registers.
 
-use super::steps::Steps;
+use super::steps::{Layout, RecordTile, Steps};
 use crate::Result;
 use crate::cpu::lanes::{Pack, records};
+use crate::dense::gemm::Part;
 use crate::job::Job;
 use crate::simd::unroll;
 use crate::simd::vector::{Vector, with_features};
@@ -30,13 +31,30 @@ pub unsafe fn run<V: Vector>(job: &mut Job<'_>) -> Result<()> {
                 }
                 let mut records = buffers.each_mut().map(|buffer| Line::new(buffer.as_mut_ptr()));
                 records[1] = records[usize::from(!is_repeated)];
-                let outcome = steps.run(records, |factors, sums| multiply(factors, sums));
+                let outcome = steps.run(records, &mut InLanes);
                 store(pack, job.output(), &buffers[OUTPUT]);
                 pack.report(job, outcome);
             }
         });
     }
     Ok(())
+}
+
+struct InLanes;
+
+impl<V: Vector> Layout<V> for InLanes {
+    type Tile = RecordTile<V>;
+
+    #[inline(always)]
+    fn tile(n: usize) -> Self::Tile {
+        RecordTile::new(n)
+    }
+
+    #[inline(always)]
+    fn multiply(&mut self, factors: [Array; 2], sums: Line<V>, part: Part) {
+        // SAFETY: see `Vector`. The steps give whole matrices, and sums that lie apart from them.
+        unsafe { multiply(factors, sums, part) }
+    }
 }
 
 /// Records that are shorter than a vector have their transposition written out.
@@ -65,7 +83,7 @@ fn store<V: Vector>(pack: Pack<V>, array: &mut [V::Scalar], record: &[V]) {
 /// # Safety
 /// The CPU has the vectors, and the matrices are entries `V` apart from the `sums`.
 #[inline(never)]
-unsafe fn multiply<V: Vector>([a, b]: [Array; 2], sums: Line<V>) {
+unsafe fn multiply<V: Vector>([a, b]: [Array; 2], sums: Line<V>, part: Part) {
     // The side of a block: at most 12 sums, for the 16 registers of AVX2.
     let rows = if a.geometry.rows == 4 { 2 } else { a.geometry.rows.min(3) };
     let columns = match b.geometry.columns {
@@ -78,7 +96,7 @@ unsafe fn multiply<V: Vector>([a, b]: [Array; 2], sums: Line<V>) {
             unroll!(R in [1 2 3] if true, {
                 unroll!(C in [1 2 3 4] if true, {
                     if (rows, columns) == (R, C) {
-                        return in_blocks::<V, R, C>([a, b], sums);
+                        return in_blocks::<V, R, C>([a, b], sums, part);
                     }
                 })
             })
@@ -94,11 +112,13 @@ unsafe fn multiply<V: Vector>([a, b]: [Array; 2], sums: Line<V>) {
 unsafe fn in_blocks<V: Vector, const R: usize, const C: usize>(
     [a, b]: [Array; 2],
     mut output: Line<V>,
+    part: Part,
 ) {
     let (Geometry { rows, columns: n, .. }, columns) = (a.geometry, b.geometry.columns);
     let (a, b) = (a.matrix::<V>(0), b.matrix::<V>(0));
     for i in (0..rows.div_ceil(R)).map(|block| (block * R).min(rows - R)) {
-        for j in (0..columns.div_ceil(C)).map(|block| (block * C).min(columns - C)) {
+        let end = if part == Part::Lower { i + R } else { columns };
+        for j in (0..end.div_ceil(C)).map(|block| (block * C).min(columns - C)) {
             // Adding to this leaves a product as it is, even one that is zero.
             let mut sums = [[V::of(-0.0); C]; R];
             for k in 0..n {

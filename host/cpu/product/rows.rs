@@ -3,7 +3,7 @@
 //! The vector of a short row runs on into the next rows. Stores go in order, and so mend that.
 
 use super::steps::{RecordTile, matrix, reorder, transposed};
-use crate::blas::cpu::gemm::tile;
+use crate::dense::tile;
 use crate::job::Job;
 use crate::simd::unroll;
 use crate::simd::vector::{MAX_LEN, Vector, with_features};
@@ -67,6 +67,9 @@ pub unsafe fn take<V: Vector>(job: &mut Job<'_>) -> Result<()> {
     let kernel = match columns {
         _ if is_narrow => kernel::<V::Narrow, 1>(left),
         _ if columns <= V::LEN => kernel::<V, 1>(left),
+        _ if const { V::REGISTERS >= 32 && V::LEN > 1 } && prefers_three::<V>([rows, columns]) => {
+            multiply::<V, 6, 3, 0>
+        }
         _ => kernel::<V, 2>(left),
     };
     // SAFETY: the caller has checked the CPU, and what a vector overruns is within the arrays.
@@ -86,6 +89,12 @@ fn suits(job: &Job<'_>, order: Order, right: usize) -> bool {
     matches!(job.task.problem.op, Op::Multiply { .. })
         && job.inputs[TERM].is_some()
         && [right, TERM, OUTPUT].into_iter().all(is_in_order)
+}
+
+/// Whether tiles of three vectors cover a result of this size with no more overlap than those of two.
+fn prefers_three<V: Vector>([rows, columns]: [usize; 2]) -> bool {
+    let vectors = columns.div_ceil(V::LEN);
+    rows >= 6 && vectors.next_multiple_of(3) <= vectors.next_multiple_of(2)
 }
 
 /// The [`multiply`] whose tiles cover the rows of this `left` factor with the fewest loads.
@@ -112,8 +121,8 @@ fn kernel<V: Vector, const W: usize>(left: Geometry) -> unsafe fn(&mut Job<'_>, 
 /// Works in tiles of R rows and W vectors. The last ones overlap those before them.
 ///
 /// # Safety
-/// The CPU has the vectors. The results have at least R rows, which are one vector or less unless
-/// W is 2. A vector may be accessed at the start of each row of `b`, `term` and `output`.
+/// The CPU has the vectors. The results have at least R rows, which are one vector or less if
+/// W is 1, and else more. A vector may be accessed at the start of each row of `b`, `term` and `output`.
 /// Unless N is 0, `a` is R x N and row-major.
 unsafe fn multiply<V: Vector, const R: usize, const W: usize, const N: usize>(
     job: &mut Job<'_>,
@@ -146,14 +155,7 @@ unsafe fn multiply<V: Vector, const R: usize, const W: usize, const N: usize>(
                             );
                         let panel = (0..n).map(|k| from_fn(|w| read(b.at(k, 0).add(starts[w]))));
                         // Adding to this leaves a product as it is, even one that is zero.
-                        let mut sums = tile(
-                            [[V::of(-0.0); W]; R],
-                            #[inline(always)]
-                            |i, k| a.get(i, k),
-                            i..i + R,
-                            0,
-                            panel,
-                        );
+                        let mut sums = tile([[V::of(-0.0); W]; R], (a.from(i, 0), R), panel);
                         for r in 0..if adds { R } else { 0 } {
                             for w in 0..W {
                                 sums[r][w] += read(term.at(i + r, 0).add(starts[w]));

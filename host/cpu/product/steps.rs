@@ -1,5 +1,6 @@
 //! What a product does around its multiplications, on scalars or on lanes.
 
+use crate::dense::gemm::Part;
 use crate::job::Job;
 use crate::{Result, memory};
 use batchmat_math::Lanes;
@@ -11,6 +12,27 @@ use batchmat_math::operand::{List, OUTPUT, Operand, Order, Storage, TERM};
 use batchmat_math::rules::Outcome;
 use batchmat_math::tile::{Grid, Indexed, Lanewise, Line};
 use std::marker::PhantomData;
+
+/// The costly passes of a product whose entries are `V`.
+pub trait Layout<V: Lanes> {
+    /// That of the checks on a record.
+    type Tile: Indexed<Value = V, Vector = Line<V>>;
+
+    fn tile(n: usize) -> Self::Tile;
+
+    /// Writes the product of two matrices by rows.
+    fn multiply(&mut self, factors: [Array; 2], sums: Line<V>, part: Part);
+
+    #[inline(always)]
+    fn expand(n: usize, record: (Line<V>, Storage), whole: Line<V>) {
+        expand(n, record, whole)
+    }
+
+    #[inline(always)]
+    fn complete(n: usize, matrix: Line<V>) {
+        complete(n, matrix)
+    }
+}
 
 /// A job's product, and its scratch memory.
 pub struct Steps<V> {
@@ -51,13 +73,9 @@ impl<V: Lanes> Steps<V> {
         Ok(Self { problem, operands, copied, spare: memory::zeroed(end)?, starts })
     }
 
-    /// Works on one set of `records`. `multiply` writes the product of two matrices by rows.
+    /// Works on one set of `records`.
     #[inline(always)]
-    pub fn run(
-        &mut self,
-        mut records: List<Line<V>>,
-        mut multiply: impl FnMut([Array; 2], Line<V>),
-    ) -> Outcome<V> {
+    pub fn run<L: Layout<V>>(&mut self, mut records: List<Line<V>>, layout: &mut L) -> Outcome<V> {
         // SAFETY: each part is used within the length that `new` gave it.
         let spare = unsafe { Line::new(self.spare.as_mut_ptr()) };
         let part = |index: usize| spare.from(self.starts[index]);
@@ -68,24 +86,22 @@ impl<V: Lanes> Steps<V> {
                 records[o] = part(copy);
             }
         }
-        let ([a, b, term, mut output], result) = (records, operands[OUTPUT]);
+        let ([a, b, term, output], result) = (records, operands[OUTPUT]);
         let (left, m, n) = (matrix(a, operands[0]), result.rows, problem.n as usize);
         if let Op::Similarity { storage, .. } = problem.op {
-            let (mut full, half, sums) = (part(2), part(3), part(4));
-            for i in 0..n {
-                let row = b.from(storage.position(n, (i, 0)));
-                for j in 0..i + 1 {
-                    (full[i * n + j], full[j * n + i]) = (row[j], row[j]);
-                }
-            }
-            multiply([left, matrix(full, Operand::general(n, n))], half);
-            multiply([matrix(half, Operand::general(m, n)), transposed(left)], sums);
-            for i in 0..m {
-                for j in 0..i + 1 {
-                    output[storage.position(m, (i, j))] = sums[i * m + j];
-                    if storage == Storage::Full {
-                        output[j * m + i] = sums[i * m + j];
-                    }
+            let (full, half) = (part(2), part(3));
+            let sums = if storage == Storage::Full { output } else { part(4) };
+            L::expand(n, (b, storage), full);
+            layout.multiply([left, matrix(full, Operand::general(n, n))], half, Part::Whole);
+            let factors = [matrix(half, Operand::general(m, n)), transposed(left)];
+            layout.multiply(factors, sums, Part::Lower);
+            if storage == Storage::Full {
+                L::complete(m, output);
+            } else {
+                for i in 0..m {
+                    let (mut to, from) =
+                        (output.from(storage.position(m, (i, 0))), sums.from(i * m));
+                    (0..i + 1).for_each(|j| to[j] = from[j]);
                 }
             }
         } else {
@@ -93,7 +109,7 @@ impl<V: Lanes> Steps<V> {
             let by_columns = result.order == Order::Columns;
             let factors =
                 if by_columns { [transposed(right), transposed(left)] } else { [left, right] };
-            multiply(factors, output);
+            layout.multiply(factors, output, Part::Whole);
         }
 
         let (len, mut size) = (result.stride, V::of(0.0));
@@ -104,8 +120,29 @@ impl<V: Lanes> Steps<V> {
                 size = size.or_size_of(output[e]);
             }
         }
-        let outcome = check_term(problem, RecordTile::new(m), &mut scratch, term);
-        judge(problem, RecordTile::new(n), &mut scratch, (b, outcome, size), (output, len))
+        let outcome = check_term(problem, L::tile(m), &mut scratch, term);
+        judge(problem, L::tile(n), &mut scratch, (b, outcome, size), (output, len))
+    }
+}
+
+/// Writes the `whole` matrix whose lower triangle a record has.
+#[inline(always)]
+pub fn expand<V: Copy>(n: usize, (record, storage): (Line<V>, Storage), mut whole: Line<V>) {
+    for i in 0..n {
+        let row = record.from(storage.position(n, (i, 0)));
+        for j in 0..i + 1 {
+            (whole[i * n + j], whole[j * n + i]) = (row[j], row[j]);
+        }
+    }
+}
+
+/// Gives the entries above the diagonal the values of their twins.
+#[inline(always)]
+pub fn complete<V: Copy>(n: usize, mut matrix: Line<V>) {
+    for i in 0..n {
+        for j in 0..i {
+            matrix[j * n + i] = matrix[i * n + j];
+        }
     }
 }
 

@@ -4,6 +4,7 @@ mod panel;
 mod triangles;
 
 use super::{Kernel, lanes, large};
+use crate::dense::{Rows, WIDEST_STRIP};
 use crate::job::Job;
 use crate::simd::float_mode::DefaultFloatMode;
 use crate::simd::vector::{MAX_LEN, Vector};
@@ -15,7 +16,7 @@ use batchmat_math::operand::OUTPUT;
 use batchmat_math::rules::Outcome;
 use batchmat_math::tile::Line;
 use bytemuck::{cast_slice, cast_slice_mut};
-use panel::{Sides, WIDEST};
+use panel::{Room, Sides};
 use rayon::prelude::*;
 use triangles::Triangles;
 
@@ -40,11 +41,6 @@ pub fn suits(task: Task, count: usize) -> bool {
     }
 }
 
-/// The kernel that gives each matrix a lane or a thread, with all its right-hand sides.
-pub fn by_matrices<V: Vector>(task: Task) -> Kernel {
-    if task.is_large() { large::run::<V> } else { lanes::op_kernel::<V>(task.problem) }
-}
-
 /// # Safety
 /// As for any [`Kernel`].
 pub unsafe fn run<V: Vector>(job: &mut Job<'_>) -> Result<()> {
@@ -62,7 +58,7 @@ pub unsafe fn run<V: Vector>(job: &mut Job<'_>) -> Result<()> {
         .min(job.count().max(1));
     let mut made =
         memory::zeroed::<V::Scalar>(if factoring.is_some() { together * stride } else { 0 })?;
-    let (mut triangles, mut room) = (Triangles::new(n)?, Vec::new());
+    let (mut triangles, mut room) = (Triangles::new(problem)?, Room::new(n)?);
 
     for index in 0..job.count() {
         let [a, b, _, x] = job.arrays::<V::Scalar>();
@@ -87,16 +83,11 @@ pub unsafe fn run<V: Vector>(job: &mut Job<'_>) -> Result<()> {
             if index == 0 || stride > 0 {
                 triangles.fill::<V>(stored, problem);
             }
-            let (b, x) = (b.add(operands[1].start(index)), x.add(operands[OUTPUT].start(index)));
-            let sides = Sides {
-                triangles: &triangles,
-                stored,
-                b,
-                x,
-                width: operands[1].columns,
-                limit: problem.limit(),
-            };
-            solve_one::<V>(&sides, &mut room, job.task.has_threads)?
+            let width = operands[1].columns;
+            let [b, x] = [(b, 1), (x, OUTPUT)]
+                .map(|(array, o)| Rows::new(array.add(operands[o].start(index)), width));
+            let sides = Sides { triangles: &triangles, stored, b, x, limit: problem.limit() };
+            solve_one::<V>((&sides, width), &mut room, job.task.has_threads)?
         };
         if outcome.failed() {
             job.output()[operands[OUTPUT].start(index)..][..operands[OUTPUT].stride]
@@ -116,25 +107,28 @@ unsafe fn factor<V: Vector>(
 ) -> Result<()> {
     let statuses = &mut vec![Status::Ok; count];
     let mut job = Job::factoring(task, cast_slice(matrices), cast_slice_mut(factors), statuses);
+    let kernel: Kernel =
+        if task.is_large() { large::run::<V> } else { lanes::op_kernel::<V>(task.problem) };
     // SAFETY: the caller has checked the CPU.
-    unsafe { by_matrices::<V>(task)(&mut job) }
+    unsafe { kernel(&mut job) }
 }
 
 unsafe fn solve_one<V: Vector>(
-    sides: &Sides<'_, V::Scalar>,
-    room: &mut Vec<V>,
+    (sides, width): (&Sides<'_, V::Scalar>, usize),
+    room: &mut Room<V>,
     has_threads: bool,
 ) -> Result<Outcome<V::Scalar>> {
-    let share = (GRAIN / sides.triangles.n().pow(2)).max(1).next_multiple_of(WIDEST * V::LEN);
-    if !has_threads || sides.width < 2 * share {
+    let n = sides.triangles.n();
+    let share = (GRAIN / n.pow(2)).max(1).next_multiple_of(WIDEST_STRIP * V::LEN);
+    if !has_threads || width < 2 * share {
         // SAFETY: the caller has checked the CPU.
-        return unsafe { sides.solve(0..sides.width, room) };
+        return Ok(unsafe { sides.solve(0..width, room) });
     }
-    let part = |room: &mut Vec<V>, first: usize| {
+    let part = |first: usize| {
         let _mode = DefaultFloatMode::enter();
         // SAFETY: as above, and each part writes its own columns.
-        unsafe { sides.solve(first..sides.width.min(first + share), room) }
+        Ok(unsafe { sides.solve::<V>(first..width.min(first + share), &mut Room::new(n)?) })
     };
-    let outcomes = (0..sides.width).into_par_iter().step_by(share).map_init(Vec::new, part);
+    let outcomes = (0..width).into_par_iter().step_by(share).map(part);
     outcomes.try_reduce(Outcome::exact, |one, other| Ok(panel::of_both(one, other)))
 }

@@ -1,33 +1,52 @@
-//! Solves and judges a few vectors of columns at a time, in tiles of the product's kernel.
+//! Solves and judges a few vectors of columns at a time.
 
 use super::triangles::Triangles;
-use crate::blas::cpu::gemm::{read_row, tile, write_row};
+use crate::dense::{Padded, Rows, WIDEST_STRIP, subtract_product};
 use crate::simd::vector::{Vector, with_features};
-use crate::{Real, Result, Status, memory};
+use crate::{Real, Result, Status};
+use batchmat_math::Mask;
 use batchmat_math::checked::{Column, Factored, SolveJudge};
 use batchmat_math::group::Solo;
 use batchmat_math::op::Stored;
 use batchmat_math::rules::Outcome;
-use batchmat_math::tile::{InMemory, Line};
+use batchmat_math::tile::InMemory;
 use std::ops::Range;
 
 /// The most vectors across a panel.
-pub const WIDEST: usize = 4;
-/// The rows of a tile.
-const ROWS: usize = 6;
+const WIDEST: usize = 4 * WIDEST_STRIP + 1;
+/// The rows of |A| |x| that are formed at a time. The first few nearly always decide a column.
+const SAMPLE: usize = 4;
 
-/// One matrix's problem. B and X are row-major, with `width` columns.
+/// One matrix's problem.
 pub struct Sides<'a, T> {
     pub triangles: &'a Triangles<T>,
     pub stored: Stored<T>,
-    pub b: *const T,
-    pub x: *mut T,
-    pub width: usize,
+    pub b: Rows<T>,
+    pub x: Rows<T>,
     pub limit: T,
 }
 
 // SAFETY: only X is written, and `solve` asks for columns of its own.
 unsafe impl<T: Real> Sync for Sides<'_, T> {}
+
+/// A thread's memory for panels.
+pub struct Room<V> {
+    /// The usual vectors across a panel. The last may have one more.
+    width: usize,
+    /// B, X, and the sums of A X or the magnitudes of X.
+    panels: [Padded<V>; 3],
+    /// Some rows of |A|, and of |A| |X|.
+    samples: [Padded<V>; 2],
+}
+
+impl<V: Vector> Room<V> {
+    pub fn new(n: usize) -> Result<Self> {
+        let width = if n <= 8 { WIDEST - 1 } else { WIDEST_STRIP };
+        let panel = |rows| Padded::new(rows, (width + 1) * V::LEN);
+        let samples = [Padded::new(SAMPLE, n)?, panel(SAMPLE)?];
+        Ok(Self { width, panels: [panel(n)?, panel(n)?, panel(n)?], samples })
+    }
+}
 
 /// The outcome of two sets of columns.
 pub fn of_both<T: Real>(one: Outcome<T>, other: Outcome<T>) -> Outcome<T> {
@@ -37,27 +56,23 @@ pub fn of_both<T: Real>(one: Outcome<T>, other: Outcome<T>) -> Outcome<T> {
 
 impl<T: Real> Sides<'_, T> {
     /// # Safety
-    /// The CPU supports `V`, the records exist, and nothing else uses these `columns` of X.
+    /// The CPU supports `V`, the room is for this n, and nothing else uses these `columns` of X.
     pub unsafe fn solve<V: Vector<Scalar = T>>(
         &self,
         columns: Range<usize>,
-        room: &mut Vec<V>,
-    ) -> Result<Outcome<T>> {
-        let n = self.triangles.n();
-        if room.is_empty() {
-            *room = memory::zeroed(3 * WIDEST * n)?;
-        }
+        room: &mut Room<V>,
+    ) -> Outcome<T> {
         // SAFETY: the caller's promise.
         let outcome = unsafe { with_features!(V, self.solve_panels(columns, room)) };
         let lanes = outcome.code.lanes().iter().zip(outcome.error.lanes());
-        Ok(lanes.map(|(&code, &error)| Outcome { code, error }).fold(Outcome::exact(), of_both))
+        lanes.map(|(&code, &error)| Outcome { code, error }).fold(Outcome::exact(), of_both)
     }
 
     #[inline(always)]
     unsafe fn solve_panels<V: Vector<Scalar = T>>(
         &self,
         mut columns: Range<usize>,
-        room: &mut [V],
+        room: &mut Room<V>,
     ) -> Outcome<V> {
         let (stored, whole) = (self.stored, InMemory::<T, Solo>::new(Solo, self.triangles.n()));
         let mut judge = SolveJudge::<V>::across(SolveJudge::new(
@@ -66,19 +81,11 @@ impl<T: Real> Sides<'_, T> {
             stored.factored(),
         ));
         while !columns.is_empty() {
+            let is_last = columns.len() <= (room.width + 1) * V::LEN;
+            let end = if is_last { columns.end } else { columns.start + room.width * V::LEN };
             // SAFETY: the caller's promise.
-            columns.start += unsafe {
-                match columns.len().div_ceil(V::LEN) {
-                    1 => self.solve_panel::<V, 1>(columns.clone(), room, &mut judge),
-                    4 | 7.. if const { V::REGISTERS >= 32 && V::LEN > 1 } => {
-                        self.solve_panel::<V, 4>(columns.clone(), room, &mut judge)
-                    }
-                    3 | 5 | 6 if const { V::REGISTERS >= 32 && V::LEN > 1 } => {
-                        self.solve_panel::<V, 3>(columns.clone(), room, &mut judge)
-                    }
-                    _ => self.solve_panel::<V, 2>(columns.clone(), room, &mut judge),
-                }
-            };
+            unsafe { self.solve_panel(columns.start..end, room, &mut judge) };
+            columns.start = end;
         }
         let Factored { code, bound, loss } = stored.factored();
         judge.outcome(
@@ -87,18 +94,20 @@ impl<T: Real> Sides<'_, T> {
         )
     }
 
-    /// Takes the first `W` vectors of `columns`, and returns how many columns those are.
     #[inline(always)]
-    unsafe fn solve_panel<V: Vector<Scalar = T>, const W: usize>(
+    unsafe fn solve_panel<V: Vector<Scalar = T>>(
         &self,
         columns: Range<usize>,
-        room: &mut [V],
+        room: &mut Room<V>,
         judge: &mut SolveJudge<V>,
-    ) -> usize {
+    ) {
         let (n, stored, zero) = (self.triangles.n(), self.stored, V::of(0.0));
-        let (b, rest) = room.as_chunks_mut::<W>().0.split_at_mut(n);
-        let (z, rest) = rest.split_at_mut(n);
-        let (sizes, len) = (&mut rest[..n], columns.len().min(W * V::LEN));
+        let vectors = columns.len().div_ceil(V::LEN);
+        let span = |w: usize| (columns.start + w * V::LEN, columns.len() - w * V::LEN);
+        // SAFETY: each panel has n rows of these vectors, and the matrix is n x n.
+        let ([b, z, sums], a) = unsafe {
+            (room.panels.each_mut().map(|it| it.rows()), Rows::new(stored.matrix.as_ptr(), n))
+        };
         let mut found = [Column {
             given: zero,
             scaled: zero,
@@ -106,171 +115,109 @@ impl<T: Real> Sides<'_, T> {
             residual: zero,
             size: zero,
             is_exact: !V::never(),
-        }; W];
-        for i in 0..n {
-            // SAFETY: the entries are within B.
-            b[i] = unsafe { read_row(self.b.add(i * self.width + columns.start), len) };
-            for w in 0..W {
-                found[w].given = found[w].given.or_size_of(b[i][w]);
+        }; WIDEST];
+        let found = &mut found[..vectors];
+        for (w, found) in found.iter_mut().enumerate() {
+            let ((first, len), mut given) = (span(w), zero);
+            for (i, &source) in self.triangles.sources.iter().enumerate() {
+                let entries = self.b.part::<V>(source, first, len);
+                given = given.or_size_of(entries);
+                b.set_vector(source, w, entries);
+                z.set_vector(i, w, entries * V::splat(stored.rows[source]));
+                sums.set_vector(i, w, zero);
             }
-        }
-        for w in 0..W {
-            judge.note_given(found[w].given);
+            found.given = given;
+            judge.note_given(given);
         }
         if !stored.factored().outcome(T::ONE, self.limit).is_ok() {
-            return len;
+            return;
         }
 
-        for (z, &source) in z.iter_mut().zip(&self.triangles.sources) {
-            *z = times(b[source], stored.rows[source]);
-        }
-        // SAFETY: both have n x n entries, and are only read.
-        let (entries, magnitudes) = unsafe {
-            (
-                Line::new(self.triangles.entries.as_ptr()),
-                Line::new(self.triangles.magnitudes.as_ptr()),
-            )
-        };
-        forward(entries, z);
-        backward(entries, z, self.triangles.divides_first);
-        for i in 0..n {
-            let x = times(z[i], stored.columns[i]);
-            for (w, found) in found.iter_mut().enumerate() {
-                found.scaled = found.scaled.or_size_of_number(z[i][w]);
-                found.unscaled = found.unscaled.or_size_of(x[w]);
-                found.is_exact = found.is_exact & b[i][w].equals(zero) & x[w].equals(zero);
-                sizes[i][w] = x[w].abs();
+        // SAFETY: the caller's promise.
+        unsafe { self.substitute::<V>(z, vectors) };
+        for (w, found) in found.iter_mut().enumerate() {
+            let ((first, len), mut column) = (span(w), *found);
+            for i in 0..n {
+                let scaled = z.vector::<V>(i, w);
+                let x = scaled * V::splat(stored.columns[i]);
+                column.scaled = column.scaled.or_size_of_number(scaled);
+                column.unscaled = column.unscaled.or_size_of(x);
+                column.is_exact =
+                    column.is_exact & b.vector::<V>(i, w).equals(zero) & x.equals(zero);
+                z.set_vector(i, w, x);
+                self.x.set_part(i, first, len, x);
             }
-            z[i] = x;
-            // SAFETY: the entries are within X, and are the caller's own.
-            unsafe { write_row(self.x.add(i * self.width + columns.start), len, x) };
+            *found = column;
         }
-        for rows in tiles(n) {
-            let sums = tile(
-                [[zero; W]; ROWS],
-                #[inline(always)]
-                |i, k| stored.matrix[i * n + k],
-                rows.clone(),
-                0,
-                z.iter().copied(),
-            );
-            for r in 0..ROWS {
-                for w in 0..W {
-                    found[w].residual = found[w]
-                        .residual
-                        .or_size_of(b[(rows.start + r).min(n - 1)][w] - sums[r][w]);
-                }
+        // SAFETY: the panels lie apart.
+        unsafe { subtract_product::<V>((sums, false), (a.entries(), z), [n, n, vectors], false) };
+        for (w, found) in found.iter_mut().enumerate() {
+            let mut residual = zero;
+            for i in 0..n {
+                residual = residual.or_size_of(b.vector::<V>(i, w) + sums.vector(i, w));
+                z.set_vector(i, w, z.vector::<V>(i, w).abs());
+            }
+            found.residual = residual;
+        }
+        for first in (0..n).step_by(SAMPLE) {
+            // SAFETY: the caller's promise.
+            unsafe { add_sizes(found, (a.from(first, 0), [SAMPLE.min(n - first), n]), z, room) };
+            let mut is_decided = !V::never();
+            for &found in &*found {
+                is_decided = is_decided & judge.is_decided(found);
+            }
+            if !(!is_decided).any() {
+                break;
             }
         }
-        for rows in tiles(n) {
-            let sums = tile(
-                [[zero; W]; ROWS],
-                #[inline(always)]
-                |i, k| magnitudes[i * n + k],
-                rows,
-                0,
-                sizes.iter().copied(),
-            );
-            for r in 0..ROWS {
-                for w in 0..W {
-                    found[w].size = found[w].size.or_size_of(sums[r][w]);
-                }
+        for &found in &*found {
+            judge.include(found);
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn substitute<V: Vector<Scalar = T>>(&self, z: Rows<T>, vectors: usize) {
+        let [lower, upper] = self.triangles.both();
+        // SAFETY: the caller vouches for the vectors and for `z`.
+        unsafe { lower.solve::<V>(z, vectors, false) };
+        for i in 0..if self.triangles.divides_first { lower.n } else { 0 } {
+            for w in 0..vectors {
+                z.set_vector(
+                    i,
+                    w,
+                    z.vector::<V>(i, w) * V::splat(self.triangles.factors.get(i, i)),
+                );
             }
         }
-        for w in 0..W {
-            judge.include(found[w]);
-        }
-        len
+        // SAFETY: as above.
+        unsafe { upper.solve::<V>(z, vectors, false) };
     }
 }
 
+/// Takes into each column's size some rows of |A| |x|, given those of A, and |x|.
 #[inline(always)]
-fn tiles(n: usize) -> impl Iterator<Item = Range<usize>> {
-    (0..n).step_by(ROWS).map(move |first| first..n.min(first + ROWS))
-}
-
-#[inline(always)]
-fn forward<V: Vector, const W: usize>(entries: Line<V::Scalar>, z: &mut [[V; W]]) {
-    let n = z.len();
-    substitute(
-        z,
-        #[inline(always)]
-        |i| i,
-        #[inline(always)]
-        |i, k| entries[i * n + k],
-        [false; 2],
-    );
-}
-
-/// The same from the last row up.
-#[inline(always)]
-fn backward<V: Vector, const W: usize>(
-    entries: Line<V::Scalar>,
-    z: &mut [[V; W]],
-    divides_first: bool,
+unsafe fn add_sizes<V: Vector>(
+    found: &mut [Column<V>],
+    (a, [rows, n]): (Rows<V::Scalar>, [usize; 2]),
+    x: Rows<V::Scalar>,
+    room: &mut Room<V>,
 ) {
-    let n = z.len();
-    substitute(
-        z,
-        #[inline(always)]
-        |i| n - 1 - i,
-        #[inline(always)]
-        |i, k| entries[n * n - 1 - i * n - k],
-        [divides_first, !divides_first],
-    );
-}
-
-/// Adds to each unknown its multiples of the earlier ones. It may take its diagonal entry as a factor,
-/// before or after that.
-#[inline(always)]
-fn substitute<V: Vector, const W: usize>(
-    z: &mut [[V; W]],
-    place: impl Fn(usize) -> usize,
-    entry: impl Fn(usize, usize) -> V::Scalar + Copy,
-    [before, after]: [bool; 2],
-) {
-    // SAFETY: every place is within `z`.
-    let (n, mut z) = (z.len(), unsafe { Line::new(z.as_mut_ptr()) });
-    for rows in tiles(n) {
-        let (row, mut sums) = (|r: usize| (rows.start + r).min(n - 1), [[V::zeroed(); W]; ROWS]);
-        for r in 0..ROWS {
-            sums[r] = z[place(row(r))];
-            if before {
-                sums[r] = times(sums[r], entry(row(r), row(r)));
-            }
+    // SAFETY: they have these rows.
+    let [magnitudes, sums] = unsafe { room.samples.each_mut().map(|it| it.rows()) };
+    for i in 0..rows {
+        for w in 0..n.div_ceil(V::LEN) {
+            magnitudes.set_vector(i, w, a.part::<V>(i, w * V::LEN, n - w * V::LEN).abs());
         }
-        sums = tile(
-            sums,
-            entry,
-            rows.clone(),
-            0,
-            (0..rows.start).map(
-                #[inline(always)]
-                |k| z[place(k)],
-            ),
-        );
-        crate::simd::unroll!(R in [0 1 2 3 4 5] if R < ROWS, {
-            if R < rows.len() {
-                let i = rows.start + R;
-                for earlier in 0..i - rows.start {
-                    let factor = V::splat(entry(i, rows.start + earlier));
-                    for w in 0..W {
-                        sums[R][w] = factor.mul_add(sums[earlier][w], sums[R][w]);
-                    }
-                }
-                if after {
-                    sums[R] = times(sums[R], entry(i, i));
-                }
-                z[place(i)] = sums[R];
-            }
-        });
+        for w in 0..found.len() {
+            sums.set_vector(i, w, V::of(0.0));
+        }
     }
-}
-
-#[inline(always)]
-fn times<V: Vector, const W: usize>(mut row: [V; W], factor: V::Scalar) -> [V; W] {
-    for w in 0..W {
-        row[w] *= V::splat(factor);
+    let (factors, size) = ((magnitudes.entries(), x), [rows, n, found.len()]);
+    // SAFETY: the caller vouches for the vectors and for `x`.
+    unsafe { subtract_product::<V>((sums, false), factors, size, false) };
+    for (w, found) in found.iter_mut().enumerate() {
+        for i in 0..rows {
+            found.size = found.size.or_size_of(sums.vector(i, w));
+        }
     }
-    row
 }

@@ -1,85 +1,84 @@
-//! Stored factors, arranged so that both substitutions are sums along rows.
+//! Stored factors as two triangles, with all their swaps made.
 
+use crate::dense::lu::follow_swaps;
+use crate::dense::{self, Diagonal, Rows, Triangle, position, positions};
 use crate::simd::vector::{Vector, with_features};
 use crate::{Real, Result, memory};
 use batchmat_math::op::{Algorithm, Problem, Stored};
+use batchmat_math::rules::MEDIUM;
 use batchmat_math::tile::Position;
-use std::slice;
 
 /// Each entry still gets the updates of the plain substitutions, in their order.
 pub struct Triangles<T> {
     /// The row of B that the swaps bring to each place.
     pub sources: Vec<usize>,
-    /// Row by row: the multipliers of the forward pass in those places, the reciprocals of the pivots,
-    /// and the multipliers of the backward pass.
-    pub entries: Vec<T>,
-    /// The magnitudes of the matrix.
-    pub magnitudes: Vec<T>,
-    /// Whether an unknown is divided before the backward pass, as for Cholesky, or at its end.
+    /// The factors, with the reciprocals of the pivots on the diagonal.
+    pub factors: Rows<T>,
+    /// Whether an unknown is divided before the backward pass, as for a small Cholesky factor.
     pub divides_first: bool,
+    /// Small factors are stored in another form, and are rearranged here.
+    small: Vec<T>,
 }
 
 impl<T: Real> Triangles<T> {
-    pub fn new(n: usize) -> Result<Self> {
-        let (entries, magnitudes) = (memory::zeroed(n * n)?, memory::zeroed(n * n)?);
-        Ok(Self { sources: vec![0; n], entries, magnitudes, divides_first: false })
+    pub fn new(problem: Problem) -> Result<Self> {
+        let n = problem.n as usize;
+        let small = memory::zeroed(if n <= MEDIUM { n * MEDIUM } else { 0 })?;
+        let divides_first = n <= MEDIUM && problem.op.algorithm() == Algorithm::Cholesky;
+        // SAFETY: `fill` gives it its rows.
+        let factors = unsafe { Rows::new(std::ptr::null(), 0) };
+        Ok(Self { sources: memory::zeroed(n)?, factors, divides_first, small })
     }
 
     pub fn n(&self) -> usize {
         self.sources.len()
     }
 
+    /// L and U.
+    pub fn both(&self) -> [Triangle<T>; 2] {
+        let diagonal = if self.divides_first { Diagonal::Unit } else { Diagonal::Reciprocals };
+        Triangle::of_factors(self.factors.entries(), self.n(), diagonal)
+    }
+
     /// # Safety
     /// The CPU supports `V`, and the factors are those of an n x n matrix for `problem`.
-    pub unsafe fn fill<V: Vector>(&mut self, stored: Stored<T>, problem: Problem) {
-        let n = self.n();
-        self.divides_first = problem.op.algorithm() == Algorithm::Cholesky;
-        // SAFETY: the caller's promise.
+    pub unsafe fn fill<V: Vector<Scalar = T>>(&mut self, stored: Stored<T>, problem: Problem) {
+        let (n, has_swaps) = (self.n(), problem.op.algorithm() == Algorithm::Lu);
+        let swaps = (0..if has_swaps { n } else { 0 })
+            .map(|k| Position::new(k..n, stored.steps[k]).index());
+        follow_swaps(&mut self.sources, swaps.clone());
+        // SAFETY: the caller's promise. The room has n whole rows.
         unsafe {
-            let [matrix, factors] = [stored.matrix, stored.factors]
-                .map(|part| slice::from_raw_parts(part.as_ptr(), n * n));
-            with_features!(V, {
-                self.magnitudes
-                    .iter_mut()
-                    .zip(matrix)
-                    .for_each(|(size, entry)| *size = entry.abs());
-                self.sources.iter_mut().enumerate().for_each(|(i, source)| *source = i);
-                if self.divides_first {
-                    self.mirror(factors)
-                } else {
-                    self.follow_swaps(factors, stored)
-                }
-            })
+            let given = Rows::new(stored.factors.as_ptr(), n);
+            self.factors =
+                if n > MEDIUM { given } else { Rows::new(self.small.as_mut_ptr(), MEDIUM) };
+            if n <= MEDIUM {
+                let upper = if has_swaps { given.entries() } else { given.entries().transposed() };
+                dense::copy::<V>(upper, self.factors.entries(), [n; 2]);
+                with_features!(V, self.rearrange::<V>(given, swaps));
+            }
         }
     }
 
+    /// The `given` multipliers are negated, and each has had only the swaps up to its own step.
     #[inline(always)]
-    fn mirror(&mut self, factors: &[T]) {
-        let n = self.n();
-        self.entries.copy_from_slice(factors);
+    fn rearrange<V: Vector<Scalar = T>>(&self, given: Rows<T>, swaps: impl Iterator<Item = usize>) {
+        let (n, own) = (self.n(), self.factors);
         for i in 0..n {
-            for k in i + 1..n {
-                self.entries[i * n + k] = factors[k * n + i];
+            for w in 0..n.div_ceil(V::LEN) {
+                let (columns, upper) = (positions::<V>(w), own.vector::<V>(i, w));
+                let is_negated = V::always(self.divides_first) & position::<V>(i).less(columns);
+                let lower = given.part::<V>(i, w * V::LEN, n - w * V::LEN);
+                let upper = V::select(is_negated, -upper, upper);
+                own.set_vector(i, w, V::select(columns.less(position(i)), -lower, upper));
             }
         }
-    }
-
-    #[inline(always)]
-    fn follow_swaps(&mut self, factors: &[T], stored: Stored<T>) {
-        let n = self.n();
-        for (i, (row, given)) in
-            self.entries.chunks_exact_mut(n).zip(factors.chunks_exact(n)).enumerate()
-        {
-            for k in 0..n {
-                row[k] = if k > i { -given[k] } else { given[k] };
-            }
-        }
-        for k in 0..n {
-            let other = Position::new(k..n, stored.steps[k]).index();
-            if other > k {
-                let (before, after) = self.entries.split_at_mut(other * n);
-                before[k * n..][..k].swap_with_slice(&mut after[..k]);
-                self.sources.swap(k, other);
+        for (k, other) in swaps.enumerate() {
+            for w in 0..k.div_ceil(V::LEN) {
+                let is_earlier = positions::<V>(w).less(position(k));
+                let (here, there) = (own.vector::<V>(k, w), own.vector::<V>(other, w));
+                own.set_vector(k, w, V::blend(is_earlier, there, here));
+                own.set_vector(other, w, V::blend(is_earlier, here, there));
             }
         }
     }

@@ -9,6 +9,7 @@ pub mod x86;
 
 use super::unroll;
 use batchmat_math::{Number, Real};
+use bytemuck::Zeroable;
 
 /// Evaluates `$work` inside the unsafe [`Vector::with_features`] of `$vector`.
 macro_rules! with_features {
@@ -80,7 +81,17 @@ pub trait Vector: Number + Send + Sync {
         positions
     }
 
-    /// Fewer than `LEN` values, followed by zeros.
+    /// The lanes in `f64`, as many as a vector holds from the start of this `half` on.
+    #[inline(always)]
+    fn widened(self, half: usize) -> Self::Double {
+        let mut wide = Self::Double::zeroed();
+        for lane in 0..Self::Double::LEN {
+            wide.lanes_mut()[lane] = self.lanes()[half * Self::Double::LEN + lane].to_f64();
+        }
+        wide
+    }
+
+    /// Up to `LEN` values, followed by zeros.
     #[inline(always)]
     fn load_first(values: &[Self::Scalar]) -> Self {
         let mut vector = Self::zeroed();

@@ -18,7 +18,7 @@ wrap! {
 }
 
 macro_rules! avx2 {
-    ($name:ident, $mask:ident: $float:ty, $vector:ty, $narrow:ty; $swap_halves:ident, $low:ident, $high:ident) => {
+    ($name:ident, $mask:ident: $float:ty, $vector:ty, $narrow:ty; $swap_halves:ident, $low:ident, $high:ident, $load:ident) => {
         wrap! {
             $name, $mask: $float, $vector, u32x8<Avx2>, Avx2;
             lanes {
@@ -35,6 +35,16 @@ macro_rules! avx2 {
                 type Double = Avx2F64;
 
                 const REGISTERS: usize = 16;
+
+                #[inline(always)]
+                fn load_first(values: &[$float]) -> Self {
+                    // SAFETY: see `Vector`. The mask keeps the access within `values`.
+                    cast(unsafe {
+                        let words = _mm256_set1_epi32((size_of_val(values) / 4) as i32);
+                        let mask = _mm256_cmpgt_epi32(words, cast([0, 1, 2, 3, 4, 5, 6, 7]));
+                        $load(values.as_ptr(), mask)
+                    })
+                }
 
                 /// Crosses the 128-bit halves once, which takes half the shuffles of interleaving.
                 #[inline(always)]
@@ -53,8 +63,8 @@ macro_rules! avx2 {
     };
 }
 
-avx2!(Avx2F32, Avx2Mask32: f32, f32x8<Avx2>, NarrowF32; _mm256_permute2f128_ps, _mm256_unpacklo_ps, _mm256_unpackhi_ps);
-avx2!(Avx2F64, Avx2Mask64: f64, f64x4<Avx2>, NarrowF64; _mm256_permute2f128_pd, _mm256_unpacklo_pd, _mm256_unpackhi_pd);
+avx2!(Avx2F32, Avx2Mask32: f32, f32x8<Avx2>, NarrowF32; _mm256_permute2f128_ps, _mm256_unpacklo_ps, _mm256_unpackhi_ps, _mm256_maskload_ps);
+avx2!(Avx2F64, Avx2Mask64: f64, f64x4<Avx2>, NarrowF64; _mm256_permute2f128_pd, _mm256_unpacklo_pd, _mm256_unpackhi_pd, _mm256_maskload_pd);
 
 macro_rules! avx512 {
     ($name:ident, $mask:ident: $float:ty, $vector:ty, $narrow:ty; $load:ident, $store:ident) => {

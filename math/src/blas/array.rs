@@ -75,10 +75,16 @@ impl Array {
 /// One matrix of an [`Array`]. Its strides wrap, so they may stand for negative ones.
 #[derive(Clone, Copy, Debug)]
 pub struct Entries<T> {
-    start: *mut T,
-    row_stride: usize,
-    column_stride: usize,
+    /// The first entry.
+    pub start: *mut T,
+    /// The distance from a row to the next.
+    pub row_stride: usize,
+    /// The distance from a column to the next.
+    pub column_stride: usize,
 }
+
+// SAFETY: whoever reads or writes an entry vouches that nothing else is using it.
+unsafe impl<T: Sync> Sync for Entries<T> {}
 
 impl<T: Copy> Entries<T> {
     /// The address of an entry.
@@ -86,6 +92,13 @@ impl<T: Copy> Entries<T> {
     pub fn at(self, row: usize, column: usize) -> *mut T {
         let in_column = self.start.wrapping_add(row.wrapping_mul(self.row_stride));
         in_column.wrapping_add(column.wrapping_mul(self.column_stride))
+    }
+
+    /// The part whose first entry is this one.
+    #[inline(always)]
+    #[must_use]
+    pub fn from(self, row: usize, column: usize) -> Self {
+        Self { start: self.at(row, column), ..self }
     }
 
     /// Reads an entry.

@@ -89,15 +89,15 @@ pub fn substitute<I: Eliminate>(tile: I, work: &mut WorkspaceOf<I>) {
 
 /// Replaces the lower triangle of the factors by L.
 #[inline(always)]
-pub fn lower<V: Lanes, I: Indexed<Value = V>>(
+pub fn lower<V: Lanes, I: Eliminate<Value = V>>(
     tile: I,
     work: &mut WorkspaceOf<I>,
     (factored, limit): (Factored<V>, V),
 ) -> Outcome<V> {
     let (a, [roots, _, pivots]) = (&mut work.matrix, &mut work.scratch);
     for_own!(tile, |i| {
-        roots[i] = pivots[i].sqrt();
-        tile.set_diagonal(a, i, V::of(-1.0));
+        roots[i] = if I::MULTIPLIER_SIGN < 0.0 { pivots[i].sqrt() } else { -pivots[i].sqrt() };
+        tile.set_diagonal(a, i, V::of(I::MULTIPLIER_SIGN));
     });
     tile.rescale_lower::<ToRoots>(a, [&work.rows, roots]);
     factored.outcome(V::of(WITH_ROOTS), limit)

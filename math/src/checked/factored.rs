@@ -65,7 +65,7 @@ pub fn factor<V: Lanes, I: Eliminate<Value = V>>(
 /// One round of inverse iteration finds z along the worst direction. Near a singular matrix Y is
 /// v wᵀ with z along w, and then max|Y z| max|z| / zᵀz is exactly max|Y|.
 #[inline(always)]
-fn largest_inverse<V: Lanes, I: Eliminate<Value = V>>(tile: I, work: &mut WorkspaceOf<I>) -> V {
+pub fn largest_inverse<V: Lanes, I: Eliminate<Value = V>>(tile: I, work: &mut WorkspaceOf<I>) -> V {
     let (zero, [z, ..]) = (V::of(0.0), &mut work.scratch);
     tile.substitute_transposed(
         &work.matrix,

@@ -12,7 +12,7 @@ mod solve;
 mod symmetry;
 
 pub use determinant::{determinant, judge_determinant};
-pub use factored::{Factored, factor};
+pub use factored::{Factored, factor, largest_inverse};
 pub use inverse::{invert, invert_indexed, invert_record, judge_inverse, write_inverse};
 pub use scale::{Scaled, scale, scale_lower};
 pub use solve::{Column, SolveJudge, solve};

@@ -32,6 +32,8 @@ pub struct SolveJudge<V: Lanes> {
     largest_factor: V,
     noise: V,
     most_residual: V,
+    /// A bound on the size of |A| |x|, over that of x in the scaled units.
+    largest_size: V,
     amplification: V,
     sound: V::Mask,
     largest_given: V,
@@ -51,7 +53,13 @@ impl<V: Lanes> SolveJudge<V> {
         });
         let heaviest_row = tile.largest(heaviest_row);
         let noise = factored.bound * heaviest_row * V::of(0.5);
-        Self::starting([largest_factor, noise, most_residual(tile, rows, heaviest_row)])
+        let largest_size = heaviest_row * V::splat(V::Scalar::from_index(8 * tile.n()));
+        Self::starting([
+            largest_factor,
+            noise,
+            most_residual(tile, rows, heaviest_row),
+            largest_size,
+        ])
     }
 
     /// That of no columns of a scalar's matrix, with a column in each lane.
@@ -61,13 +69,22 @@ impl<V: Lanes> SolveJudge<V> {
             V::splat(judge.largest_factor),
             V::splat(judge.noise),
             V::splat(judge.most_residual),
+            V::splat(judge.largest_size),
         ])
     }
 
     #[inline(always)]
-    fn starting([largest_factor, noise, most_residual]: [V; 3]) -> Self {
+    fn starting([largest_factor, noise, most_residual, largest_size]: [V; 4]) -> Self {
         let (amplification, sound, largest_given) = (V::of(1.0), !V::never(), V::of(0.0));
-        Self { largest_factor, noise, most_residual, amplification, sound, largest_given }
+        Self {
+            largest_factor,
+            noise,
+            most_residual,
+            largest_size,
+            amplification,
+            sound,
+            largest_given,
+        }
     }
 
     /// Takes in the size of a column of B, even one that is not solved.
@@ -92,6 +109,18 @@ impl<V: Lanes> SolveJudge<V> {
             & (is_exact | in_range & is_real & residual.less(terms * self.most_residual));
         self.amplification =
             self.amplification.or_size_of(quotient_bound(scaled * self.largest_factor, unscaled));
+    }
+
+    /// The lanes in which a column would be judged the same if its `size`, which is that of some rows, took
+    /// in the others.
+    #[inline(always)]
+    pub fn is_decided(
+        &self,
+        Column { scaled, residual, size, is_exact, .. }: Column<V>,
+    ) -> V::Mask {
+        let is_enough = (self.noise * scaled).larger(smallest_safe()).less(size)
+            & residual.less(size * self.most_residual);
+        is_exact | is_enough & (self.largest_size * scaled).less(last_binade())
     }
 
     /// That of the columns so far.

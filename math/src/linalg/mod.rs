@@ -11,7 +11,7 @@ mod substitute;
 mod twins;
 
 pub use determinant::Determinant;
-pub use probe::{Probe, times_scaled_inverse};
+pub use probe::{Probe, probe_in_step, times_scaled_inverse};
 pub use twins::{store_lower, twin_rank};
 
 use crate::group::Group;
@@ -33,6 +33,8 @@ pub enum Goal {
 pub trait Eliminate: Indexed {
     /// Whether its general elimination is blocked, and so outruns a symmetric one.
     const IS_BLOCKED: bool = false;
+    /// What the multipliers in its factors are, times those of L.
+    const MULTIPLIER_SIGN: f64 = -1.0;
 
     /// Eliminates in place, and returns the [size](Lanes::size) of U.
     #[inline(always)]
@@ -98,7 +100,7 @@ pub trait Eliminate: Indexed {
         substitute::solve(self, lu, swaps, z);
     }
 
-    /// Sets `z` to B⁻ᵀ e. `entry` gives e at an index, and may look at the sum that it is added to.
+    /// Sets `z` to B⁻ᵀ e. `entry` gives e at an index, and may look at the sign of the sum that it is added to.
     #[inline(always)]
     fn substitute_transposed(
         self,
@@ -124,7 +126,7 @@ pub trait Eliminate: Indexed {
     }
 
     /// Replaces a lower triangle by the factors that `cholesky.rs` describes. The last two scratch
-    /// vectors get the diagonal of the inverse, and the pivots.
+    /// vectors get the diagonal of the inverse or an estimate of its size, and the pivots.
     #[inline(always)]
     fn factor_definite(self, work: &mut WorkspaceOf<Self>) {
         cholesky::factor(self, work);

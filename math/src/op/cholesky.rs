@@ -7,7 +7,7 @@ use crate::group::Group;
 use crate::linalg::Eliminate;
 use crate::operand::{List, Operand, Order, Source, Storage};
 use crate::rules::Outcome;
-use crate::tile::{Indexed, Line, MaskOf, WorkspaceOf};
+use crate::tile::{Line, WorkspaceOf};
 use crate::{Lanes, Status, for_own};
 
 /// Stored factors are the matrix, which residuals and the careful path need, and then its factors,
@@ -55,7 +55,7 @@ pub(super) fn run<V: Lanes, I: Eliminate<Value = V>>(
         symmetry = check_symmetry(tile, a, &mut work.rows);
     }
     let Op::Cholesky { wanted, .. } = problem.op else {
-        expand(tile, (a, source), symmetry.0.is(Status::WrongKind), output);
+        tile.expand((a, source), symmetry.0.is(Status::WrongKind), output);
         return symmetry.0;
     };
     let factored = if source == Source::Factors {
@@ -76,7 +76,7 @@ pub(super) fn run<V: Lanes, I: Eliminate<Value = V>>(
 
     match wanted {
         Definite::Factors => {
-            expand(tile, (a, source), V::never(), output);
+            tile.expand((a, source), V::never(), output);
             store(tile, work, factored, output.from(n * n));
             factored.outcome(V::of(1.0), limit)
         }
@@ -119,20 +119,6 @@ pub(super) fn run<V: Lanes, I: Eliminate<Value = V>>(
             outcome
         }
     }
-}
-
-/// Writes the whole matrix, or zeros in the lanes of `clears`.
-#[inline(always)]
-fn expand<V: Lanes, I: Indexed<Value = V>>(
-    tile: I,
-    (a, source): (Line<V>, Source),
-    clears: MaskOf<I>,
-    mut output: Line<V>,
-) {
-    let n = tile.n();
-    for_own!(tile, |i| for j in 0..n {
-        output[i * n + j] = V::select(clears, V::of(0.0), a[source.position(n, i, j)]);
-    });
 }
 
 #[inline(always)]

@@ -205,6 +205,20 @@ pub trait Indexed: Copy {
         }
     }
 
+    /// Writes the whole of a symmetric matrix, or zeros in the lanes of `clears`.
+    #[inline(always)]
+    fn expand(
+        self,
+        (a, source): (Line<Self::Value>, Source),
+        clears: MaskOf<Self>,
+        mut to: Line<Self::Value>,
+    ) {
+        let (n, zero) = (self.n(), Self::Value::of(0.0));
+        for_own!(self, |i| for j in 0..n {
+            to[i * n + j] = Self::Value::select(clears, zero, a[source.position(n, i, j)]);
+        });
+    }
+
     /// The [`Asymmetry::size`] of the record `a`.
     #[inline(always)]
     fn asymmetry(self, a: Line<Self::Value>, [rows, columns]: [&Self::Vector; 2]) -> Self::Value {
