@@ -17,6 +17,7 @@ macro_rules! kernel {
 mod blas2;
 mod careful;
 mod columns;
+mod indefinite;
 mod lanes;
 mod large;
 mod map;
@@ -179,6 +180,7 @@ fn kernel<V: Vector>(task: Task, count: usize) -> (Kernel, bool) {
         _ if columns::suits(task) => columns::invert_kernel::<V>(n),
         Algorithm::Product => return (product::run::<V>, true),
         _ if sides::suits(task, count) => sides::run::<V>,
+        _ if indefinite::suits::<V>(task) => return (indefinite::run::<V>, true),
         _ if task.is_large() => large::run::<V>,
         _ => return (lanes::op_kernel::<V>(task.problem), true),
     };

@@ -14,14 +14,15 @@ fn by_strips<V: Vector>(n: usize, has_threads: bool, work: impl Fn(usize, usize)
     })
 }
 
-/// Writes the inverse of a `lower` triangle, with zeros above it.
+/// Writes the inverse of a `lower` triangle. Unless it `clears` them all, only the entries above it that
+/// are in the squares of the diagonal are sure to be zero.
 ///
 /// # Safety
 /// The triangle exists, and `x` is a [`Padded`](super::Padded) matrix of its size, apart from it.
 #[inline(never)]
 pub unsafe fn of_lower<V: Vector>(
     lower: Triangle<V::Scalar>,
-    x: Rows<V::Scalar>,
+    (x, clears): (Rows<V::Scalar>, bool),
     has_threads: bool,
 ) {
     by_strips::<V>(lower.n, has_threads, |first, vectors| {
@@ -29,7 +30,7 @@ pub unsafe fn of_lower<V: Vector>(
         unsafe {
             with_features!(V, {
                 for w in first / V::LEN..first / V::LEN + vectors {
-                    for i in 0..lower.n {
+                    for i in if clears { 0 } else { first }..lower.n {
                         x.set_vector(i, w, V::of(0.0));
                     }
                     for lane in 0..V::LEN {
@@ -80,7 +81,7 @@ pub unsafe fn of_factors<V: Vector>(
     sources[..n].iter().enumerate().for_each(|(place, &row)| places[row] = place);
     // SAFETY: see `Vector`, and the caller's promise.
     unsafe {
-        of_lower::<V>(upper.transposed(), spare, has_threads);
+        of_lower::<V>(upper.transposed(), (spare, true), has_threads);
         lower.transposed().solve::<V>(spare, vectors, has_threads);
         with_features!(V, {
             for (v, places) in places.chunks_exact(V::LEN).enumerate() {

@@ -61,12 +61,10 @@ struct Rows<V: Vector, const W: usize> {
 pub fn suits(task: Task) -> bool {
     let sizes = match task.problem.op {
         Op::Invert => 1..=MOST_COLUMNS,
-        Op::Determinant | Op::LogDeterminant if task.precision == Precision::Double => {
-            MEDIUM + 1..=64
+        Op::Determinant | Op::LogDeterminant if task.precision == Precision::Single => {
+            MEDIUM + 1..=80
         }
-        Op::Determinant | Op::LogDeterminant | Op::InvertSymmetric { .. } => {
-            MEDIUM + 1..=MOST_COLUMNS
-        }
+        Op::InvertSymmetric { .. } => MEDIUM + 1..=MOST_COLUMNS,
         _ => return false,
     };
     sizes.contains(&task.n())

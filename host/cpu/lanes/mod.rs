@@ -1,5 +1,6 @@
 //! One matrix per SIMD lane: the algorithms of `math`, between two transpositions.
 
+mod medium;
 mod ops;
 mod pack;
 mod tile;

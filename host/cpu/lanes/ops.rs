@@ -1,5 +1,6 @@
 //! Any operation but an inverse or a product, one matrix per lane.
 
+use super::medium::{self, Medium};
 use super::pack::{Pack, records};
 use super::tile::Prefetching;
 use crate::cpu::Kernel;
@@ -21,10 +22,21 @@ macro_rules! kernels {
     ($($name:ident $algorithm:ident),*) => {
         kernel! {$(
             fn $name<V, const N: usize>(job) {
-                let (problem, mut work) = (job.task.problem, Lanewise::<V, N>::new(job.task.n()).workspace());
-                for_each_pack::<V, N>(job, Algorithm::$algorithm, #[inline(always)] |tile, records| {
-                    problem.run(Algorithm::$algorithm, tile, &mut work, records)
-                })
+                const ALGORITHM: Algorithm = Algorithm::$algorithm;
+                let (problem, n) = (job.task.problem, job.task.n());
+                if const { N > SMALL && V::LEN > 1 && !matches!(ALGORITHM, Algorithm::Ldlt) } {
+                    let (lanewise, mut work) = (Lanewise::new(n), medium::workspace::<V>(n));
+                    let keeps_factors = problem.op.solves() && problem.op.has_factors();
+                    for_each_pack::<V, N>(job, ALGORITHM, #[inline(always)] |ahead, records| {
+                        problem.run(ALGORITHM, Medium { lanewise, ahead, keeps_factors }, &mut work, records)
+                    })
+                } else {
+                    let lanewise = Lanewise::<V, N>::new(n);
+                    let mut work = lanewise.workspace();
+                    for_each_pack::<V, N>(job, ALGORITHM, #[inline(always)] |ahead, records| {
+                        problem.run(ALGORITHM, Prefetching { lanewise, ahead }, &mut work, records)
+                    })
+                }
             }
         )*}
 
@@ -52,7 +64,7 @@ batchmat_math::for_each_algorithm!(kernels);
 fn for_each_pack<V: Vector, const N: usize>(
     job: &mut Job<'_>,
     algorithm: Algorithm,
-    mut run: impl FnMut(Prefetching<V, N>, List<Line<V>>) -> Outcome<V>,
+    mut run: impl FnMut([Ahead; 2], List<Line<V>>) -> Outcome<V>,
 ) {
     let n = Lanewise::<V, N>::new(job.task.n()).n();
     assert_eq!(n, job.task.n());
@@ -60,12 +72,16 @@ fn for_each_pack<V: Vector, const N: usize>(
     let strides = operands.map(|operand| operand.stride);
     // The first input is fetched ahead, and so is the next operand that there is.
     let other = if strides[1] == 0 { OUTPUT } else { 1 };
-    let usual_len = if algorithm == Algorithm::Ldlt { n * n } else { n };
+    let lens = match algorithm {
+        _ if N > SMALL => [strides[0], strides[other]],
+        Algorithm::Ldlt => [n * n; 2],
+        _ => [n * n, n],
+    };
     for pack in Pack::<V>::all(job.count()) {
         let arrays = job.arrays::<V::Scalar>();
         let ahead: [Ahead; 2] = [
-            pack.ahead(arrays[0], [strides[0], n * n], n),
-            pack.ahead(arrays[other], [strides[other], usual_len], n),
+            pack.ahead(arrays[0], [strides[0], lens[0]], n),
+            pack.ahead(arrays[other], [strides[other], lens[1]], n),
         ];
         for o in 0..TERM {
             if strides[o] > 0 {
@@ -77,7 +93,7 @@ fn for_each_pack<V: Vector, const N: usize>(
         }
         // SAFETY: the buffers are the records of the operation.
         let records = buffers.each_mut().map(|buffer| unsafe { Line::new(buffer.as_mut_ptr()) });
-        let outcome = run(Prefetching { lanewise: Lanewise::new(n), ahead }, records);
+        let outcome = run(ahead, records);
         if job.by_columns[OUTPUT] {
             transpose(&mut buffers[OUTPUT], &mut spare, operands[OUTPUT].columns);
         }

@@ -262,7 +262,7 @@ fn take_reordered<V: Vector>(lu: &HeapMatrix<V>, z: &mut HeapVector<V>) {
 #[inline(always)]
 fn invert_lower<V: Vector>(a: &mut HeapMatrix<V>) {
     // SAFETY: see `Vector`. The spare matrix is padded.
-    unsafe { inverse::of_lower::<V>(a.factors()[0], a.spare, a.has_threads) };
+    unsafe { inverse::of_lower::<V>(a.factors()[0], (a.spare, false), a.has_threads) };
     a.has_lower_inverse = true;
 }
 

@@ -39,8 +39,6 @@ fn run_each<V: Vector>(job: &mut Job<'_>) -> Result<()> {
     };
     let mut work = storage::workspace(n, has_spare)?;
     (work.matrix.has_threads, work.matrix.keeps_factors) = (job.task.has_threads, op.solves());
-    let is_factored =
-        matches!(op, Op::SolveFactored { .. } | Op::Cholesky { source: Source::Factors, .. });
     let has_triangle = matches!(operands[0].order, Order::Packed | Order::Lower | Order::Upper);
     let mut whole = memory::zeroed(if has_triangle { n * n } else { 0 })?;
     for index in 0..job.count() {
@@ -50,7 +48,7 @@ fn run_each<V: Vector>(job: &mut Job<'_>) -> Result<()> {
             std::array::from_fn(|o| unsafe { Line::new(arrays[o]) }.from(operands[o].start(index)));
         match operands[0].stride {
             len if len * size_of::<V::Scalar>() > MOST_FETCHED_BYTES => {}
-            len if is_factored => {
+            len if op.has_factors() => {
                 let [lower, upper, residual] =
                     Ahead::in_shares(records[0].as_ptr(), len, tile.vectors());
                 (work.matrix.ahead_of_solve, tile.ahead) = ([lower, upper], residual);

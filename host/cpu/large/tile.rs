@@ -6,7 +6,6 @@ use crate::dense::{
     self, Rows, merge_rows, pieces, position, positions, row_sums, size_of_lanes, trimmed,
 };
 use crate::simd::prefetch::{Ahead, fetch};
-use crate::simd::strided::starts;
 use crate::simd::vector::{MAX_LEN, Vector, scalars};
 use batchmat_math::group::{Pod, Solo};
 use batchmat_math::operand::{Source, Storage};
@@ -142,10 +141,17 @@ impl<V: Vector> Indexed for ByRows<V> {
     fn store_triangle(self, x: &mut HeapMatrix<V>, record: Line<V::Scalar>) {
         let (n, from, to) = (self.n, x.current, self.rows(record));
         for i in 0..n {
-            for j in starts::<V>(n) {
-                let is_above = position::<V>(i).less(positions::<V>(0) + position(j));
-                to.set_part(i, j, n, V::select(is_above, V::of(0.0), from.part(i, j, n)));
+            let (last, mut j) = (n - V::LEN, 0);
+            while j + V::LEN <= i {
+                to.set_part(i, j, n, from.part::<V>(i, j, n));
+                j += V::LEN;
             }
+            for j in (j + V::LEN..n).step_by(V::LEN) {
+                to.set_part(i, j.min(last), n, V::of(0.0));
+            }
+            let is_above = position::<V>(i).less(positions::<V>(0) + position(j.min(last)));
+            let entries = V::select(is_above, V::of(0.0), from.part(i, j.min(last), n));
+            to.set_part(i, j.min(last), n, entries);
         }
     }
 

@@ -150,6 +150,12 @@ impl Op {
         )
     }
 
+    /// Whether its first operand is stored factors.
+    #[inline(always)]
+    pub const fn has_factors(self) -> bool {
+        matches!(self, Self::SolveFactored { .. } | Self::Cholesky { source: Source::Factors, .. })
+    }
+
     /// Whether it has a term to add.
     #[inline(always)]
     pub const fn adds(self) -> bool {
