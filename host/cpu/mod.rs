@@ -27,6 +27,7 @@ mod product;
 mod reorder;
 mod sides;
 mod sweep;
+mod twins;
 
 use crate::job::Job;
 use crate::precision::Precision;

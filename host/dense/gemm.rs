@@ -1,13 +1,13 @@
 //! The general product: a packed strip of `b` stays in the cache while the tiles pass.
 
 use super::threads::pieces;
-use super::tiles::{BAND, DEPTH, WIDEST_STRIP, each_strip, each_tile, strip_row};
+use super::tiles::{BAND, DEPTH, WIDEST_STRIP, each_tile, strips, with_width};
 use super::{Rows, copy, tile};
 use crate::simd::vector::{Vector, scalars, with_features};
 use crate::{Real, Result, memory};
 use batchmat_math::blas::{Entries, Product};
 
-/// Products of one size, and their room.
+/// The room for products.
 pub struct Gemm<V> {
     strip: Vec<V>,
 }
@@ -61,21 +61,34 @@ impl<V: Vector> Gemm<V> {
                     let beta = if inner.start > 0 { 1.0 } else { product.beta };
                     let update = (!is_plain).then_some(Product { beta, ..product });
                     for band in pieces(rows, 4 * BAND) {
-                        each_strip!(columns.div_ceil(V::LEN), |left, W| {
-                            let left = left * V::LEN;
-                            let top = band.start.max(if part == Part::Lower { left } else { 0 });
-                            let width = (columns - left).min(W * V::LEN);
+                        for vectors in strips(columns.div_ceil(V::LEN)) {
+                            let (left, right) =
+                                (vectors.start * V::LEN, columns.min(vectors.end * V::LEN));
+                            let mut top =
+                                band.start.max(if part == Part::Lower { left } else { 0 });
                             if top < band.end {
-                                let (a, c) = (a.from(top, inner.start), c.from(top, left));
-                                let size = [band.end - top, inner.len(), width];
                                 copy::<V>(
                                     b.from(inner.start, left),
                                     strip.entries(),
-                                    [size[1], width],
+                                    [inner.len(), right - left],
                                 );
-                                Tiles { a, strip, c, size, update, continues }.run::<V, W>();
                             }
-                        });
+                            while top < band.end {
+                                // A lower triangle widens by a vector with each vector of rows.
+                                let stair = top - top % V::LEN + V::LEN;
+                                let (end, right) = match part {
+                                    Part::Lower if stair < right => (stair.min(band.end), stair),
+                                    _ => (band.end, right),
+                                };
+                                let (a, c) = (a.from(top, inner.start), c.from(top, left));
+                                let size = [end - top, inner.len(), right - left];
+                                let tiles = Tiles { a, strip, c, size, update, continues };
+                                with_width!((right - left).div_ceil(V::LEN), |W| {
+                                    tiles.run::<V, W>()
+                                });
+                                top = end;
+                            }
+                        }
                     }
                 }
             })
@@ -100,7 +113,7 @@ impl<T: Real> Tiles<T> {
             }
             let strip = (0..depth).map(
                 #[inline(always)]
-                |k| strip_row(self.strip, k),
+                |k| self.strip.strip(k),
             );
             // SAFETY: the tile's rows are within a.
             let sums = unsafe { tile(sums, (self.a.from(top, 0), live), strip) };

@@ -100,6 +100,47 @@ impl<T: Real> Rows<T> {
         self.set_part(i, w * V::LEN, V::LEN, entries)
     }
 
+    /// The first `W` vectors of row `i`.
+    #[inline(always)]
+    pub fn strip<V: Vector<Scalar = T>, const W: usize>(self, i: usize) -> [V; W] {
+        let mut row = [V::zeroed(); W];
+        for w in 0..W {
+            row[w] = self.vector(i, w);
+        }
+        row
+    }
+
+    /// Those of the first `live` rows. Spare rows are zero.
+    #[inline(always)]
+    pub fn tile<V: Vector<Scalar = T>, const R: usize, const W: usize>(
+        mut self,
+        live: usize,
+    ) -> [[V; W]; R] {
+        let mut tile = [[V::zeroed(); W]; R];
+        for i in 0..R {
+            if i < live {
+                tile[i] = self.next_row().strip(0);
+            }
+        }
+        tile
+    }
+
+    #[inline(always)]
+    pub fn set_tile<V: Vector<Scalar = T>, const R: usize, const W: usize>(
+        mut self,
+        live: usize,
+        tile: [[V; W]; R],
+    ) {
+        for i in 0..R {
+            if i < live {
+                let row = self.next_row();
+                for w in 0..W {
+                    row.set_vector(0, w, tile[i][w]);
+                }
+            }
+        }
+    }
+
     /// Vector `w` of the rows that make vector `v` of a column. The matrix is [`Padded`].
     #[inline(always)]
     pub fn square<V: Vector<Scalar = T>>(self, v: usize, w: usize) -> [V; MAX_LEN] {

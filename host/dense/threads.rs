@@ -10,7 +10,12 @@ const GRAIN: usize = 1 << 21;
 /// `0..len` in pieces of `size`.
 #[inline(always)]
 pub fn pieces(len: usize, size: usize) -> impl Iterator<Item = Range<usize>> {
-    (0..len.div_ceil(size)).map(move |piece| piece * size..len.min((piece + 1) * size))
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        let start = end;
+        end = len.min(start + size);
+        (start < len).then_some(start..end)
+    })
 }
 
 /// Calls `work` on each of the [`pieces`]. An index has this `cost` in multiply-adds.

@@ -4,6 +4,7 @@ use super::Rows;
 use super::threads::{pieces, share};
 use crate::simd::vector::{Vector, with_features};
 use batchmat_math::blas::Entries;
+use std::ops::Range;
 
 /// The most vectors across a tile. With 8 rows they fill 32 registers, and with 4 rows 16.
 pub const WIDEST_STRIP: usize = 3;
@@ -12,19 +13,25 @@ pub(super) const DEPTH: usize = 128;
 /// The rows of a left factor that meet every strip before the next ones do, and so stay in the cache.
 pub(super) const BAND: usize = 128;
 
-/// Runs `$body` for each strip of `$W` of the `$vectors`, from vector `$first` on.
-macro_rules! each_strip {
-    ($vectors:expr, |$first:ident, $W:ident| $body:block) => {{
-        let (mut $first, end) = (0, $vectors);
-        while $first < end {
-            // A strip of one vector loads as much as it multiplies.
-            let width = if end - $first == 4 { 2 } else { (end - $first).min(3) };
-            crate::simd::unroll!($W in [1 2 3] if true, {
-                if width == $W $body
-            });
-            $first += width;
-        }
-    }};
+/// The strips that cover so many `vectors`.
+#[inline(always)]
+pub(super) fn strips(vectors: usize) -> impl Iterator<Item = Range<usize>> {
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        // A strip of one vector loads as much as it multiplies.
+        let width = if vectors - end == 4 { 2 } else { WIDEST_STRIP.min(vectors - end) };
+        end += width;
+        (width > 0).then_some(end - width..end)
+    })
+}
+
+/// Runs `$body` with the `$width` of a strip as the constant `$W`.
+macro_rules! with_width {
+    ($width:expr, |$W:ident| $body:block) => {
+        crate::simd::unroll!($W in [1 2 3] if true, {
+            if $width == $W $body
+        })
+    };
 }
 
 /// Runs `$body` for each tile of `$R` of the `$rows`, from row `$first` on. The last has only `$live`.
@@ -47,7 +54,7 @@ macro_rules! each_tile {
         }
     }};
 }
-pub(super) use {each_strip, each_tile};
+pub(super) use {each_tile, with_width};
 
 /// `sums` plus the products of the first `live` rows of `a` and the rows of the `strip`, in order.
 /// Spare rows repeat the last.
@@ -72,16 +79,6 @@ pub unsafe fn tile<V: Vector, const R: usize, const W: usize>(
     sums
 }
 
-/// The first `W` vectors of row `i`.
-#[inline(always)]
-pub(super) fn strip_row<V: Vector, const W: usize>(matrix: Rows<V::Scalar>, i: usize) -> [V; W] {
-    let mut row = [V::zeroed(); W];
-    for w in 0..W {
-        row[w] = matrix.vector(i, w);
-    }
-    row
-}
-
 /// The first tile of `c` minus that of `a b`.
 ///
 /// # Safety
@@ -92,14 +89,10 @@ pub(super) unsafe fn difference<V: Vector, const R: usize, const W: usize>(
     (a, live): (Entries<V::Scalar>, usize),
     (b, depth): (Rows<V::Scalar>, usize),
 ) -> [[V; W]; R] {
-    let mut sums = [[V::zeroed(); W]; R];
-    for i in 0..R {
-        sums[i] = strip_row(c, i.min(live - 1));
-    }
     let negated = (0..depth).map(
         #[inline(always)]
         |k| {
-            let mut row = strip_row::<V, W>(b, k);
+            let mut row = b.strip::<V, W>(k);
             for w in 0..W {
                 row[w] = -row[w];
             }
@@ -107,7 +100,7 @@ pub(super) unsafe fn difference<V: Vector, const R: usize, const W: usize>(
         },
     );
     // SAFETY: the caller's promise.
-    unsafe { tile(sums, (a, live), negated) }
+    unsafe { tile(c.tile(live), (a, live), negated) }
 }
 
 /// c -= a b, for this many rows of c and of b, and `vectors` in each. If c `is_upper`, some of what
@@ -140,18 +133,16 @@ unsafe fn subtract_part<V: Vector>(
     (a, b): (Entries<V::Scalar>, Rows<V::Scalar>),
     [rows, depth, vectors]: [usize; 3],
 ) {
-    each_strip!(vectors, |left, W| {
-        let (c, b) = (c.from(0, left * V::LEN), b.from(0, left * V::LEN));
-        let rows = if is_upper { rows.min((left + W) * V::LEN) } else { rows };
-        each_tile!(V, rows, |top, live, R| {
-            let c = c.from(top, 0);
-            // SAFETY: the tile is within the matrices.
-            let sums = unsafe { difference::<V, R, W>(c, (a.from(top, 0), live), (b, depth)) };
-            for i in 0..R {
-                for w in 0..W {
-                    c.set_vector(i.min(live - 1), w, sums[i][w]);
-                }
-            }
+    for strip in strips(vectors) {
+        let (c, b) = (c.from(0, strip.start * V::LEN), b.from(0, strip.start * V::LEN));
+        let rows = if is_upper { rows.min(strip.end * V::LEN) } else { rows };
+        with_width!(strip.len(), |W| {
+            each_tile!(V, rows, |top, live, R| {
+                let c = c.from(top, 0);
+                // SAFETY: the tile is within the matrices.
+                let sums = unsafe { difference::<V, R, W>(c, (a.from(top, 0), live), (b, depth)) };
+                c.set_tile(live, sums);
+            })
         });
-    });
+    }
 }

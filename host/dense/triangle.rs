@@ -2,7 +2,7 @@
 
 use super::Rows;
 use super::threads::share;
-use super::tiles::{WIDEST_STRIP, difference, each_strip, each_tile};
+use super::tiles::{WIDEST_STRIP, difference, each_tile, strips, with_width};
 use crate::Real;
 use crate::simd::unroll;
 use crate::simd::vector::{Vector, with_features};
@@ -84,12 +84,14 @@ impl<T: Real> Triangle<T> {
             // SAFETY: see `Vector`. The strips are within `z`.
             unsafe {
                 with_features!(V, {
-                    each_strip!(part.len(), |left, W| {
-                        let z = z.from(0, (part.start + left) * V::LEN);
-                        each_tile!(V, self.n, |top, live, R| {
-                            solve_tile::<V, R, W>((lower, self.diagonal), z, top, live);
-                        });
-                    })
+                    for strip in strips(part.len()) {
+                        let z = z.from(0, (part.start + strip.start) * V::LEN);
+                        with_width!(strip.len(), |W| {
+                            each_tile!(V, self.n, |top, live, R| {
+                                solve_tile::<V, R, W>((lower, self.diagonal), z, top, live);
+                            })
+                        })
+                    }
                 })
             }
         })
@@ -123,9 +125,7 @@ unsafe fn solve_tile<V: Vector, const R: usize, const W: usize>(
                     sums[I % R][w] = diagonal.finish(sums[I % R][w], || entry);
                 }
             }
-            for w in 0..W {
-                own.set_vector(I, w, sums[I % R][w]);
-            }
         }
     });
+    own.set_tile(live, sums);
 }

@@ -5,11 +5,13 @@ use crate::batch::Input;
 use crate::task::Task;
 use crate::{AsBatch, AsBatchMut, AsSymmetric, Real, Report, Result, Status, memory};
 use batchmat_math::op::Op;
+use batchmat_math::operand::Source;
 
 impl Engine {
     /// As [`Engine::solve`], for symmetric matrices in any form that [`Engine::cholesky`] takes.
     ///
-    /// They need not be definite. It solves by LU, from a copy in full storage.
+    /// They need not be definite. It solves by LU, from a copy in full storage unless they are symmetric
+    /// bit for bit in that.
     pub fn solve_symmetric<T: Real>(
         &self,
         a: &(impl AsSymmetric<T> + ?Sized),
@@ -18,6 +20,10 @@ impl Engine {
     ) -> Result<Report> {
         let (a, source) = a.source_input()?;
         let task = Task::new::<T>(Op::Expand { source }, a.shape.n()?)?;
+        if source == Source::Full && self.cpu.has_equal_twins(&a.data, task.n()) {
+            let by_rows = Input { by_columns: false, ..a };
+            return self.solve_from(&by_rows, |columns| Op::Solve { columns }, b, x);
+        }
         let mut whole = memory::zeroed(a.shape.count * a.shape.rows * a.shape.columns)?;
         let kinds = self.run_to_records(task, &a, a.shape.count, &mut whole)?;
         let whole = Input { is_shared: a.is_shared, ..Input::new(whole.into(), a.shape, false) };

@@ -25,7 +25,7 @@ use inputs::{Inputs, MOST_INTERLEAVED};
 use results::{Steps, conclude};
 use tile::{Columns, Held};
 
-/// The largest n of the tile. Beyond, a matrix is far past the level-1 cache, and needs blocking.
+/// The largest n of the tile, in `f32`. Beyond, a matrix is far past the level-1 cache, and needs blocking.
 const MOST_COLUMNS: usize = 96;
 
 /// A matrix of up to `N` columns, during its inversion. Lanes from n on are padding, and hold zeros.
@@ -59,18 +59,19 @@ struct Rows<V: Vector, const W: usize> {
 
 /// Whether the task is an inverse, or is done faster by way of one than by its own blocked algorithm.
 pub fn suits(task: Task) -> bool {
-    let sizes = match task.problem.op {
-        Op::Invert => 1..=MOST_COLUMNS,
-        Op::Determinant | Op::LogDeterminant if task.precision == Precision::Single => {
-            MEDIUM + 1..=80
+    let sizes = match (task.problem.op, task.precision) {
+        (Op::Invert, Precision::Single) => 1..=MOST_COLUMNS,
+        (Op::Invert, Precision::Double) => 1..=64,
+        (Op::Determinant | Op::LogDeterminant | Op::InvertSymmetric { .. }, Precision::Single) => {
+            MEDIUM + 1..=64
         }
-        Op::InvertSymmetric { .. } => MEDIUM + 1..=MOST_COLUMNS,
+        (Op::InvertSymmetric { .. }, Precision::Double) => MEDIUM + 1..=48,
         _ => return false,
     };
     sizes.contains(&task.n())
 }
 
-/// The kernel that inverts n x n matrices, for n above [`SMALL`] and up to [`MOST_COLUMNS`].
+/// The kernel that inverts n x n matrices, for n above [`SMALL`] and up to the largest that [`suits`] it.
 pub fn invert_kernel<V: Vector>(n: usize) -> Kernel {
     macro_rules! narrowest {
         ($capacity:tt, above $smaller:tt: $($width:literal)*) => {$(
@@ -86,7 +87,9 @@ pub fn invert_kernel<V: Vector>(n: usize) -> Kernel {
         narrowest!(MEDIUM, above SMALL: 1 2 3 4 5 6 8 12 16);
         narrowest!(48, above MEDIUM: 3 5 6 12 24);
         narrowest!(64, above 48: 4 8 16 32);
-        narrowest!(MOST_COLUMNS, above 64: 5 6 10 12 24 48);
+        if const { size_of::<V::Scalar>() == size_of::<f32>() } {
+            narrowest!(MOST_COLUMNS, above 64: 5 6 10 12 24);
+        }
     } else {
         narrowest!(MEDIUM, above SMALL: 16 32);
         narrowest!(MOST_COLUMNS, above MEDIUM: 96);

@@ -87,6 +87,31 @@ fn measure_asymmetry<V: Vector>(
     size_of_lanes(found.size())
 }
 
+/// Whether each entry has the bits of its twin.
+///
+/// # Safety
+/// The CPU supports `V`.
+#[inline(never)]
+pub unsafe fn has_equal_twins<V: Vector>(n: usize, record: &[V::Scalar]) -> bool {
+    assert!(V::LEN <= n);
+    // SAFETY: the caller has checked the CPU. The squares stay within the record, which is only read.
+    unsafe {
+        let (a, mut any) = (Rows::new(record[..n * n].as_ptr(), n), V::of(0.0));
+        with_features!(V, {
+            for row in starts::<V>(n) {
+                for column in starts::<V>(row + V::LEN) {
+                    let (own, twins) =
+                        (square::<V>(a, row, column), transpose(square::<V>(a, column, row)));
+                    for i in 0..V::LEN {
+                        any = any.or_bits(own[i].sub_bits(twins[i]));
+                    }
+                }
+            }
+            bytemuck::bytes_of(&any).iter().fold(0, |all, byte| all | byte) == 0
+        })
+    }
+}
+
 #[inline(always)]
 fn square<V: Vector>(a: Rows<V::Scalar>, row: usize, column: usize) -> [V; MAX_LEN] {
     a.from(row, column).corner([V::LEN; 2])

@@ -16,7 +16,8 @@ use batchmat_math::operand::OUTPUT;
 /// As for any [`Kernel`](super::Kernel).
 pub unsafe fn run<V: Vector>(job: &mut Job<'_>) -> Result<()> {
     let (task, result, job) = (job.task, job.task.operands()[OUTPUT], &mut job.reborrow());
-    let fills_tiles = V::LEN > 1 && result.rows.min(result.columns).min(task.n()) >= 24;
+    let least = if V::LEN >= 16 { 24 } else { 20 };
+    let fills_tiles = V::LEN > 1 && result.rows.min(result.columns).min(task.n()) >= least;
     // SAFETY: the caller has checked the CPU.
     unsafe {
         rows::take::<V>(job)?;

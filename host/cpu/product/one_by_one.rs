@@ -49,16 +49,28 @@ impl<V: Vector> Layout<V::Scalar> for Gemm<V> {
     }
 
     #[inline(always)]
-    fn expand(n: usize, (record, storage): (Line<V::Scalar>, Storage), whole: Line<V::Scalar>) {
+    fn whole(
+        n: usize,
+        (record, storage): (Line<V::Scalar>, Storage),
+        room: Line<V::Scalar>,
+    ) -> Line<V::Scalar> {
         if n < V::LEN {
-            return expand(n, (record, storage), whole);
+            expand(n, (record, storage), room);
+            return room;
         }
         // SAFETY: see `Vector`. They have these lengths, and lie apart.
         unsafe {
-            let record = from_raw_parts(record.as_ptr(), storage.len(n));
-            let whole = from_raw_parts_mut(whole.as_ptr(), n * n);
-            symmetric::expand::<V>(n, (record, storage.into()), (whole, n))
+            let given = from_raw_parts(record.as_ptr(), storage.len(n));
+            if storage == Storage::Full && symmetric::has_equal_twins::<V>(n, given) {
+                return record;
+            }
+            symmetric::expand::<V>(
+                n,
+                (given, storage.into()),
+                (from_raw_parts_mut(room.as_ptr(), n * n), n),
+            );
         }
+        room
     }
 
     #[inline(always)]

@@ -7,6 +7,7 @@ use super::{Kernel, lanes, large};
 use crate::dense::{Rows, WIDEST_STRIP};
 use crate::job::Job;
 use crate::simd::float_mode::DefaultFloatMode;
+use crate::simd::prefetch::fetch_all;
 use crate::simd::vector::{MAX_LEN, Vector};
 use crate::task::Task;
 use crate::{Real, Result, Status, memory};
@@ -21,7 +22,9 @@ use rayon::prelude::*;
 use triangles::Triangles;
 
 /// The stored factors that are made at a time, unless one matrix has more.
-const FACTORS_BYTES: usize = 128 << 10;
+const FACTORS_BYTES: usize = 384 << 10;
+/// The largest B that is fetched while the one before it is solved.
+const MOST_FETCHED_BYTES: usize = 64 << 10;
 /// The multiply-adds that are worth handing to another thread.
 const GRAIN: usize = 1 << 22;
 
@@ -35,9 +38,10 @@ pub fn suits(task: Task, count: usize) -> bool {
         return false;
     };
     let (n, columns) = (task.n(), columns as usize);
+    let fills_vector = columns * task.precision.bytes() >= 64;
     match n {
         _ if task.is_large() => columns >= 3,
-        _ => columns >= 4 * MAX_LEN || columns >= 8 && (n >= 12 || count < 4),
+        _ => columns >= 4 * MAX_LEN || fills_vector && n > 12 || columns >= 8 && count < 4,
     }
 }
 
@@ -86,6 +90,9 @@ pub unsafe fn run<V: Vector>(job: &mut Job<'_>) -> Result<()> {
             let width = operands[1].columns;
             let [b, x] = [(b, 1), (x, OUTPUT)]
                 .map(|(array, o)| Rows::new(array.add(operands[o].start(index)), width));
+            if n * width * size_of::<V::Scalar>() <= MOST_FETCHED_BYTES {
+                [b, x].iter().for_each(|record| fetch_all(record.at(n, 0), n * width));
+            }
             let sides = Sides { triangles: &triangles, stored, b, x, limit: problem.limit() };
             solve_one::<V>((&sides, width), &mut room, job.task.has_threads)?
         };

@@ -33,8 +33,8 @@ unsafe impl<T: Real> Sync for Sides<'_, T> {}
 pub struct Room<V> {
     /// The usual vectors across a panel. The last may have one more.
     width: usize,
-    /// B, X, and the sums of A X or the magnitudes of X.
-    panels: [Padded<V>; 3],
+    /// X, and A X.
+    panels: [Padded<V>; 2],
     /// Some rows of |A|, and of |A| |X|.
     samples: [Padded<V>; 2],
 }
@@ -44,7 +44,7 @@ impl<V: Vector> Room<V> {
         let width = if n <= 8 { WIDEST - 1 } else { WIDEST_STRIP };
         let panel = |rows| Padded::new(rows, (width + 1) * V::LEN);
         let samples = [Padded::new(SAMPLE, n)?, panel(SAMPLE)?];
-        Ok(Self { width, panels: [panel(n)?, panel(n)?, panel(n)?], samples })
+        Ok(Self { width, panels: [panel(n)?, panel(n)?], samples })
     }
 }
 
@@ -105,7 +105,7 @@ impl<T: Real> Sides<'_, T> {
         let vectors = columns.len().div_ceil(V::LEN);
         let span = |w: usize| (columns.start + w * V::LEN, columns.len() - w * V::LEN);
         // SAFETY: each panel has n rows of these vectors, and the matrix is n x n.
-        let ([b, z, sums], a) = unsafe {
+        let ([z, sums], a) = unsafe {
             (room.panels.each_mut().map(|it| it.rows()), Rows::new(stored.matrix.as_ptr(), n))
         };
         let mut found = [Column {
@@ -117,47 +117,46 @@ impl<T: Real> Sides<'_, T> {
             is_exact: !V::never(),
         }; WIDEST];
         let found = &mut found[..vectors];
-        for (w, found) in found.iter_mut().enumerate() {
-            let ((first, len), mut given) = (span(w), zero);
-            for (i, &source) in self.triangles.sources.iter().enumerate() {
-                let entries = self.b.part::<V>(source, first, len);
-                given = given.or_size_of(entries);
-                b.set_vector(source, w, entries);
-                z.set_vector(i, w, entries * V::splat(stored.rows[source]));
-                sums.set_vector(i, w, zero);
-            }
-            found.given = given;
-            judge.note_given(given);
-        }
+        let given = |i: usize, w: usize| self.b.part::<V>(i, span(w).0, span(w).1);
         if !stored.factored().outcome(T::ONE, self.limit).is_ok() {
+            for w in 0..vectors {
+                (0..n).for_each(|i| judge.note_given(given(i, w).size()));
+            }
             return;
         }
-
+        for (i, &source) in self.triangles.sources.iter().enumerate() {
+            let factor = V::splat(stored.rows[source]);
+            for w in 0..vectors {
+                z.set_vector(i, w, given(source, w) * factor);
+            }
+        }
         // SAFETY: the caller's promise.
         unsafe { self.substitute::<V>(z, vectors) };
         for (w, found) in found.iter_mut().enumerate() {
-            let ((first, len), mut column) = (span(w), *found);
+            let (mut scaled, mut unscaled) = (zero, zero);
             for i in 0..n {
-                let scaled = z.vector::<V>(i, w);
-                let x = scaled * V::splat(stored.columns[i]);
-                column.scaled = column.scaled.or_size_of_number(scaled);
-                column.unscaled = column.unscaled.or_size_of(x);
-                column.is_exact =
-                    column.is_exact & b.vector::<V>(i, w).equals(zero) & x.equals(zero);
+                let entries = z.vector::<V>(i, w);
+                let x = entries * V::splat(stored.columns[i]);
+                (scaled, unscaled) = (scaled.or_size_of_number(entries), unscaled.or_size_of(x));
                 z.set_vector(i, w, x);
-                self.x.set_part(i, first, len, x);
+                sums.set_vector(i, w, zero);
             }
-            *found = column;
+            (found.scaled, found.unscaled) = (scaled, unscaled);
         }
         // SAFETY: the panels lie apart.
         unsafe { subtract_product::<V>((sums, false), (a.entries(), z), [n, n, vectors], false) };
         for (w, found) in found.iter_mut().enumerate() {
-            let mut residual = zero;
+            let mut column = *found;
             for i in 0..n {
-                residual = residual.or_size_of(b.vector::<V>(i, w) + sums.vector(i, w));
-                z.set_vector(i, w, z.vector::<V>(i, w).abs());
+                let (b, x) = (given(i, w), z.vector::<V>(i, w));
+                column.given = column.given.or_size_of(b);
+                column.residual = column.residual.or_size_of(b + sums.vector(i, w));
+                column.is_exact = column.is_exact & b.equals(zero) & x.equals(zero);
+                self.x.set_part(i, span(w).0, span(w).1, x);
+                z.set_vector(i, w, x.abs());
             }
-            found.residual = residual;
+            judge.note_given(column.given);
+            *found = column;
         }
         for first in (0..n).step_by(SAMPLE) {
             // SAFETY: the caller's promise.

@@ -34,13 +34,22 @@ impl<V: Lanes<Scalar = f64>, S: Lanes<Scalar = f64>, G: Group> Careful<V, S, G> 
         storing: V,
     ) -> Answer<V> {
         let (zero, one, is_inverse) = (V::of(0.0), V::of(1.0), question.is_inverse());
-        let (mut determinant, singular) = self.afresh().invert::<W>();
-        let refinements = usize::from(!W::IS_PAIR && !self.is_single && is_inverse);
-        for round in 0..opaque(refinements + 1) {
-            if round > 0 {
-                self.afresh().refine();
+        let matrices = [self.scaled, self.inverse[0], self.residual];
+        let may_block = self.is_single && !W::IS_PAIR;
+        let (mut determinant, singular);
+        if may_block && let Some(scaled) = records.invert_blocked(matrices, self.pitch) {
+            let exponent =
+                (0..self.n).fold(scaled.exponent, |sum, k| sum - (self.rows[k] + self.columns[k]));
+            (determinant, singular) = (Determinant { exponent, ..scaled }, V::never());
+        } else {
+            (determinant, singular) = self.afresh().invert::<W>();
+            let refinements = usize::from(!W::IS_PAIR && !self.is_single && is_inverse);
+            for round in 0..opaque(refinements + 1) {
+                if round > 0 {
+                    self.afresh().refine();
+                }
+                self.afresh().form_residual::<W>();
             }
-            self.afresh().form_residual::<W>();
         }
         let near = self.afresh().nearness::<W>();
         let (nearness, scaled) = (near.radius, near.errors);

@@ -1,7 +1,9 @@
 //! How the careful path reaches its operands.
 
 use crate::hint::opaque;
+use crate::linalg::Determinant;
 use crate::operand::{List, OUTPUT, Operand};
+use crate::tile::Line;
 use crate::{Lanes, Real};
 
 /// The operands of the matrices in the lanes of `V`. The output may be the first input.
@@ -10,6 +12,13 @@ pub trait Records<V: Lanes> {
     fn get(&self, input: usize, i: usize, j: usize) -> V;
     /// Writes an entry of the output in the lanes of `mask`, rounding it to the stored type.
     fn set(&mut self, mask: V::Mask, i: usize, j: usize, value: V);
+
+    /// Lets a back end with blocked kernels make the attempt in `f64` for input in `f32`. Given the scaled
+    /// matrix B, it writes Y and I - Y B, and returns the determinant of B. All three lie by columns, `pitch` apart.
+    #[inline(always)]
+    fn invert_blocked(&mut self, _matrices: [Line<V>; 3], _pitch: usize) -> Option<Determinant<V>> {
+        None
+    }
 }
 
 /// The records of one matrix, where they lie.

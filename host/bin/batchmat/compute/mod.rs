@@ -25,7 +25,7 @@ use std::time::Instant;
 use summary::Summary;
 
 /// The size of a chunk's arrays together: for each CPU thread, and at most.
-const CHUNK_BYTES_PER_THREAD: usize = 4 << 20;
+const CHUNK_BYTES_PER_THREAD: usize = 1 << 20;
 const CHUNK_BYTES: usize = 64 << 20;
 /// How far a chunk may pass those sizes to give each CPU thread a large matrix.
 const LARGEST_CHUNK_BYTES: usize = 512 << 20;

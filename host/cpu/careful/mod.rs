@@ -1,5 +1,7 @@
 //! The careful path on the CPU: doubtful matrices are gathered, one to a lane of `f64`.
 
+mod blocked;
+
 use crate::job::Job;
 use crate::precision::Precision;
 use crate::simd::strided::starts;
@@ -9,6 +11,7 @@ use batchmat_math::careful::{Definite, InPlace, Question, Records, decide, room_
 use batchmat_math::group::Solo;
 use batchmat_math::operand::{INPUTS, List, OUTPUT, Operand, Order, SOA_TILE};
 use batchmat_math::rules::{MEDIUM, Outcome};
+use blocked::{Blocked, WithBlocked};
 
 /// Beyond this many entries in a record, empty lanes would cost too much memory.
 const LARGEST_GATHERED: usize = 1 << 14;
@@ -66,10 +69,14 @@ unsafe fn one_by_one<V: Vector<Scalar = f64>, T: Real>(
     doubtful: &[usize],
 ) -> Result<()> {
     let mut room = memory::zeroed::<V>(room_len(job.task.n(), V::LEN) / V::LEN)?;
+    let is_blocked = job.task.precision == Precision::Single && job.task.n() > 2 * MEDIUM;
+    let blocked = is_blocked.then(|| Blocked::<V>::new(job.task.n(), job.task.has_threads));
+    let mut blocked = blocked.transpose()?;
     for &index in doubtful {
         // SAFETY: the matrix is within the job, and the caller has checked the CPU.
         let outcome = unsafe {
-            let mut records = InPlace::new(job.arrays::<T>(), job.operands(), index);
+            let records = InPlace::new(job.arrays::<T>(), job.operands(), index);
+            let mut records = WithBlocked(records, blocked.as_mut());
             decide_with::<V, f64>(job, question, &mut records, &mut room)
         };
         job.report(index, outcome);
