@@ -1,5 +1,6 @@
 //! The dense routines, against nalgebra, on every kind of view.
 
+mod cpu_kernels;
 mod entrywise;
 mod factor;
 mod fixture;

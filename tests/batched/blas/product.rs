@@ -31,6 +31,17 @@ fn gemm<T: Real>() {
                 .gemm(alpha, &left.view(), &right.view(), beta, &mut result.view_mut())
                 .unwrap();
             assert_eq!(result.matrices(), expected, "size {index}, rig {turn}");
+            if turn < STORAGES.len() {
+                let plain = &mut rig.blank(count, rows, columns);
+                rig.blas
+                    .gemm(T::ONE, &left.view(), &right.view(), T::ZERO, &mut plain.view_mut())
+                    .unwrap();
+                assert_eq!(
+                    plain.matrices(),
+                    each(count, |m| &a[m] * &b[m]),
+                    "size {index}, rig {turn}"
+                );
+            }
         }
     }
 }

@@ -12,6 +12,7 @@ for_both_types!(
     inverses_pass_the_lapack_ratio,
     solves_and_determinants_are_right,
     factors_serve_either_back_end,
+    cholesky_factors_serve_either_back_end,
     back_ends_estimate_alike,
     symmetric_inverses_agree_in_either_storage,
     determinants_outlast_the_range_of_their_pivots,
@@ -72,10 +73,25 @@ fn factors_serve_either_back_end<T: Real>() {
                 user.solve_factored(&factors, &right, &mut x).unwrap().all_ok().unwrap();
                 let [b_dense, x_dense] = [&b, x.as_slice()].map(|v| matrices(v, n, 1).remove(0));
                 assert!(solve_ratio::<T>(&matrices(&a, n, n)[0], &b_dense, &x_dense) < 30.0);
-                if is_gpu(&maker) == is_gpu(&user) {
-                    assert_same_bits(x.as_slice(), &solve(&user, &a, &b, (n, 1)).0, n, "stored");
-                }
+                assert_same_bits(x.as_slice(), &solve(&user, &a, &b, (n, 1)).0, n, "stored");
             }
+        }
+    }
+}
+
+fn cholesky_factors_serve_either_back_end<T: Real>() {
+    let n = 35;
+    let a = Batch::new(flatten::<T>([Source::new(n).covariance(n, n)]), n).unwrap();
+    for maker in engines() {
+        let (factors, _) = maker.cholesky(&a).unwrap();
+        for user in engines() {
+            let [mut stored, mut fresh] = [a.clone(), a.clone()];
+            user.invert_definite(&factors, &mut stored).unwrap().all_ok().unwrap();
+            user.invert_definite(&a, &mut fresh).unwrap();
+            assert_same_bits(stored.as_slice(), fresh.as_slice(), n, "the inverse");
+            user.cholesky_lower(&factors, &mut stored).unwrap().all_ok().unwrap();
+            user.cholesky_lower(&a, &mut fresh).unwrap();
+            assert_same_bits(stored.as_slice(), fresh.as_slice(), n, "L");
         }
     }
 }

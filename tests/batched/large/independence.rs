@@ -8,7 +8,8 @@ use batchmat::{Backend, Batch, Engine, Real, SimdLevel};
 for_both_types!(
     neighbours_and_positions_do_not_matter,
     threads_and_simd_levels_do_not_matter,
-    every_width_of_a_column_gives_the_same_bits
+    every_width_of_a_column_gives_the_same_bits,
+    definite_results_do_not_depend_on_the_level
 );
 
 fn assorted<T: Real>(n: usize, kinds: impl IntoIterator<Item = usize>) -> Vec<T> {
@@ -46,6 +47,39 @@ fn every_width_of_a_column_gives_the_same_bits<T: Real>() {
             let found = invert(&cpu(level), &a, n);
             assert_eq!(found.1, statuses, "{level}, n = {n}");
             assert_same_bits(&found.0, &expected, n, &format!("{level}, n = {n}"));
+        }
+    }
+}
+
+fn definite_results_do_not_depend_on_the_level<T: Real>() {
+    let mut engines = all_configurations(Engine::builder());
+    engines.retain(|engine| engine.backend() == Backend::Cpu);
+    for n in [33, 55, 96, 97, 130] {
+        let (a, b) = (Batch::new(assorted::<T>(n, [6, 6]), n).unwrap(), assorted::<T>(n, [11, 11]));
+        let results = |engine: &Engine| {
+            let ([mut inverse, mut lower], mut all) = ([a.clone(), a.clone()], Vec::new());
+            let mut reports = vec![
+                engine.invert_definite(&a, &mut inverse).unwrap(),
+                engine.cholesky_lower(&engine.cholesky(&a).unwrap().0, &mut lower).unwrap(),
+            ];
+            for columns in [1, 19] {
+                let b = Batch::rectangular(&b[..2 * n * columns], n, columns).unwrap();
+                let mut x = Batch::rectangular(vec![T::ZERO; 2 * n * columns], n, columns).unwrap();
+                reports.push(engine.solve_definite(&a, &b, &mut x).unwrap());
+                all.extend(x.as_slice());
+                reports.push(engine.whiten(&a, &b, &mut x).unwrap());
+                all.extend(x.as_slice());
+            }
+            all.extend(inverse.as_slice().iter().chain(lower.as_slice()));
+            let estimates = reports.iter().flat_map(|it| it.error_estimates().unwrap().to_vec());
+            (all, Vec::from_iter(estimates))
+        };
+        let expected = results(&engines[0]);
+        assert!(expected.1.iter().all(|&estimate| estimate < 0.125));
+        for engine in &engines[1..] {
+            let found = results(engine);
+            assert_same_bits(&found.0, &expected.0, n, &label(engine));
+            assert_eq!(found.1, expected.1, "{}, n = {n}", label(engine));
         }
     }
 }

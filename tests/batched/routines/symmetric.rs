@@ -15,6 +15,7 @@ for_both_types!(
     asymmetry_is_judged_after_scaling,
     a_zero_diagonal_hides_no_asymmetry,
     storages_neighbours_and_configurations_agree,
+    runs_of_indefinite_matrices_give_the_same_bits,
 );
 
 fn invert_as<T: Real>(engine: &Engine, a: &[T], n: usize, storage: Storage) -> (Vec<T>, Report) {
@@ -187,6 +188,24 @@ fn asymmetry_is_judged_after_scaling<T: Real>() {
             );
             assert!(is_blank(&x[2 * n * n..]));
         }
+    }
+}
+
+fn runs_of_indefinite_matrices_give_the_same_bits<T: Real>() {
+    let mut engines = configurations();
+    engines.retain(|engine| engine.backend() == batchmat::Backend::Cpu);
+    for n in [12, 16, 23, 32] {
+        let mut source = Source::new(n);
+        let a = flatten::<T>((0..110).map(|kind| {
+            let mut a = mirrored(source.assorted::<T>(n, kind));
+            if !(40..50).contains(&kind) {
+                a[(n / 2, n / 2)] = -a[(n / 2, n / 2)].abs().min(1.0);
+            }
+            a[(0, 1)] *= 1.0 + [0.0, 0.0, 4.0 * T::EPSILON.to_f64(), 0.0, 0.5][kind % 5];
+            a
+        }));
+        agree(&engines, n * n, |engine| invert(engine, &a, n));
+        agree(&engines, n, |engine| invert_as(engine, &packed(&a, n), n, Storage::Packed));
     }
 }
 
