@@ -75,7 +75,7 @@ impl Blas {
 }
 
 impl Queue<'_> {
-    /// c = alpha a b + beta c, by tiles where the matrices are large enough to fill some of one.
+    /// c = alpha a b + beta c, by tiles where the matrices are large enough to fill some of one. It skips none.
     ///
     /// # Safety
     /// See [`Queue`].
@@ -97,8 +97,8 @@ impl Queue<'_> {
         // SAFETY: the caller vouches for the regions.
         unsafe {
             match self.processor {
-                &Processor::Cpu(level) if narrowest >= 4 => {
-                    cpu::gemm(level, self, product, by_rows)
+                &Processor::Cpu(level) if narrowest >= 3 => {
+                    cpu::gemm((level, self.precision), product, by_rows)
                 }
                 #[cfg(feature = "cuda")]
                 Processor::Gpu(stream, kernels) if narrowest > 16 => {

@@ -11,7 +11,8 @@ use batchmat_math::rules::MEDIUM;
 
 pub fn suits<V: Vector>(task: Task) -> bool {
     let is_symmetric = matches!(task.problem.op, Op::InvertSymmetric { .. });
-    is_symmetric && V::LEN > 1 && (V::LEN.max(12)..=MEDIUM).contains(&task.n())
+    let least = if V::LEN >= 16 { 25 } else { 15 };
+    is_symmetric && V::LEN > 1 && (least..=MEDIUM).contains(&task.n())
 }
 
 /// It takes column-major matrices too.

@@ -1,11 +1,15 @@
-//! The general product: a packed strip of `b` stays in the cache while the tiles pass.
+//! The general product: a strip of `b` stays in the cache while the tiles pass.
 
 use super::threads::pieces;
 use super::tiles::{BAND, DEPTH, WIDEST_STRIP, each_tile, strips, with_width};
 use super::{Rows, copy, tile};
 use crate::simd::vector::{Vector, scalars, with_features};
 use crate::{Real, Result, memory};
-use batchmat_math::blas::{Entries, Product};
+use batchmat_math::blas::{Array, Entries, Geometry, Product};
+use std::ops::Range;
+
+/// The most entries of a b that stays in the first-level cache as it lies.
+const LARGEST_UNPACKED: usize = 4096;
 
 /// The room for products.
 pub struct Gemm<V> {
@@ -20,13 +24,16 @@ pub enum Part {
     Lower,
 }
 
-/// The tiles of some rows of c, in one strip.
+/// A strip of b, the columns of a that meet it, and those of c that it goes into.
 #[derive(Clone, Copy)]
-struct Tiles<T> {
+struct Strip<T> {
     a: Entries<T>,
-    strip: Rows<T>,
+    b: Rows<T>,
     c: Entries<T>,
-    size: [usize; 3],
+    /// The matrices that take it together, and the distance between those of each operand.
+    count: usize,
+    strides: [usize; 3],
+    depth: usize,
     /// How the sums go into c. Without it they replace it, and start from it if it `continues`.
     update: Option<Product>,
     continues: bool,
@@ -38,97 +45,125 @@ impl<V: Vector> Gemm<V> {
         Ok(Self { strip: memory::zeroed(depth.min(DEPTH) * WIDEST_STRIP)? })
     }
 
-    /// c = alpha a b + beta c, for a with these rows and depth, and b with these columns. If alpha is 1 and
-    /// beta 0, each sum is a product and then fused multiply-adds in order, as the matrix types have it.
+    /// c = alpha a b + beta c, for each matrix. If alpha is 1 and beta 0, each sum is a product and then
+    /// fused multiply-adds in order, as the matrix types have it.
     ///
     /// # Safety
-    /// The matrices exist, c may be written and lies apart from the others, and the depth is not 0.
+    /// The shapes match, c may be written and lies apart from the others, and a has columns.
     #[inline(never)]
-    pub unsafe fn run(
-        &mut self,
-        (product, part): (Product, Part),
-        [a, b, c]: [Entries<V::Scalar>; 3],
-        [rows, depth, columns]: [usize; 3],
-    ) {
+    pub unsafe fn run(&mut self, (product, part): (Product, Part), [a, b, c]: &[Array; 3]) {
+        let (Geometry { count, rows, columns: depth, .. }, columns) =
+            (a.geometry, b.geometry.columns);
         assert!(depth.min(DEPTH) * WIDEST_STRIP <= self.strip.len());
-        let is_plain = (product.alpha, product.beta, c.column_stride) == (1.0, 0.0, 1);
-        // SAFETY: see `Vector`. The parts are within the matrices, and the strip within its room.
+        let is_plain = (product.alpha, product.beta, c.geometry.column_stride) == (1.0, 0.0, 1);
+        let is_packed =
+            !V::MASKS_LOADS || b.geometry.column_stride != 1 || depth * columns > LARGEST_UNPACKED;
+        // SAFETY: see `Vector`. The parts are within the matrices, and a strip within its room.
         unsafe {
-            let strip = Rows::new(self.strip.as_mut_ptr().cast(), WIDEST_STRIP * V::LEN);
-            with_features!(V, {
-                for inner in pieces(depth, DEPTH) {
-                    let continues = is_plain && inner.start > 0;
-                    let beta = if inner.start > 0 { 1.0 } else { product.beta };
-                    let update = (!is_plain).then_some(Product { beta, ..product });
-                    for band in pieces(rows, 4 * BAND) {
-                        for vectors in strips(columns.div_ceil(V::LEN)) {
-                            let (left, right) =
-                                (vectors.start * V::LEN, columns.min(vectors.end * V::LEN));
-                            let mut top =
-                                band.start.max(if part == Part::Lower { left } else { 0 });
-                            if top < band.end {
-                                copy::<V>(
-                                    b.from(inner.start, left),
-                                    strip.entries(),
-                                    [inner.len(), right - left],
-                                );
-                            }
-                            while top < band.end {
-                                // A lower triangle widens by a vector with each vector of rows.
-                                let stair = top - top % V::LEN + V::LEN;
-                                let (end, right) = match part {
-                                    Part::Lower if stair < right => (stair.min(band.end), stair),
-                                    _ => (band.end, right),
+            let room = Rows::new(self.strip.as_mut_ptr().cast(), WIDEST_STRIP * V::LEN);
+            // Small matrices take each strip together, and so share the cost of these loops.
+            let together =
+                if is_packed { 1 } else { LARGEST_UNPACKED.div_ceil(rows * depth.max(columns)) };
+            with_features!(
+                V,
+                for matrices in pieces(count, together) {
+                    for inner in pieces(depth, DEPTH) {
+                        let beta = if inner.start > 0 { 1.0 } else { product.beta };
+                        let update = (!is_plain).then_some(Product { beta, ..product });
+                        for band in pieces(rows, 4 * BAND) {
+                            for vectors in strips(columns.div_ceil(V::LEN)) {
+                                let columns =
+                                    vectors.start * V::LEN..columns.min(vectors.end * V::LEN);
+                                let right =
+                                    b.matrix(matrices.start).from(inner.start, columns.start);
+                                if is_packed {
+                                    copy::<V>(right, room.entries(), [inner.len(), columns.len()]);
+                                }
+                                let strip = Strip {
+                                    a: a.matrix(matrices.start).from(0, inner.start),
+                                    b: if is_packed {
+                                        room
+                                    } else {
+                                        Rows::new(right.start, right.row_stride)
+                                    },
+                                    c: c.matrix(matrices.start).from(0, columns.start),
+                                    count: matrices.len(),
+                                    strides: [
+                                        a.geometry.batch_stride,
+                                        b.geometry.batch_stride,
+                                        c.geometry.batch_stride,
+                                    ],
+                                    depth: inner.len(),
+                                    update,
+                                    continues: is_plain && inner.start > 0,
                                 };
-                                let (a, c) = (a.from(top, inner.start), c.from(top, left));
-                                let size = [end - top, inner.len(), right - left];
-                                let tiles = Tiles { a, strip, c, size, update, continues };
-                                with_width!((right - left).div_ceil(V::LEN), |W| {
-                                    tiles.run::<V, W>()
-                                });
-                                top = end;
+                                strip.run::<V>(part, band.clone(), columns);
                             }
                         }
                     }
                 }
-            })
+            )
         }
     }
 }
 
-impl<T: Real> Tiles<T> {
+impl<T: Real> Strip<T> {
+    /// Does the `part` that lies in these rows and columns of the product.
     #[inline(always)]
-    unsafe fn run<V: Vector<Scalar = T>, const W: usize>(self) {
-        let [rows, depth, width] = self.size;
-        let len = |w: usize| if w + 1 < W { V::LEN } else { width - w * V::LEN };
-        each_tile!(V, rows, |top, live, R| {
-            // SAFETY: the tile is within c, which is taken as rows only if their entries are adjacent.
-            let c = unsafe { Rows::new(self.c.at(top, 0), self.c.row_stride) };
-            // Adding to this leaves a product as it is, even one that is zero.
-            let mut sums = [[V::of(-0.0); W]; R];
-            for i in 0..if self.continues { R } else { 0 } {
-                for w in 0..W {
-                    sums[i][w] = c.part(i.min(live - 1), w * V::LEN, len(w));
-                }
-            }
-            let strip = (0..depth).map(
-                #[inline(always)]
-                |k| self.strip.strip(k),
-            );
-            // SAFETY: the tile's rows are within a.
-            let sums = unsafe { tile(sums, (self.a.from(top, 0), live), strip) };
-            if let Some(product) = self.update {
-                let sums = sums;
-                // SAFETY: the tile is within c.
-                unsafe { update(product, self.c.from(top, 0), sums.as_flattened(), [live, width]) };
-            } else {
-                for i in 0..R {
-                    for w in 0..W {
-                        c.set_part(i.min(live - 1), w * V::LEN, len(w), sums[i][w]);
+    unsafe fn run<V: Vector<Scalar = T>>(
+        self,
+        part: Part,
+        rows: Range<usize>,
+        columns: Range<usize>,
+    ) {
+        let mut top = rows.start.max(if part == Part::Lower { columns.start } else { 0 });
+        while top < rows.end {
+            // A lower triangle widens by a vector with each vector of rows.
+            let stair = top - top % V::LEN + V::LEN;
+            let (end, width) = match part {
+                Part::Lower if stair < columns.end => (stair.min(rows.end), stair - columns.start),
+                _ => (rows.end, columns.len()),
+            };
+            with_width!(width.div_ceil(V::LEN), |W| {
+                each_tile!(V, end - top, |first, live, R| {
+                    let mut strip = self;
+                    for _ in 0..self.count {
+                        // SAFETY: the tile is within the matrices.
+                        unsafe { strip.run_tile::<V, R, W>(top + first, [live, width]) };
+                        strip.a.start = strip.a.start.wrapping_add(self.strides[0]);
+                        strip.b = strip.b.from(0, self.strides[1]);
+                        strip.c.start = strip.c.start.wrapping_add(self.strides[2]);
                     }
+                })
+            });
+            top = end;
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn run_tile<V: Vector<Scalar = T>, const R: usize, const W: usize>(
+        self,
+        top: usize,
+        [live, width]: [usize; 2],
+    ) {
+        // SAFETY: the tile is within c, which is taken as rows only if their entries are adjacent.
+        let c = unsafe { Rows::new(self.c.at(top, 0), self.c.row_stride) };
+        // Adding to negative zero leaves a product as it is, even one that is zero.
+        let start = if self.continues { c.tile([live, width]) } else { [[V::of(-0.0); W]; R] };
+        let strip = (0..self.depth).map(
+            #[inline(always)]
+            |k| self.b.from(k, 0).strip(if V::MASKS_LOADS { width } else { W * V::LEN }),
+        );
+        // SAFETY: the tile is within a and c.
+        unsafe {
+            let sums = tile(start, (self.a.from(top, 0), live), strip);
+            match self.update {
+                Some(product) => {
+                    update(product, self.c.from(top, 0), { sums }.as_flattened(), [live, width])
                 }
+                None => c.set_tile([live, width], sums),
             }
-        });
+        }
     }
 }
 

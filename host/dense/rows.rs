@@ -100,13 +100,14 @@ impl<T: Real> Rows<T> {
         self.set_part(i, w * V::LEN, V::LEN, entries)
     }
 
-    /// The first `W` vectors of row `i`.
+    /// The first `len` entries, which end in the last of `W` vectors, with zeros after them.
     #[inline(always)]
-    pub fn strip<V: Vector<Scalar = T>, const W: usize>(self, i: usize) -> [V; W] {
+    pub fn strip<V: Vector<Scalar = T>, const W: usize>(self, len: usize) -> [V; W] {
         let mut row = [V::zeroed(); W];
-        for w in 0..W {
-            row[w] = self.vector(i, w);
+        for w in 0..W - 1 {
+            row[w] = self.vector(0, w);
         }
+        row[W - 1] = self.from(0, (W - 1) * V::LEN).masked(len - (W - 1) * V::LEN);
         row
     }
 
@@ -114,12 +115,12 @@ impl<T: Real> Rows<T> {
     #[inline(always)]
     pub fn tile<V: Vector<Scalar = T>, const R: usize, const W: usize>(
         mut self,
-        live: usize,
+        [live, len]: [usize; 2],
     ) -> [[V; W]; R] {
         let mut tile = [[V::zeroed(); W]; R];
         for i in 0..R {
             if i < live {
-                tile[i] = self.next_row().strip(0);
+                tile[i] = self.next_row().strip(len);
             }
         }
         tile
@@ -128,15 +129,16 @@ impl<T: Real> Rows<T> {
     #[inline(always)]
     pub fn set_tile<V: Vector<Scalar = T>, const R: usize, const W: usize>(
         mut self,
-        live: usize,
+        [live, len]: [usize; 2],
         tile: [[V; W]; R],
     ) {
         for i in 0..R {
             if i < live {
                 let row = self.next_row();
-                for w in 0..W {
+                for w in 0..W - 1 {
                     row.set_vector(0, w, tile[i][w]);
                 }
+                row.set_part(0, (W - 1) * V::LEN, len - (W - 1) * V::LEN, tile[i][W - 1]);
             }
         }
     }
@@ -198,6 +200,7 @@ impl<T: Real> Rows<T> {
         }
     }
 
+    /// The first `len` entries, which are at most a vector, without a branch.
     #[inline(always)]
     fn masked<V: Vector<Scalar = T>>(self, len: usize) -> V {
         // SAFETY: see `Rows::new`.

@@ -92,7 +92,7 @@ pub(super) unsafe fn difference<V: Vector, const R: usize, const W: usize>(
     let negated = (0..depth).map(
         #[inline(always)]
         |k| {
-            let mut row = b.strip::<V, W>(k);
+            let mut row = b.from(k, 0).strip::<V, W>(W * V::LEN);
             for w in 0..W {
                 row[w] = -row[w];
             }
@@ -100,7 +100,7 @@ pub(super) unsafe fn difference<V: Vector, const R: usize, const W: usize>(
         },
     );
     // SAFETY: the caller's promise.
-    unsafe { tile(c.tile(live), (a, live), negated) }
+    unsafe { tile(c.tile([live, W * V::LEN]), (a, live), negated) }
 }
 
 /// c -= a b, for this many rows of c and of b, and `vectors` in each. If c `is_upper`, some of what
@@ -141,7 +141,7 @@ unsafe fn subtract_part<V: Vector>(
                 let c = c.from(top, 0);
                 // SAFETY: the tile is within the matrices.
                 let sums = unsafe { difference::<V, R, W>(c, (a.from(top, 0), live), (b, depth)) };
-                c.set_tile(live, sums);
+                c.set_tile([live, W * V::LEN], sums);
             })
         });
     }

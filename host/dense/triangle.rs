@@ -127,5 +127,5 @@ unsafe fn solve_tile<V: Vector, const R: usize, const W: usize>(
             }
         }
     });
-    own.set_tile(live, sums);
+    own.set_tile([live, W * V::LEN], sums);
 }

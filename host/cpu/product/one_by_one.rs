@@ -1,14 +1,14 @@
 //! One product at a time, with SIMD along its rows.
 
-use super::steps::{Layout, RecordTile, Steps, complete, expand};
+use super::steps::{Layout, RecordTile, Steps, complete, expand, matrix};
 use crate::Result;
 use crate::cpu::large::symmetric;
 use crate::dense::gemm::{Gemm, Part};
 use crate::job::Job;
 use crate::simd::vector::{Vector, with_features};
-use batchmat_math::blas::{Array, Entries, Product};
+use batchmat_math::blas::{Array, Product};
 use batchmat_math::group::Solo;
-use batchmat_math::operand::{Storage, TERM};
+use batchmat_math::operand::{Operand, Storage, TERM};
 use batchmat_math::tile::{Grid, Indexed, Line, Position};
 use std::marker::PhantomData;
 use std::slice::{from_raw_parts, from_raw_parts_mut};
@@ -41,11 +41,10 @@ impl<V: Vector> Layout<V::Scalar> for Gemm<V> {
 
     #[inline(always)]
     fn multiply(&mut self, [a, b]: [Array; 2], sums: Line<V::Scalar>, part: Part) {
-        let size = [a.geometry.rows, a.geometry.columns, b.geometry.columns];
-        let c = Entries { start: sums.as_ptr(), row_stride: size[2], column_stride: 1 };
+        let c = matrix(sums, Operand::general(a.geometry.rows, b.geometry.columns));
         let product = Product { alpha: 1.0, beta: 0.0 };
         // SAFETY: see `Vector`. The steps give whole matrices, and sums that lie apart from them.
-        unsafe { self.run((product, part), [a.matrix(0), b.matrix(0), c], size) }
+        unsafe { self.run((product, part), &[a, b, c]) }
     }
 
     #[inline(always)]
@@ -74,13 +73,13 @@ impl<V: Vector> Layout<V::Scalar> for Gemm<V> {
     }
 
     #[inline(always)]
-    fn complete(n: usize, matrix: Line<V::Scalar>) {
+    fn complete(n: usize, record: Line<V::Scalar>) {
         if n < V::LEN {
-            return complete(n, matrix);
+            return complete(n, record);
         }
         // SAFETY: see `Vector`. It has this length.
         unsafe {
-            symmetric::complete::<V>(n, (from_raw_parts_mut(matrix.as_ptr(), n * n), n), false)
+            symmetric::complete::<V>(n, (from_raw_parts_mut(record.as_ptr(), n * n), n), false)
         }
     }
 }

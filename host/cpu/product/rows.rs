@@ -67,8 +67,16 @@ pub unsafe fn take<V: Vector>(job: &mut Job<'_>) -> Result<()> {
     let kernel = match columns {
         _ if is_narrow => kernel::<V::Narrow, 1>(left),
         _ if columns <= V::LEN => kernel::<V, 1>(left),
-        _ if const { V::REGISTERS >= 32 && V::LEN > 1 } && prefers_three::<V>([rows, columns]) => {
-            multiply::<V, 6, 3, 0>
+        _ if const { V::REGISTERS >= 32 && V::LEN > 1 } && rows >= 6 => {
+            // The widest tiles that overlap little.
+            match columns.div_ceil(V::LEN) {
+                2 => kernel::<V, 2>(left),
+                vectors if vectors % 4 == 0 || vectors % 4 == 3 && vectors % 3 != 0 => {
+                    multiply::<V, 6, 4, 0>
+                }
+                vectors if vectors % 5 == 0 => multiply::<V, 5, 5, 0>,
+                _ => multiply::<V, 6, 3, 0>,
+            }
         }
         _ => kernel::<V, 2>(left),
     };
@@ -89,12 +97,6 @@ fn suits(job: &Job<'_>, order: Order, right: usize) -> bool {
     matches!(job.task.problem.op, Op::Multiply { .. })
         && job.inputs[TERM].is_some()
         && [right, TERM, OUTPUT].into_iter().all(is_in_order)
-}
-
-/// Whether tiles of three vectors cover a result of this size with no more overlap than those of two.
-fn prefers_three<V: Vector>([rows, columns]: [usize; 2]) -> bool {
-    let vectors = columns.div_ceil(V::LEN);
-    rows >= 6 && vectors.next_multiple_of(3) <= vectors.next_multiple_of(2)
 }
 
 /// The [`multiply`] whose tiles cover the rows of this `left` factor with the fewest loads.

@@ -38,6 +38,8 @@ pub trait Vector: Number + Send + Sync {
     const LEN: usize = size_of::<Self>() / size_of::<Self::Scalar>();
     /// How many of them the instruction set has.
     const REGISTERS: usize = 32;
+    /// Whether [`Vector::load_first`] costs about as little as a whole load.
+    const MASKS_LOADS: bool = false;
 
     /// Calls `work`, which must be inlined, with the instruction set enabled.
     ///

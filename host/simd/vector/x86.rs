@@ -35,6 +35,7 @@ macro_rules! avx2 {
                 type Double = Avx2F64;
 
                 const REGISTERS: usize = 16;
+                const MASKS_LOADS: bool = true;
 
                 #[inline(always)]
                 fn load_first(values: &[$float]) -> Self {
@@ -73,6 +74,8 @@ macro_rules! avx512 {
             vector {
                 type Narrow = $narrow;
                 type Double = Avx512F64;
+
+                const MASKS_LOADS: bool = true;
 
                 #[inline(always)]
                 fn look_up(table: &[Self], positions: Self) -> Self {

@@ -37,13 +37,22 @@ pub(super) fn invert<I: Indexed>(tile: I, work: &mut WorkspaceOf<I>) -> I::Value
             work.matrix[(i, j)] = work.matrix[(i, j)] * reciprocal;
         }
         // Row swaps of the input are column swaps of the inverse, in reverse order.
-        tile.steps(
-            #[inline(always)]
-            |done| {
-                let k = n - 1 - done;
-                tile.pick(k, work.swaps[k]).swap(&mut work.matrix, |j| (i, j));
-            },
-        );
+        if !I::IN_BLOCKS {
+            tile.steps(
+                #[inline(always)]
+                |done| {
+                    let k = n - 1 - done;
+                    tile.pick(k, work.swaps[k]).swap(&mut work.matrix, |j| (i, j));
+                },
+            );
+        }
+    }
+    // In memory, the rows hide each other's latency.
+    for k in (0..if I::IN_BLOCKS { n } else { 0 }).rev() {
+        let pick = tile.pick(k, work.swaps[k]);
+        for i in 0..n {
+            pick.swap(&mut work.matrix, |j| (i, j));
+        }
     }
     tile.largest(growth)
 }

@@ -194,7 +194,7 @@ fn asymmetry_is_judged_after_scaling<T: Real>() {
 fn runs_of_indefinite_matrices_give_the_same_bits<T: Real>() {
     let mut engines = configurations();
     engines.retain(|engine| engine.backend() == batchmat::Backend::Cpu);
-    for n in [12, 16, 23, 32] {
+    for n in [15, 25, 32] {
         let mut source = Source::new(n);
         let a = flatten::<T>((0..110).map(|kind| {
             let mut a = mirrored(source.assorted::<T>(n, kind));
