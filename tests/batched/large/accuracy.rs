@@ -87,10 +87,10 @@ fn cholesky_factors_serve_either_back_end<T: Real>() {
         for user in engines() {
             let [mut stored, mut fresh] = [a.clone(), a.clone()];
             user.invert_definite(&factors, &mut stored).unwrap().all_ok().unwrap();
-            user.invert_definite(&a, &mut fresh).unwrap();
+            user.invert_definite(&a, &mut fresh).unwrap().all_ok().unwrap();
             assert_same_bits(stored.as_slice(), fresh.as_slice(), n, "the inverse");
             user.cholesky_lower(&factors, &mut stored).unwrap().all_ok().unwrap();
-            user.cholesky_lower(&a, &mut fresh).unwrap();
+            user.cholesky_lower(&a, &mut fresh).unwrap().all_ok().unwrap();
             assert_same_bits(stored.as_slice(), fresh.as_slice(), n, "L");
         }
     }

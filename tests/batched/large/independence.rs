@@ -57,7 +57,7 @@ fn definite_results_do_not_depend_on_the_level<T: Real>() {
     for n in [33, 55, 96, 97, 130] {
         let (a, b) = (Batch::new(assorted::<T>(n, [6, 6]), n).unwrap(), assorted::<T>(n, [11, 11]));
         let results = |engine: &Engine| {
-            let ([mut inverse, mut lower], mut all) = ([a.clone(), a.clone()], Vec::new());
+            let ([mut inverse, mut lower], mut all) = ([a.clone(), a.clone()], Vec::<T>::new());
             let mut reports = vec![
                 engine.invert_definite(&a, &mut inverse).unwrap(),
                 engine.cholesky_lower(&engine.cholesky(&a).unwrap().0, &mut lower).unwrap(),

@@ -94,7 +94,7 @@ impl<V: Vector> Block<V> {
                 let reciprocal = V::of(1.0) / corner[Q][Q];
                 (self.a[(k, k)], self.diagonal[k]) = (reciprocal, reciprocal);
                 (pivots[k], self.factors[k]) = (corner[Q][Q], -reciprocal);
-                for r in Q + 1..BLOCK {
+                for r in (Q..BLOCK).skip(1) {
                     self.a[(first + r, k)] = corner[r][Q];
                     for q in Q + 1..r + 1 {
                         corner[r][q] = (corner[r][Q] * -reciprocal).mul_add(corner[q][Q], corner[r][q]);
