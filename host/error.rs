@@ -59,6 +59,11 @@ pub enum Error {
     #[error("{operation} takes n from 1 to {largest}, not {n}")]
     Size { operation: &'static str, n: usize, largest: usize },
 
+    #[error(
+        "the shorter side of a matrix may be up to {largest} here, which {rows}x{columns} passes"
+    )]
+    ShortSide { rows: usize, columns: usize, largest: usize },
+
     #[error("the strategy `{strategy}` takes n from {smallest} to {largest}, not {n}")]
     StrategyRange { strategy: Strategy, n: usize, smallest: usize, largest: usize },
 

@@ -9,16 +9,17 @@ pub(crate) static DEFAULT_ENGINE: LazyLock<Engine> = LazyLock::new(Engine::defau
 macro_rules! functions {
     (@result) => { Report };
     (@result $result:ty) => { $result };
-    ($($(#[$more:meta])* $name:ident($($argument:ident: $type:ty),*) $(-> $result:ty)?;)*) => {$(
+    ($element:ident: $($(#[$more:meta])* $name:ident($($argument:ident: $type:ty),*) $(-> $result:ty)?;)*) => {$(
         #[doc = concat!("As [`Engine::", stringify!($name), "`], on the default engine.")]
         $(#[$more])*
-        pub fn $name<T: Real>($($argument: $type),*) -> Result<functions!(@result $($result)?)> {
+        pub fn $name<T: $element>($($argument: $type),*) -> Result<functions!(@result $($result)?)> {
             DEFAULT_ENGINE.$name($($argument),*)
         }
     )*};
 }
 
 functions! {
+    Field:
     ///
     /// ```
     /// use batchmat::Batch;
@@ -33,8 +34,6 @@ functions! {
     invert_in_place(matrices: &mut (impl AsBatchMut<T> + ?Sized));
     invert_symmetric(a: &(impl AsSymmetric<T> + ?Sized), x: &mut (impl AsSymmetricMut<T> + ?Sized));
     invert_symmetric_in_place(matrices: &mut (impl AsSymmetricMut<T> + ?Sized));
-    invert_soa(a: &SoaBatch<T>, x: &mut SoaBatch<T>);
-    invert_soa_in_place(matrices: &mut SoaBatch<T>);
 
     solve(
         a: &(impl AsBatch<T> + ?Sized),
@@ -104,6 +103,37 @@ functions! {
         s: &(impl AsSymmetric<T> + ?Sized),
         result: &mut (impl AsSymmetricMut<T> + ?Sized)
     );
+
+    least_squares(
+        a: &(impl AsBatch<T> + ?Sized),
+        b: &(impl AsBatch<T> + ?Sized),
+        x: &mut (impl AsBatchMut<T> + ?Sized)
+    );
+    qr(
+        a: &(impl AsBatch<T> + ?Sized),
+        q: &mut (impl AsBatchMut<T> + ?Sized),
+        r: &mut (impl AsBatchMut<T> + ?Sized)
+    );
+    qr_upper(a: &(impl AsBatch<T> + ?Sized), r: &mut (impl AsBatchMut<T> + ?Sized));
+    eigen(
+        a: &(impl AsSymmetric<T> + ?Sized),
+        values: &mut (impl AsBatchMut<T::Part> + ?Sized),
+        vectors: &mut (impl AsBatchMut<T> + ?Sized)
+    );
+    eigenvalues(a: &(impl AsSymmetric<T> + ?Sized), values: &mut (impl AsBatchMut<T::Part> + ?Sized));
+    svd(
+        a: &(impl AsBatch<T> + ?Sized),
+        u: &mut (impl AsBatchMut<T> + ?Sized),
+        values: &mut (impl AsBatchMut<T::Part> + ?Sized),
+        vh: &mut (impl AsBatchMut<T> + ?Sized)
+    );
+    singular_values(a: &(impl AsBatch<T> + ?Sized), values: &mut (impl AsBatchMut<T::Part> + ?Sized));
+}
+
+functions! {
+    Real:
+    invert_soa(a: &SoaBatch<T>, x: &mut SoaBatch<T>);
+    invert_soa_in_place(matrices: &mut SoaBatch<T>);
 
     invert_mixed(sizes: &MixedSizes, a: &[T], x: &mut [T]);
     invert_mixed_in_place(sizes: &MixedSizes, matrices: &mut [T]);

@@ -94,14 +94,14 @@ impl<'a> Job<'a> {
     pub fn read_input(&self, o: usize, rows: &mut [u8]) {
         let operand = self.task.operands()[o];
         let transposed = self.by_columns[o].then_some((operand.columns, operand.rows));
-        copy(self.input(o), rows, transposed, self.task.precision);
+        copy(self.input(o), rows, transposed, self.task);
     }
 
     /// Takes the output from `rows`, which are in row-major order.
     pub fn write_output(&mut self, rows: &[u8]) {
         let operand = self.task.operands()[OUTPUT];
         let transposed = self.by_columns[OUTPUT].then_some((operand.rows, operand.columns));
-        copy(rows, self.output, transposed, self.task.precision);
+        copy(rows, self.output, transposed, self.task);
     }
 
     /// Records the outcome of one matrix.
@@ -159,10 +159,19 @@ impl<'a> Job<'a> {
 }
 
 /// Copies records, and transposes them if their size is given.
-fn copy(from: &[u8], to: &mut [u8], transposed: Option<(usize, usize)>, precision: Precision) {
+fn copy(from: &[u8], to: &mut [u8], transposed: Option<(usize, usize)>, task: Task) {
     let Some(size) = transposed else { return to.copy_from_slice(from) };
+    match (task.parts, task.precision) {
+        (1, _) => {}
+        (_, Precision::Single) => {
+            return transpose_each::<[f32; 2]>(cast_slice(from), cast_slice_mut(to), size);
+        }
+        (_, Precision::Double) => {
+            return transpose_each::<[f64; 2]>(cast_slice(from), cast_slice_mut(to), size);
+        }
+    }
     // SAFETY: this CPU supports its default level.
-    unsafe { for_vector!(transpose, crate::SimdLevel::default(), precision)(from, to, size) }
+    unsafe { for_vector!(transpose, crate::SimdLevel::default(), task.precision)(from, to, size) }
 }
 
 /// # Safety

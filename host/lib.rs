@@ -33,6 +33,7 @@ mod dense;
 mod device_info;
 mod engine;
 mod error;
+mod field_job;
 mod functions;
 #[cfg(any(feature = "glam", feature = "nalgebra", feature = "ndarray"))]
 mod interop;
@@ -47,12 +48,12 @@ mod simd;
 mod task;
 
 pub use batch::{
-    AsBatch, AsBatchMut, AsSymmetric, AsSymmetricMut, Batch, CholeskyFactors, Factors, Lower,
-    LuFactors, MapOperand, MapOperands, Matrix, MixedSizes, Shape, Shared, SoaBatch,
+    Adjoint, AsBatch, AsBatchMut, AsSymmetric, AsSymmetricMut, Batch, CholeskyFactors, Factors,
+    Lower, LuFactors, MapOperand, MapOperands, Matrix, MixedSizes, Shape, Shared, SoaBatch,
     SymmetricBatch, Transposed, Upper,
 };
 pub use batchmat_math::operand::Storage;
-pub use batchmat_math::{Real, Status};
+pub use batchmat_math::{Complex, Field, Real, Status};
 pub use device_info::DeviceInfo;
 pub use engine::{Engine, EngineBuilder, devices};
 pub use error::{Error, Result};
@@ -66,8 +67,8 @@ pub mod math {
     #[cfg(target_has_atomic = "64")]
     pub use batchmat_math::{Atomic, AtomicValue};
     pub use batchmat_math::{
-        Checked, Checks, Cholesky, Item, Lanes, LogDeterminant, Lu, Map, Mask, Number, Packable,
-        Real, RightSides, SMatrix, SVector, Status, SymMatrix, fast, hint, item, map, scalar,
-        select,
+        Checked, Checks, Cholesky, Complex, ComplexSquare, Eigen, Entry, Item, Lanes,
+        LogDeterminant, Lu, Map, Mask, Number, Packable, Qr, Real, RightSides, SMatrix, SVector,
+        Status, Svd, SymMatrix, fast, hint, item, map, scalar, select,
     };
 }

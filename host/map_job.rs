@@ -18,6 +18,14 @@ impl MapJob<'_> {
         self.statuses.len()
     }
 
+    /// Fills an operand, if it is written.
+    #[cfg(feature = "cuda")]
+    pub fn write(&mut self, o: usize, from: &[u8]) {
+        if let HostItems::Written(items) = &mut self.operands[o].memory {
+            items.copy_from_slice(from);
+        }
+    }
+
     /// Takes off the first `count` items, or all that are left.
     pub fn take(&mut self, count: usize) -> Self {
         const FITS: &str = "each operand has a record per status";

@@ -1,8 +1,8 @@
 //! The element type as a value.
 
-use batchmat_math::Real;
+use batchmat_math::Field;
 
-/// The element type, by its bytes. Erasing it here compiles the kernels once, in this crate.
+/// The real type, by its bytes. Erasing it here compiles the kernels once, in this crate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Precision {
     Single = 4,
@@ -10,11 +10,25 @@ pub(crate) enum Precision {
 }
 
 impl Precision {
-    pub fn of<T: Real>() -> Self {
-        if size_of::<T>() == size_of::<f32>() { Self::Single } else { Self::Double }
+    pub fn of<T: Field>() -> Self {
+        if size_of::<T::Part>() == size_of::<f32>() { Self::Single } else { Self::Double }
     }
 
     pub fn bytes(self) -> usize {
         self as usize
+    }
+}
+
+/// The type of a batch's entries.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Element {
+    pub precision: Precision,
+    /// 1 if it is real, and 2 if complex.
+    pub parts: usize,
+}
+
+impl Element {
+    pub fn of<T: Field>() -> Self {
+        Self { precision: Precision::of::<T>(), parts: T::PARTS }
     }
 }

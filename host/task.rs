@@ -1,10 +1,11 @@
 //! What is to be done to each matrix, in the form that both back ends take.
 
-use crate::precision::Precision;
-use crate::{Error, Real, Result, Strategy};
+use crate::precision::{Element, Precision};
+use crate::{Error, Field, Real, Result, Strategy};
+use batchmat_math::field::{self, Kind, LARGEST_SIDE};
 use batchmat_math::op::{Algorithm, LARGEST_RECORD, Op, Problem};
-use batchmat_math::operand::{List, Operand, Order};
-use batchmat_math::rules::{LIMIT, MEDIUM};
+use batchmat_math::operand::{INPUTS, List, Operand, Order};
+use batchmat_math::rules::{LARGEST, LIMIT, MEDIUM};
 
 /// The most elements that the records of a product may have together, to go one to a SIMD lane.
 const LARGEST_PRODUCT_IN_LANES: usize = 1 << 13;
@@ -14,7 +15,11 @@ const LARGEST_PRODUCT_IN_LANES: usize = 1 << 13;
 pub(crate) struct Task {
     pub problem: Problem,
     pub precision: Precision,
-    /// Never `Auto` for a general inverse, and always for any other operation.
+    /// The real numbers in an entry. With two, it runs as its [`Task::field_problem`].
+    pub parts: usize,
+    /// Whether each input stands for its conjugates.
+    pub conjugated: [bool; INPUTS],
+    /// Never `Auto` for a real general inverse, and always for any other operation.
     pub strategy: Strategy,
     /// Whether the operands are whole tiles of a structure of arrays.
     pub is_soa: bool,
@@ -37,30 +42,49 @@ pub(crate) fn dimension(size: usize) -> u32 {
     size.try_into().unwrap_or(u32::MAX)
 }
 
+/// Checks that a matrix is neither empty nor huge.
+#[inline]
+pub(crate) fn expect_record(rows: usize, columns: usize) -> Result<()> {
+    match rows.saturating_mul(columns) {
+        0 => Err(Error::EmptyMatrix { rows, columns }),
+        1..=LARGEST_RECORD => Ok(()),
+        _ => Err(Error::HugeMatrix { rows, columns, largest: LARGEST_RECORD }),
+    }
+}
+
 impl Task {
     #[inline]
-    pub fn new<T: Real>(op: Op, n: usize) -> Result<Self> {
-        let (operation, largest) = op.name_and_largest();
+    pub fn new<T: Field>(op: Op, n: usize) -> Result<Self> {
+        let (operation, largest) = match op.name_and_largest() {
+            (_, LARGEST) if T::PARTS > 1 => ("this operation on complex matrices", LARGEST_SIDE),
+            found => found,
+        };
         if !(1..=largest).contains(&n) {
             return Err(Error::Size { operation, n, largest });
         }
         let problem = Problem::new(op, n, LIMIT as f32);
         let is_product = op.algorithm() == Algorithm::Product;
         for Operand { rows, columns, .. } in problem.operands() {
-            match rows * columns {
-                _ if rows == columns && (rows == 0 || rows == n && !is_product) => {}
-                0 => return Err(Error::EmptyMatrix { rows, columns }),
-                1..=LARGEST_RECORD => {}
-                _ => return Err(Error::HugeMatrix { rows, columns, largest: LARGEST_RECORD }),
+            if rows != columns || rows != 0 && (rows != n || is_product) {
+                expect_record(rows, columns)?;
             }
         }
         let precision = Precision::of::<T>();
-        Ok(Self { problem, precision, strategy: Strategy::Auto, is_soa: false, has_threads: false })
+        Ok(Self {
+            problem,
+            precision,
+            parts: T::PARTS,
+            conjugated: [false; _],
+            strategy: Strategy::Auto,
+            is_soa: false,
+            has_threads: false,
+        })
     }
 
     #[inline]
-    pub fn invert<T: Real>(n: usize, strategy: Strategy) -> Result<Self> {
-        Ok(Self { strategy: strategy.resolve(n)?, ..Self::new::<T>(Op::Invert, n)? })
+    pub fn invert<T: Field>(n: usize, strategy: Strategy) -> Result<Self> {
+        let strategy = if T::PARTS == 1 { strategy.resolve(n)? } else { Strategy::Auto };
+        Ok(Self { strategy, ..Self::new::<T>(Op::Invert, n)? })
     }
 
     pub fn invert_soa<T: Real>(n: usize) -> Result<Self> {
@@ -98,7 +122,25 @@ impl Task {
 
     /// The bytes that one matrix has in each operand.
     pub fn record_bytes(self) -> List<usize> {
-        self.operands().map(|operand| operand.stride * self.precision.bytes())
+        self.operands().map(|operand| operand.stride * self.parts * self.precision.bytes())
+    }
+
+    pub fn element(self) -> Element {
+        Element { precision: self.precision, parts: self.parts }
+    }
+
+    /// What a complex task is to the back ends.
+    pub fn field_problem(self) -> field::Problem {
+        let Problem { op, limit, shared, .. } = self.problem;
+        // Stored factors have taken in the conjugation of their matrices.
+        let [a, b, c] = self.conjugated;
+        let conjugated = [a && !op.has_factors(), b, c];
+        field::Problem {
+            limit,
+            conjugated,
+            shared,
+            ..field::Problem::new(Kind::Complex(op), self.n(), self.n())
+        }
     }
 
     /// A job may be divided only at multiples of this many matrices.

@@ -2,7 +2,7 @@
 
 use super::triangle::in_full;
 use super::{AsSymmetric, Input, Shape, SymmetricBatch};
-use crate::{Backend, Error, Real, Result};
+use crate::{Backend, Error, Field, Result};
 use batchmat_math::careful::Definite;
 use batchmat_math::op::Op;
 use batchmat_math::operand::Source;
@@ -46,7 +46,7 @@ impl<T> CholeskyFactors<T> {
     }
 }
 
-impl<T: Real> AsSymmetric<T> for CholeskyFactors<T> {
+impl<T: Field> AsSymmetric<T> for CholeskyFactors<T> {
     fn as_symmetric(&self) -> Result<SymmetricBatch<T, &[T]>> {
         Err(Error::NotRowMajor)
     }
@@ -61,7 +61,7 @@ impl<T: Real> AsSymmetric<T> for CholeskyFactors<T> {
 }
 
 /// [`LuFactors`], [`CholeskyFactors`], or a pointer to either.
-pub trait Factors<T: Real> {
+pub trait Factors<T: Field> {
     /// The records, and the solve that takes them with so many right-hand sides.
     #[doc(hidden)]
     fn records(&self) -> (Input<'_, T>, fn(u32) -> Op);
@@ -69,7 +69,7 @@ pub trait Factors<T: Real> {
 
 macro_rules! factors {
     ($type:ident, $solve:expr) => {
-        impl<T: Real> Factors<T> for $type<T> {
+        impl<T: Field> Factors<T> for $type<T> {
             fn records(&self) -> (Input<'_, T>, fn(u32) -> Op) {
                 let input = Input::new(self.records[..].into(), self.shape, false);
                 (
@@ -87,7 +87,7 @@ factors!(CholeskyFactors, |columns| Op::Cholesky {
     wanted: Definite::Solution { columns }
 });
 
-impl<T: Real, P: Deref<Target: Factors<T>>> Factors<T> for P {
+impl<T: Field, P: Deref<Target: Factors<T>>> Factors<T> for P {
     fn records(&self) -> (Input<'_, T>, fn(u32) -> Op) {
         (**self).records()
     }

@@ -1,7 +1,7 @@
 //! Batches of general matrices.
 
 use super::{Input, Output, Shape, batches, forward};
-use crate::{Real, Result};
+use crate::{Field, Result};
 use batchmat_math::{SMatrix, SVector};
 use bytemuck::{Pod, must_cast_slice, must_cast_slice_mut};
 use std::marker::PhantomData;
@@ -16,7 +16,7 @@ pub struct Batch<T, D> {
     element: PhantomData<T>,
 }
 
-impl<T: Real, D: AsRef<[T]>> Batch<T, D> {
+impl<T: Field, D: AsRef<[T]>> Batch<T, D> {
     /// A batch of n x n matrices. The data must hold a whole number of them.
     pub fn new(data: D, n: usize) -> Result<Self> {
         Self::rectangular(data, n, n)
@@ -109,28 +109,28 @@ const fn expect_plain_entries<T, M: Matrix<T>>() {
     assert!(align_of::<M>() >= align_of::<T>(), "a `Matrix` must be aligned as its entries are");
 }
 
-impl<T: Real, const R: usize, const C: usize> Matrix<T> for [[T; C]; R] {
+impl<T: Field, const R: usize, const C: usize> Matrix<T> for [[T; C]; R] {
     const ROWS: usize = R;
     const COLUMNS: usize = C;
 }
 
-impl<T: Real, const N: usize> Matrix<T> for [T; N] {
+impl<T: Field, const N: usize> Matrix<T> for [T; N] {
     const ROWS: usize = N;
     const COLUMNS: usize = 1;
 }
 
-impl<T: Real, const R: usize, const C: usize> Matrix<T> for SMatrix<T, R, C> {
+impl<T: Field, const R: usize, const C: usize> Matrix<T> for SMatrix<T, R, C> {
     const ROWS: usize = R;
     const COLUMNS: usize = C;
 }
 
-impl<T: Real, const N: usize> Matrix<T> for SVector<T, N> {
+impl<T: Field, const N: usize> Matrix<T> for SVector<T, N> {
     const ROWS: usize = N;
     const COLUMNS: usize = 1;
 }
 
 /// Host memory that can be read as a batch: a [`Batch`], or a slice, array or `Vec` of matrices.
-pub trait AsBatch<T: Real> {
+pub trait AsBatch<T: Field> {
     /// The batch, without a copy. It is an error if the memory is not row-major, though every
     /// operation takes such memory.
     fn as_batch(&self) -> Result<Batch<T, &[T]>>;
@@ -142,7 +142,7 @@ pub trait AsBatch<T: Real> {
 }
 
 /// Host memory that can be written as a batch.
-pub trait AsBatchMut<T: Real> {
+pub trait AsBatchMut<T: Field> {
     /// As [`AsBatch::as_batch`].
     fn as_batch_mut(&mut self) -> Result<Batch<T, &mut [T]>>;
 
@@ -152,20 +152,20 @@ pub trait AsBatchMut<T: Real> {
     }
 }
 
-impl<T: Real, D: AsRef<[T]>> AsBatch<T> for Batch<T, D> {
+impl<T: Field, D: AsRef<[T]>> AsBatch<T> for Batch<T, D> {
     fn as_batch(&self) -> Result<Batch<T, &[T]>> {
         Batch::rectangular(self.data.as_ref(), self.shape.rows, self.shape.columns)
     }
 }
 
-impl<T: Real, D: AsMut<[T]>> AsBatchMut<T> for Batch<T, D> {
+impl<T: Field, D: AsMut<[T]>> AsBatchMut<T> for Batch<T, D> {
     fn as_batch_mut(&mut self) -> Result<Batch<T, &mut [T]>> {
         Batch::rectangular(self.data.as_mut(), self.shape.rows, self.shape.columns)
     }
 }
 
 batches! {
-    impl[T: Real, M: Matrix<T>] for [M], of T;
+    impl[T: Field, M: Matrix<T>] for [M], of T;
     read |all| {
         const { expect_plain_entries::<T, M>() };
         Ok(Input::of(Batch::rectangular(must_cast_slice(all), M::ROWS, M::COLUMNS)?, M::BY_COLUMNS))

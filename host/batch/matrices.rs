@@ -1,7 +1,7 @@
 //! What an operation sees of its arguments: matrices end to end, by rows or by columns.
 
 use super::{Batch, Shape};
-use crate::{Backend, Error, Real, Result, Storage, memory};
+use crate::{Backend, Error, Field, Result, Storage, memory};
 use batchmat_math::operand::{Operand, Order};
 use std::borrow::Cow;
 
@@ -11,6 +11,8 @@ pub struct Matrices<D> {
     pub(crate) shape: Shape,
     pub(crate) storage: Storage,
     pub(crate) by_columns: bool,
+    /// Whether its entries are complex, and stand for their conjugates.
+    pub(crate) is_conjugated: bool,
     /// Whether its one matrix serves the whole batch.
     pub(crate) is_shared: bool,
     /// The back end that has made it, if it is stored factors.
@@ -31,6 +33,7 @@ impl<D> Matrices<D> {
             shape,
             storage: Storage::Full,
             by_columns,
+            is_conjugated: false,
             is_shared: false,
             factored_by: None,
         }
@@ -47,7 +50,7 @@ impl<D> Matrices<D> {
     }
 }
 
-impl<'a, T: Real> Input<'a, T> {
+impl<'a, T: Field> Input<'a, T> {
     pub(crate) fn of(batch: Batch<T, &'a [T]>, by_columns: bool) -> Self {
         Self::new(batch.into_data().into(), batch.shape(), by_columns)
     }
@@ -55,15 +58,23 @@ impl<'a, T: Real> Input<'a, T> {
     /// The elements by rows, if they lie so in the caller's memory.
     pub(crate) fn into_batch(self) -> Result<Batch<T, &'a [T]>> {
         match self.data {
-            Cow::Borrowed(data) if !self.by_columns => {
+            Cow::Borrowed(data) if !self.by_columns && !self.is_conjugated => {
                 Batch::rectangular(data, self.shape.rows, self.shape.columns)
             }
             _ => Err(Error::NotRowMajor),
         }
     }
 
+    /// The same, read as its conjugates if it `changes`.
+    pub(crate) fn conjugated_if(self, changes: bool) -> Self {
+        Self { is_conjugated: self.is_conjugated != (changes && T::PARTS > 1), ..self }
+    }
+
     /// The elements by rows, copied if need be.
-    pub(crate) fn into_rows(self) -> Result<Cow<'a, [T]>> {
+    pub(crate) fn into_rows(mut self) -> Result<Cow<'a, [T]>> {
+        if self.is_conjugated {
+            self.data.to_mut().iter_mut().for_each(|entry| *entry = entry.conjugate());
+        }
         if !self.by_columns {
             return Ok(self.data);
         }
@@ -73,7 +84,7 @@ impl<'a, T: Real> Input<'a, T> {
     }
 }
 
-impl<'a, T: Real> Output<'a, T> {
+impl<'a, T: Field> Output<'a, T> {
     pub(crate) fn of(batch: Batch<T, &'a mut [T]>, by_columns: bool) -> Self {
         let shape = batch.shape();
         Self::new(Target::Direct(batch.into_data()), shape, by_columns)

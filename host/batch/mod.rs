@@ -27,7 +27,7 @@ pub use shape::Shape;
 pub use shared::Shared;
 pub use soa::SoaBatch;
 pub use symmetric::{AsSymmetric, AsSymmetricMut, SymmetricBatch};
-pub use transposed::Transposed;
+pub use transposed::{Adjoint, Transposed};
 pub use triangle::{Lower, Upper};
 #[cfg(any(feature = "glam", feature = "nalgebra", feature = "ndarray"))]
 pub(crate) use {matrices::WrittenBack, shared::shared, symmetric::in_full_storage};
@@ -81,7 +81,7 @@ macro_rules! forward {
         ($trait:ident: $($method:ident($receiver:ty) -> $result:ty),*)
         for [$($generics:tt)*] $owner:ty => $inner:ty
     ) => {
-        impl<T: Real, $($generics)*> $trait<T> for $owner
+        impl<T: Field, $($generics)*> $trait<T> for $owner
         where
             $inner: $trait<T>,
         {

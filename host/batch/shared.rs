@@ -1,7 +1,7 @@
 //! One matrix that serves a whole batch.
 
 use super::{AsBatch, Batch, Input, Matrix, SymmetricBatch};
-use crate::{Real, Result};
+use crate::{Field, Real, Result};
 use batchmat_math::{SMatrix, SymMatrix};
 use bytemuck::Pod;
 use std::convert::identity;
@@ -28,7 +28,7 @@ use std::slice::from_ref;
 pub struct Shared<M>(pub M);
 
 // `Pod` is implied, but shows the compiler that this does not overlap with a shared batch.
-impl<T: Real, M: Matrix<T> + Pod> AsBatch<T> for Shared<M> {
+impl<T: Field, M: Matrix<T> + Pod> AsBatch<T> for Shared<M> {
     fn as_batch(&self) -> Result<Batch<T, &[T]>> {
         from_ref(&self.0).as_batch()
     }
@@ -69,10 +69,10 @@ macro_rules! shared {
 #[cfg(any(feature = "glam", feature = "nalgebra", feature = "ndarray"))]
 pub(crate) use shared;
 
-shared!(either, T, [T: Real, D: AsRef<[T]>] Batch<T, D>, identity);
-shared!(either, T, [T: Real, D: AsRef<[T]>] &Batch<T, D>, identity);
-shared!(symmetric, T, [T: Real, D: AsRef<[T]>] SymmetricBatch<T, D>, identity);
-shared!(symmetric, T, [T: Real, D: AsRef<[T]>] &SymmetricBatch<T, D>, identity);
+shared!(either, T, [T: Field, D: AsRef<[T]>] Batch<T, D>, identity);
+shared!(either, T, [T: Field, D: AsRef<[T]>] &Batch<T, D>, identity);
+shared!(symmetric, T, [T: Field, D: AsRef<[T]>] SymmetricBatch<T, D>, identity);
+shared!(symmetric, T, [T: Field, D: AsRef<[T]>] &SymmetricBatch<T, D>, identity);
 shared!(symmetric, T, [T: Real, const N: usize] SymMatrix<T, N>, from_ref);
-shared!(symmetric, T, [T: Real, const N: usize] SMatrix<T, N, N>, from_ref);
-shared!(symmetric, T, [T: Real, const N: usize] [[T; N]; N], from_ref);
+shared!(symmetric, T, [T: Field, const N: usize] SMatrix<T, N, N>, from_ref);
+shared!(symmetric, T, [T: Field, const N: usize] [[T; N]; N], from_ref);

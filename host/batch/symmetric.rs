@@ -1,7 +1,7 @@
 //! Batches of symmetric matrices, in full or packed storage.
 
 use super::{Batch, Input, Matrices, Output, Shape, Target, forward};
-use crate::{Error, Real, Result, Storage};
+use crate::{Error, Field, Real, Result, Storage};
 use batchmat_math::operand::Source;
 use batchmat_math::{SMatrix, SymMatrix};
 use std::marker::PhantomData;
@@ -15,7 +15,7 @@ pub struct SymmetricBatch<T, D> {
     element: PhantomData<T>,
 }
 
-impl<T: Real, D: AsRef<[T]>> SymmetricBatch<T, D> {
+impl<T: Field, D: AsRef<[T]>> SymmetricBatch<T, D> {
     /// A batch of n x n matrices. Packed storage is the lower triangle, row by row.
     pub fn new(data: D, n: usize, storage: Storage) -> Result<Self> {
         let len = data.as_ref().len();
@@ -58,7 +58,7 @@ impl<T: Real, D: AsRef<[T]>> SymmetricBatch<T, D> {
 /// Host memory that can be read as symmetric matrices.
 ///
 /// Batches of square matrices are in full storage, and those of [`SymMatrix`] are packed.
-pub trait AsSymmetric<T: Real> {
+pub trait AsSymmetric<T: Field> {
     /// As [`AsBatch::as_batch`](super::AsBatch::as_batch).
     fn as_symmetric(&self) -> Result<SymmetricBatch<T, &[T]>>;
 
@@ -78,7 +78,7 @@ pub trait AsSymmetric<T: Real> {
 }
 
 /// Host memory that can be written as symmetric matrices.
-pub trait AsSymmetricMut<T: Real> {
+pub trait AsSymmetricMut<T: Field> {
     /// As [`AsBatch::as_batch`](super::AsBatch::as_batch).
     fn as_symmetric_mut(&mut self) -> Result<SymmetricBatch<T, &mut [T]>>;
 
@@ -89,13 +89,13 @@ pub trait AsSymmetricMut<T: Real> {
     }
 }
 
-impl<T: Real, D: AsRef<[T]>> AsSymmetric<T> for SymmetricBatch<T, D> {
+impl<T: Field, D: AsRef<[T]>> AsSymmetric<T> for SymmetricBatch<T, D> {
     fn as_symmetric(&self) -> Result<SymmetricBatch<T, &[T]>> {
         SymmetricBatch::new(self.data.as_ref(), self.shape.rows, self.storage)
     }
 }
 
-impl<T: Real, D: AsMut<[T]>> AsSymmetricMut<T> for SymmetricBatch<T, D> {
+impl<T: Field, D: AsMut<[T]>> AsSymmetricMut<T> for SymmetricBatch<T, D> {
     fn as_symmetric_mut(&mut self) -> Result<SymmetricBatch<T, &mut [T]>> {
         SymmetricBatch::new(self.data.as_mut(), self.shape.rows, self.storage)
     }
@@ -151,9 +151,9 @@ macro_rules! in_full_storage {
 #[cfg(any(feature = "glam", feature = "nalgebra", feature = "ndarray"))]
 pub(crate) use in_full_storage;
 
-in_full_storage!(T, [T: Real, D] Batch<T, D>);
-in_full_storage!(T, [T: Real, const N: usize] [[[T; N]; N]]);
-in_full_storage!(T, [T: Real, const N: usize] [SMatrix<T, N, N>]);
+in_full_storage!(T, [T: Field, D] Batch<T, D>);
+in_full_storage!(T, [T: Field, const N: usize] [[[T; N]; N]]);
+in_full_storage!(T, [T: Field, const N: usize] [SMatrix<T, N, N>]);
 
 forward!(
     (AsSymmetric:

@@ -1,7 +1,7 @@
-//! Matrices that are read as their transposes.
+//! Matrices that are read as their transposes or adjoints.
 
 use super::{AsBatch, Batch, Input, Shape};
-use crate::{Real, Result};
+use crate::{Field, Result};
 
 /// An input whose matrices are each read as their transpose, without a copy of the batch.
 ///
@@ -9,14 +9,32 @@ use crate::{Real, Result};
 #[derive(Clone, Copy, Debug)]
 pub struct Transposed<B>(pub B);
 
-impl<T: Real, B: AsBatch<T>> AsBatch<T> for Transposed<B> {
+impl<T: Field, B: AsBatch<T>> AsBatch<T> for Transposed<B> {
     fn as_batch(&self) -> Result<Batch<T, &[T]>> {
         self.batch_input()?.into_batch()
     }
 
     fn batch_input(&self) -> Result<Input<'_, T>> {
-        let Input { data, shape, by_columns, is_shared, .. } = self.0.batch_input()?;
-        let shape = Shape { rows: shape.columns, columns: shape.rows, ..shape };
-        Ok(Input { is_shared, ..Input::new(data, shape, !by_columns) })
+        self.0.batch_input().map(transpose)
     }
+}
+
+/// As [`Transposed`], for the conjugate transposes Aᴴ. Those of real matrices are their transposes.
+#[derive(Clone, Copy, Debug)]
+pub struct Adjoint<B>(pub B);
+
+impl<T: Field, B: AsBatch<T>> AsBatch<T> for Adjoint<B> {
+    fn as_batch(&self) -> Result<Batch<T, &[T]>> {
+        self.batch_input()?.into_batch()
+    }
+
+    fn batch_input(&self) -> Result<Input<'_, T>> {
+        Ok(transpose(self.0.batch_input()?).conjugated_if(true))
+    }
+}
+
+fn transpose<T: Field>(input: Input<'_, T>) -> Input<'_, T> {
+    let Input { data, shape, by_columns, is_conjugated, is_shared, .. } = input;
+    let shape = Shape { rows: shape.columns, columns: shape.rows, ..shape };
+    Input { is_conjugated, is_shared, ..Input::new(data, shape, !by_columns) }
 }

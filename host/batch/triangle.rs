@@ -1,7 +1,7 @@
 //! Symmetric matrices that are given by one triangle of a square array.
 
 use super::{AsBatch, AsSymmetric, Input, SymmetricBatch};
-use crate::{Error, Real, Result, memory};
+use crate::{Error, Field, Result, memory};
 use batchmat_math::operand::Source;
 
 macro_rules! triangle {
@@ -10,7 +10,7 @@ macro_rules! triangle {
         #[derive(Clone, Copy, Debug)]
         pub struct $name<B>(pub B);
 
-        impl<T: Real, B: AsBatch<T>> AsSymmetric<T> for $name<B> {
+        impl<T: Field, B: AsBatch<T>> AsSymmetric<T> for $name<B> {
             fn as_symmetric(&self) -> Result<SymmetricBatch<T, &[T]>> {
                 Err(Error::NotRowMajor)
             }
@@ -21,8 +21,9 @@ macro_rules! triangle {
 
             fn source_input(&self) -> Result<(Input<'_, T>, Source)> {
                 let input = self.0.batch_input()?;
-                let source = if input.by_columns { Source::$transposed } else { Source::$name };
-                Ok((Input { by_columns: false, ..input }, source))
+                // The transpose of a Hermitian matrix is its conjugate.
+                let (turns, by_rows) = (input.by_columns, Input { by_columns: false, ..input });
+                Ok((by_rows.conjugated_if(turns), if turns { Source::$transposed } else { Source::$name }))
             }
         }
     };
@@ -51,15 +52,16 @@ triangle! {
     Upper, Lower
 }
 
-/// A copy of the matrices of a `source`, in full storage.
-pub(super) fn in_full<T: Real>((input, source): (Input<'_, T>, Source)) -> Result<Input<'_, T>> {
+/// A copy of the matrices of a `source` that is not packed, in full storage.
+pub(super) fn in_full<T: Field>((input, source): (Input<'_, T>, Source)) -> Result<Input<'_, T>> {
     let (n, count) = (input.shape.n()?, input.shape.count);
     let mut full = memory::zeroed(count * n * n)?;
     if !full.is_empty() {
         let records = input.data.chunks_exact(input.data.len() / count);
         for (record, matrix) in records.zip(full.chunks_exact_mut(n * n)) {
             for (e, entry) in matrix.iter_mut().enumerate() {
-                *entry = record[source.position(n, e / n, e % n)];
+                let position = source.position(n, e / n, e % n);
+                *entry = if position == e { record[e] } else { record[position].conjugate() };
             }
         }
     }

@@ -17,6 +17,7 @@ macro_rules! kernel {
 mod blas2;
 mod careful;
 mod columns;
+mod field;
 mod indefinite;
 mod lanes;
 mod large;

@@ -6,7 +6,7 @@ use super::{
     AsDeviceBatch, AsDeviceBatchMut, AsDeviceSlice, AsDeviceSliceMut, Device, DeviceBatchSlice,
     DeviceBatchSliceMut, DeviceBuffer,
 };
-use crate::{Error, Real, Result, Shape, SoaBatch};
+use crate::{Error, Field, Real, Result, Shape, SoaBatch};
 use std::ops::RangeBounds;
 
 /// Matrices in a [`DeviceBuffer`]: row-major and end to end, or a structure of arrays.
@@ -35,7 +35,7 @@ pub struct DeviceBatch<T> {
     is_soa: bool,
 }
 
-impl<T: Real> DeviceBatch<T> {
+impl<T: Field> DeviceBatch<T> {
     /// Sees `buffer` as row-major `rows` x `columns` matrices. It must hold a whole number of them.
     pub fn new(buffer: DeviceBuffer<T>, rows: usize, columns: usize) -> Result<Self> {
         Ok(Self { shape: Shape::dividing(buffer.len(), rows, columns)?, buffer, is_soa: false })
@@ -56,37 +56,6 @@ impl<T: Real> DeviceBatch<T> {
     /// Copies a row-major batch to host memory, after waiting for the work that writes it.
     pub fn copy_to_host<K>(&self, batch: &mut (impl HostBatchMut<T, K> + ?Sized)) -> Result<()> {
         self.as_device_batch().copy_to_host(batch)
-    }
-
-    /// Sees `buffer` as `count` n x n matrices in the order of a [`SoaBatch`].
-    ///
-    /// It must hold whole tiles: the elements of `count` matrices, rounded up to a multiple of 32.
-    pub fn new_soa(buffer: DeviceBuffer<T>, n: usize, count: usize) -> Result<Self> {
-        if n == 0 {
-            return Err(Error::EmptyMatrix { rows: n, columns: n });
-        }
-        let shape = Shape::square(count, n);
-        Error::expect_length("buffer", buffer.len(), shape.in_whole_tiles().len())?;
-        Ok(Self { buffer, shape, is_soa: true })
-    }
-
-    /// A structure of arrays of `count` n x n matrices, which are zeros, as is the padding.
-    pub fn zeroed_soa(device: &Device, n: usize, count: usize) -> Result<Self> {
-        let len = Shape::square(count, n).in_whole_tiles().len();
-        Self::new_soa(DeviceBuffer::zeroed(device, len)?, n, count)
-    }
-
-    /// A copy of a structure of arrays in host memory.
-    pub fn from_soa(device: &Device, batch: &SoaBatch<T>) -> Result<Self> {
-        let buffer = DeviceBuffer::from_slice(device, batch.as_slice())?;
-        Ok(Self { buffer, shape: batch.shape(), is_soa: true })
-    }
-
-    /// Copies a structure of arrays to host memory, after waiting for the work that writes it.
-    pub fn copy_to_soa(&self, batch: &mut SoaBatch<T>) -> Result<()> {
-        self.as_device_batch().0.expect_order("source", true)?;
-        batch.shape().expect("destination", self.shape)?;
-        self.buffer.copy_to_slice(batch.as_mut_slice())
     }
 
     /// Whether it is a structure of arrays, and not row-major.
@@ -128,14 +97,47 @@ impl<T: Real> DeviceBatch<T> {
     }
 }
 
-impl<T: Real> AsDeviceBatch<T> for DeviceBatch<T> {
+impl<T: Real> DeviceBatch<T> {
+    /// Sees `buffer` as `count` n x n matrices in the order of a [`SoaBatch`].
+    ///
+    /// It must hold whole tiles: the elements of `count` matrices, rounded up to a multiple of 32.
+    pub fn new_soa(buffer: DeviceBuffer<T>, n: usize, count: usize) -> Result<Self> {
+        if n == 0 {
+            return Err(Error::EmptyMatrix { rows: n, columns: n });
+        }
+        let shape = Shape::square(count, n);
+        Error::expect_length("buffer", buffer.len(), shape.in_whole_tiles().len())?;
+        Ok(Self { buffer, shape, is_soa: true })
+    }
+
+    /// A structure of arrays of `count` n x n matrices, which are zeros, as is the padding.
+    pub fn zeroed_soa(device: &Device, n: usize, count: usize) -> Result<Self> {
+        let len = Shape::square(count, n).in_whole_tiles().len();
+        Self::new_soa(DeviceBuffer::zeroed(device, len)?, n, count)
+    }
+
+    /// A copy of a structure of arrays in host memory.
+    pub fn from_soa(device: &Device, batch: &SoaBatch<T>) -> Result<Self> {
+        let buffer = DeviceBuffer::from_slice(device, batch.as_slice())?;
+        Ok(Self { buffer, shape: batch.shape(), is_soa: true })
+    }
+
+    /// Copies a structure of arrays to host memory, after waiting for the work that writes it.
+    pub fn copy_to_soa(&self, batch: &mut SoaBatch<T>) -> Result<()> {
+        self.as_device_batch().0.expect_order("source", true)?;
+        batch.shape().expect("destination", self.shape)?;
+        self.buffer.copy_to_slice(batch.as_mut_slice())
+    }
+}
+
+impl<T: Field> AsDeviceBatch<T> for DeviceBatch<T> {
     fn as_device_batch(&self) -> DeviceBatchSlice<'_, T> {
         let elements = self.buffer.as_device_slice();
         DeviceBatchSlice::of(Arranged::new(elements, self.shape, self.is_soa))
     }
 }
 
-impl<T: Real> AsDeviceBatchMut<T> for DeviceBatch<T> {
+impl<T: Field> AsDeviceBatchMut<T> for DeviceBatch<T> {
     fn as_device_batch_mut(&mut self) -> DeviceBatchSliceMut<'_, T> {
         let elements = self.buffer.as_device_slice_mut();
         DeviceBatchSliceMut::of(Arranged::new(elements, self.shape, self.is_soa))

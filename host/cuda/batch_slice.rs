@@ -6,7 +6,7 @@ use super::{
 };
 use crate::math::{SMatrix, SVector, SymMatrix};
 use crate::range::within;
-use crate::{Error, Real, Result, Shape, Shared};
+use crate::{Error, Field, Real, Result, Shape, Shared};
 use batchmat_math::operand::SOA_TILE;
 use bytemuck::Pod;
 use std::marker::PhantomData;
@@ -145,7 +145,7 @@ macro_rules! both {
             }
         }
 
-        impl<'a, T: Real> $batch<'a, T> {
+        impl<'a, T: Field> $batch<'a, T> {
             fn of_values<M: DeviceMatrix<T>>(values: $elements<'a, M>) -> Self {
                 let shape = Shape { count: values.len(), rows: M::ROWS, columns: M::COLUMNS };
                 Self::of(Arranged::new(values.flattened(), shape, false))
@@ -162,7 +162,7 @@ macro_rules! both {
 both!(DeviceBatchSlice, DeviceSlice, slice);
 both!(DeviceBatchSliceMut, DeviceSliceMut, slice_mut);
 
-impl<T: Real> DeviceBatchSlice<'_, T> {
+impl<T: Field> DeviceBatchSlice<'_, T> {
     /// Copies row-major matrices to host memory, after waiting for the work that writes them.
     pub fn copy_to_host<K>(&self, batch: &mut (impl HostBatchMut<T, K> + ?Sized)) -> Result<()> {
         self.0.expect_order("source", false)?;
@@ -222,7 +222,7 @@ pub trait DeviceMatrix<T>: Pod {
 
 macro_rules! device_matrices {
     ($([$($size:ident),*] $type:ty: $rows:expr, $columns:expr;)*) => {$(
-        impl<T: Real, $(const $size: usize),*> DeviceMatrix<T> for $type {
+        impl<T: Field, $(const $size: usize),*> DeviceMatrix<T> for $type {
             const ROWS: usize = $rows;
             const COLUMNS: usize = $columns;
         }
@@ -234,17 +234,21 @@ device_matrices! {
     [R, C] SMatrix<T, R, C>: R, C;
     [N] [T; N]: N, 1;
     [N] SVector<T, N>: N, 1;
-    [N] SymMatrix<T, N>: N * (N + 1) / 2, 1;
+}
+
+impl<T: Real, const N: usize> DeviceMatrix<T> for SymMatrix<T, N> {
+    const ROWS: usize = N * (N + 1) / 2;
+    const COLUMNS: usize = 1;
 }
 
 macro_rules! batches_of_values {
     (read $($read:ty),*; write $($written:ty),*) => {
-        $(impl<T: Real, M: DeviceMatrix<T>> AsDeviceBatch<T> for $read {
+        $(impl<T: Field, M: DeviceMatrix<T>> AsDeviceBatch<T> for $read {
             fn as_device_batch(&self) -> DeviceBatchSlice<'_, T> {
                 DeviceBatchSlice::of_values(self.as_device_slice())
             }
         })*
-        $(impl<T: Real, M: DeviceMatrix<T>> AsDeviceBatchMut<T> for $written {
+        $(impl<T: Field, M: DeviceMatrix<T>> AsDeviceBatchMut<T> for $written {
             fn as_device_batch_mut(&mut self) -> DeviceBatchSliceMut<'_, T> {
                 DeviceBatchSliceMut::of_values(self.as_device_slice_mut())
             }
@@ -265,9 +269,9 @@ macro_rules! opaque_batch {
             use $crate::cuda::{
                 AsDeviceBatch, AsDeviceBatchMut, DeviceBatchSlice, DeviceBatchSliceMut,
             };
-            use $crate::{Real, Result};
+            use $crate::{Field, Result};
 
-            impl<T: Real> $type<T> {
+            impl<T: Field> $type<T> {
                 /// The factors of the matrices in `range`, to read.
                 pub fn slice(
                     &self,
@@ -285,13 +289,13 @@ macro_rules! opaque_batch {
                 }
             }
 
-            impl<T: Real> AsDeviceBatch<T, Self> for $type<T> {
+            impl<T: Field> AsDeviceBatch<T, Self> for $type<T> {
                 fn as_device_batch(&self) -> DeviceBatchSlice<'_, T, Self> {
                     DeviceBatchSlice::of(self.0.as_device_batch().0)
                 }
             }
 
-            impl<T: Real> AsDeviceBatchMut<T, Self> for $type<T> {
+            impl<T: Field> AsDeviceBatchMut<T, Self> for $type<T> {
                 fn as_device_batch_mut(&mut self) -> DeviceBatchSliceMut<'_, T, Self> {
                     DeviceBatchSliceMut::of(self.0.as_device_batch_mut().0)
                 }

@@ -3,19 +3,20 @@
 use crate::batch::{Input, Matrices, Output};
 use crate::math::SymMatrix;
 use crate::{
-    AsBatch, AsBatchMut, AsSymmetric, AsSymmetricMut, Real, Result, Shape, Storage, SymmetricBatch,
+    AsBatch, AsBatchMut, AsSymmetric, AsSymmetricMut, Field, Real, Result, Shape, Storage,
+    SymmetricBatch,
 };
 
 /// Any [`AsBatch`], a [`SymmetricBatch`], or a slice, array or `Vec` of [`SymMatrix`].
 ///
 /// `K` keeps the general kind apart from the symmetric one, and is always inferred.
-pub trait HostBatch<T: Real, K> {
+pub trait HostBatch<T: Field, K> {
     #[doc(hidden)]
     fn stored_input(&self) -> Result<Input<'_, T>>;
 }
 
 /// A [`HostBatch`] that can be written.
-pub trait HostBatchMut<T: Real, K> {
+pub trait HostBatchMut<T: Field, K> {
     #[doc(hidden)]
     fn stored_output(&mut self) -> Result<Output<'_, T>>;
 }
@@ -23,13 +24,13 @@ pub trait HostBatchMut<T: Real, K> {
 pub enum General {}
 pub enum Symmetric {}
 
-impl<T: Real, B: AsBatch<T> + ?Sized> HostBatch<T, General> for B {
+impl<T: Field, B: AsBatch<T> + ?Sized> HostBatch<T, General> for B {
     fn stored_input(&self) -> Result<Input<'_, T>> {
         self.batch_input()
     }
 }
 
-impl<T: Real, B: AsBatchMut<T> + ?Sized> HostBatchMut<T, General> for B {
+impl<T: Field, B: AsBatchMut<T> + ?Sized> HostBatchMut<T, General> for B {
     fn stored_output(&mut self) -> Result<Output<'_, T>> {
         self.batch_output()
     }
@@ -46,13 +47,13 @@ impl<B: OnlySymmetric + ?Sized> OnlySymmetric for Box<B> {}
 impl<B: OnlySymmetric + ?Sized> OnlySymmetric for &B {}
 impl<B: OnlySymmetric + ?Sized> OnlySymmetric for &mut B {}
 
-impl<T: Real, B: OnlySymmetric + AsSymmetric<T> + ?Sized> HostBatch<T, Symmetric> for B {
+impl<T: Field, B: OnlySymmetric + AsSymmetric<T> + ?Sized> HostBatch<T, Symmetric> for B {
     fn stored_input(&self) -> Result<Input<'_, T>> {
         self.symmetric_input().map(as_stored)
     }
 }
 
-impl<T: Real, B: OnlySymmetric + AsSymmetricMut<T> + ?Sized> HostBatchMut<T, Symmetric> for B {
+impl<T: Field, B: OnlySymmetric + AsSymmetricMut<T> + ?Sized> HostBatchMut<T, Symmetric> for B {
     fn stored_output(&mut self) -> Result<Output<'_, T>> {
         self.symmetric_output().map(as_stored)
     }

@@ -1,5 +1,6 @@
 //! Runs a task on device memory: the one place that knows the batched kernels' parameters.
 
+use super::field_launcher::{self, FieldLauncher};
 use super::{Argument, Device, Kernel, Launch, Stream};
 use crate::blas::cuda::Kernels;
 use crate::blas::{Place, Processor};
@@ -37,6 +38,8 @@ pub(crate) struct Launcher {
 enum Fast {
     One(Kernel, Box<Choice>),
     Blas2(Arc<Kernels>),
+    /// It has a careful launch of its own.
+    Complex(Box<FieldLauncher>),
 }
 
 /// The device arrays of a job. An input that the task lacks, `errors` and `scratch` may be null.
@@ -45,6 +48,8 @@ pub(crate) struct Arrays<'a> {
     pub operands: List<Argument<'a>>,
     /// Whether each input is one record for the whole batch.
     pub shared: [bool; INPUTS],
+    /// Whether each stands for its conjugates.
+    pub conjugated: [bool; INPUTS],
     pub statuses: Argument<'a>,
     pub errors: Argument<'a>,
     pub scratch: Argument<'a>,
@@ -63,6 +68,9 @@ fn choose(task: Task) -> Choice {
 
 /// The device memory that `task` needs beside its arrays, for `count` matrices.
 pub(super) fn scratch_bytes(task: Task, count: usize) -> usize {
+    if task.parts > 1 {
+        return field_launcher::scratch_bytes(task.field_problem(), task.element(), count);
+    }
     let has_rooms = task.n() > MEDIUM && task.problem.op.question().is_some();
     let room = if has_rooms { room_bytes(task) * careful_rooms(task).min(count) } else { 0 };
     fast_scratch_bytes(task, count).max(room)
@@ -90,7 +98,9 @@ impl Launcher {
         let (op, bits) = (task.problem.op, 8 * task.precision.bytes());
         let load =
             |name, tile, size| Kernel::built_in(device, &format!("{name}_{tile}_f{bits}_{size}"));
-        let fast = if task.strategy == Strategy::Blas2 {
+        let fast = if task.parts > 1 {
+            Fast::Complex(FieldLauncher::new(device, task.field_problem(), task.element())?.into())
+        } else if task.strategy == Strategy::Blas2 {
             let kernels = Kernels::new(device);
             for name in blas2::KERNELS {
                 kernels.load(name, task.precision)?;
@@ -106,7 +116,11 @@ impl Launcher {
             Fast::One(kernel, choice.into())
         };
         let group = if task.n() > MEDIUM { "block" } else { "subwarp" };
-        let careful = op.question().map(|_| load("careful", group, 0)).transpose()?;
+        let careful = op
+            .question()
+            .filter(|_| task.parts == 1)
+            .map(|_| load("careful", group, 0))
+            .transpose()?;
         let is_unary = task.operands()[1].stride == 0;
         let repeat = is_unary.then(|| Kernel::built_in(device, "repeat")).transpose()?;
         Ok(Self { task, fast, careful, repeat, multiprocessors: device.multiprocessors() })
@@ -146,6 +160,19 @@ impl Launcher {
         let (problem, scratch) =
             (Problem { shared: arrays.shared, ..self.task.problem }, arrays.scratch);
         match &self.fast {
+            Fast::Complex(launcher) => {
+                let problem =
+                    Task { problem, conjugated: arrays.conjugated, ..self.task }.field_problem();
+                // SAFETY: the caller vouches for the arrays.
+                unsafe {
+                    launcher.queue(
+                        stream,
+                        (problem, count),
+                        arrays.operands,
+                        ([statuses, errors], scratch),
+                    )
+                }
+            }
             Fast::Blas2(kernels) => {
                 let [input, output, statuses, errors, scratch] =
                     [first, output, statuses, errors, scratch].map(Place::Device);

@@ -33,6 +33,7 @@
 mod batch;
 mod batch_slice;
 pub(crate) mod driver;
+mod field_launcher;
 mod host_batch;
 mod launcher;
 mod map_launcher;
@@ -53,8 +54,9 @@ pub use host_batch::{HostBatch, HostBatchMut};
 pub use map_launcher::MapKernels;
 pub use plan::{
     AsDeviceFactor, CholeskyPlan, DeterminantPlan, DeviceCholeskyFactors, DeviceLuFactors,
-    InvertPlan, MapPlan, MixedDeterminantPlan, MixedInvertPlan, MixedMultiplyPlan, MixedSolvePlan,
-    MultiplyPlan, Outcomes, SimilarityPlan, SolvePlan, SymmetricForm, SymmetricSolvePlan,
+    EigenPlan, InvertPlan, LeastSquaresPlan, MapPlan, MixedDeterminantPlan, MixedInvertPlan,
+    MixedMultiplyPlan, MixedSolvePlan, MultiplyPlan, Outcomes, QrPlan, SimilarityPlan, SolvePlan,
+    SvdPlan, SymmetricForm, SymmetricSolvePlan,
 };
 
 pub(crate) use pipeline::Pipeline;

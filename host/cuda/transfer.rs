@@ -1,9 +1,10 @@
-//! The two kinds of job, as the pipeline sees them.
+//! The kinds of job, as the pipeline sees them.
 
+use super::field_launcher::{self, FieldLauncher};
 use super::launcher::{self, Arrays, Launcher};
 use super::map_launcher::{Function, MapKernels, MapLauncher};
 use super::{Argument, Device, Stream};
-use crate::batch::HostItems;
+use crate::field_job::FieldJob;
 use crate::job::Job;
 use crate::map_job::MapJob;
 use crate::{Result, Status};
@@ -134,7 +135,11 @@ impl Transfer for Job<'_> {
         let (operands, shared) = (std::array::from_fn(|o| operands[o]), self.task.problem.shared);
         // SAFETY: the caller's promise.
         unsafe {
-            launcher.queue(stream, count, Arrays { operands, shared, statuses, errors, scratch })
+            launcher.queue(
+                stream,
+                count,
+                Arrays { operands, shared, conjugated: [false; _], statuses, errors, scratch },
+            )
         }
     }
 }
@@ -177,9 +182,7 @@ impl Transfer for MapTransfer<'_> {
     }
 
     fn write(&mut self, o: usize, from: &[u8]) {
-        if let HostItems::Written(items) = &mut self.job.operands[o].memory {
-            items.copy_from_slice(from);
-        }
+        self.job.write(o, from);
     }
 
     fn outcomes(&mut self) -> (&mut [Status], &mut [f32]) {
@@ -202,5 +205,66 @@ impl Transfer for MapTransfer<'_> {
             (arrays.operands.into_iter().zip(shared), [arrays.statuses, arrays.errors]);
         // SAFETY: the caller's promise.
         unsafe { launcher.queue(stream, (count, self.job.limit), operands, outcomes) }
+    }
+}
+
+impl Transfer for FieldJob<'_> {
+    type Launcher = FieldLauncher;
+
+    fn count(&self) -> usize {
+        self.count()
+    }
+
+    fn take(&mut self, count: usize) -> Self {
+        self.take(count)
+    }
+
+    fn travels(&self) -> Vec<Travel> {
+        let travel = |(o, len): (usize, usize)| Travel {
+            record_bytes: len * self.element.precision.bytes(),
+            is_shared: self.items.operands[o].is_shared,
+            goes_up: !self.problem.kind.writes(o),
+            comes_down: self.problem.kind.writes(o),
+        };
+        self.problem.record_lens(self.element.parts).into_iter().enumerate().map(travel).collect()
+    }
+
+    fn wants_errors(&self) -> bool {
+        !self.items.errors.is_empty()
+    }
+
+    fn read(&self, o: usize, to: &mut [u8]) {
+        to.copy_from_slice(self.records(o));
+    }
+
+    fn write(&mut self, o: usize, from: &[u8]) {
+        self.items.write(o, from);
+    }
+
+    fn outcomes(&mut self) -> (&mut [Status], &mut [f32]) {
+        (self.items.statuses, self.items.errors)
+    }
+
+    fn scratch_bytes(&self, count: usize) -> usize {
+        field_launcher::scratch_bytes(self.problem, self.element, count)
+    }
+
+    fn launcher(&self, device: &Device) -> Result<FieldLauncher> {
+        FieldLauncher::new(device, self.problem, self.element)
+    }
+
+    unsafe fn queue(
+        &self,
+        launcher: &FieldLauncher,
+        stream: &Stream,
+        count: usize,
+        arrays: ChunkArrays<'_>,
+    ) -> Result<()> {
+        let ChunkArrays { operands, statuses, errors, scratch } = arrays;
+        let operands = std::array::from_fn(|o| operands[o]);
+        // SAFETY: the caller's promise.
+        unsafe {
+            launcher.queue(stream, (self.problem, count), operands, ([statuses, errors], scratch))
+        }
     }
 }

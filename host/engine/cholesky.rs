@@ -3,13 +3,14 @@
 use super::Engine;
 use crate::task::Task;
 use crate::{
-    AsBatch, AsBatchMut, AsSymmetric, AsSymmetricMut, CholeskyFactors, Real, Report, Result, memory,
+    AsBatch, AsBatchMut, AsSymmetric, AsSymmetricMut, CholeskyFactors, Field, Report, Result,
+    memory,
 };
 use batchmat_math::careful::Definite;
 use batchmat_math::op::Op;
 use batchmat_math::operand::{OUTPUT, Source};
 
-fn task<T: Real>(source: Source, wanted: Definite, n: usize) -> Result<Task> {
+fn task<T: Field>(source: Source, wanted: Definite, n: usize) -> Result<Task> {
     Task::new::<T>(Op::Cholesky { source, wanted }, n)
 }
 
@@ -37,7 +38,7 @@ impl Engine {
     /// assert_eq!(x[0], [[1.0], [2.0]]);
     /// # Ok::<(), batchmat::Error>(())
     /// ```
-    pub fn cholesky<T: Real>(
+    pub fn cholesky<T: Field>(
         &self,
         a: &(impl AsSymmetric<T> + ?Sized),
     ) -> Result<(CholeskyFactors<T>, Report)> {
@@ -52,7 +53,7 @@ impl Engine {
     }
 
     /// Writes L, with zeros above its diagonal.
-    pub fn cholesky_lower<T: Real>(
+    pub fn cholesky_lower<T: Field>(
         &self,
         a: &(impl AsSymmetric<T> + ?Sized),
         lower: &mut (impl AsBatchMut<T> + ?Sized),
@@ -62,7 +63,7 @@ impl Engine {
     }
 
     /// Solves A X = B for each n x n matrix of `a` and the matching n x k matrix of `b`.
-    pub fn solve_definite<T: Real>(
+    pub fn solve_definite<T: Field>(
         &self,
         a: &(impl AsSymmetric<T> + ?Sized),
         b: &(impl AsBatch<T> + ?Sized),
@@ -74,7 +75,7 @@ impl Engine {
     }
 
     /// Writes L⁻¹ B. The squared norm of its column for a vector b is bᵀ A⁻¹ b.
-    pub fn whiten<T: Real>(
+    pub fn whiten<T: Field>(
         &self,
         a: &(impl AsSymmetric<T> + ?Sized),
         b: &(impl AsBatch<T> + ?Sized),
@@ -86,7 +87,7 @@ impl Engine {
     }
 
     /// Writes each inverse to `x`, in either storage. The results are symmetric bit for bit.
-    pub fn invert_definite<T: Real>(
+    pub fn invert_definite<T: Field>(
         &self,
         a: &(impl AsSymmetric<T> + ?Sized),
         x: &mut (impl AsSymmetricMut<T> + ?Sized),
@@ -97,7 +98,7 @@ impl Engine {
     }
 
     /// Replaces each matrix by its inverse.
-    pub fn invert_definite_in_place<T: Real>(
+    pub fn invert_definite_in_place<T: Field>(
         &self,
         matrices: &mut (impl AsSymmetricMut<T> + ?Sized),
     ) -> Result<Report> {
@@ -107,7 +108,7 @@ impl Engine {
     }
 
     /// Writes each determinant. One that leaves the type's range is an infinity or 0.
-    pub fn determinant_definite<T: Real>(
+    pub fn determinant_definite<T: Field>(
         &self,
         a: &(impl AsSymmetric<T> + ?Sized),
         determinants: &mut [T],
@@ -116,7 +117,7 @@ impl Engine {
     }
 
     /// Writes the natural logarithm of each determinant, which never leaves the type's range.
-    pub fn log_determinant_definite<T: Real>(
+    pub fn log_determinant_definite<T: Field>(
         &self,
         a: &(impl AsSymmetric<T> + ?Sized),
         logarithms: &mut [T],
@@ -124,7 +125,7 @@ impl Engine {
         self.reduce_definite(Definite::LogDeterminant, a, logarithms)
     }
 
-    fn reduce_definite<T: Real>(
+    fn reduce_definite<T: Field>(
         &self,
         wanted: Definite,
         a: &(impl AsSymmetric<T> + ?Sized),

@@ -1,10 +1,10 @@
-//! Stored factors from the other back end. Above n = 32, each has its own form of them.
+//! Stored factors from the other back end. Above n = 32, each has its own form of real ones.
 
 use super::Engine;
 use crate::batch::Input;
 use crate::job::Job;
 use crate::task::Task;
-use crate::{Real, Result, memory, report};
+use crate::{Field, Result, memory, report};
 use batchmat_math::careful::Definite;
 use batchmat_math::op::{Op, Problem};
 use batchmat_math::operand::Source;
@@ -13,13 +13,16 @@ use bytemuck::{cast_slice, cast_slice_mut};
 
 impl Engine {
     #[inline(always)]
-    pub(super) fn is_foreign<T: Real>(&self, input: &Input<'_, T>) -> bool {
-        input.factored_by.is_some_and(|maker| maker != self.backend() && input.shape.rows > MEDIUM)
+    pub(super) fn is_foreign<T: Field>(&self, input: &Input<'_, T>) -> bool {
+        T::PARTS == 1
+            && input
+                .factored_by
+                .is_some_and(|maker| maker != self.backend() && input.shape.rows > MEDIUM)
     }
 
     /// This back end's factors of the matrices that the `foreign` ones keep, if the task needs more than those.
     #[cold]
-    pub(super) fn factor_again<T: Real>(
+    pub(super) fn factor_again<T: Field>(
         &self,
         task: Task,
         foreign: &Input<'_, T>,
@@ -38,7 +41,7 @@ impl Engine {
         let (mut own, mut statuses) = (memory::zeroed(foreign.data.len())?, report::all_ok(count));
         let limit = self.limit.unwrap_or(task.problem.limit);
         let task = Task { problem: Problem::new(op, task.n(), limit), ..task };
-        self.run_job(Job::factoring(
+        self.run_job::<T>(Job::factoring(
             task,
             cast_slice(&matrices),
             cast_slice_mut(&mut own),

@@ -2,6 +2,7 @@
 
 mod builder;
 mod cholesky;
+mod decompositions;
 mod foreign;
 #[cfg_attr(not(feature = "cuda"), path = "no_gpu.rs")]
 mod gpu;
@@ -18,9 +19,11 @@ pub use gpu::devices;
 
 use crate::batch::{Input, Output};
 use crate::cpu::Cpu;
+use crate::field_job::FieldJob;
 use crate::job::Job;
 use crate::task::Task;
-use crate::{Backend, Real, Report, Result, SimdLevel, Strategy, report};
+use crate::{Backend, Field, Report, Result, SimdLevel, Strategy, report};
+use batchmat_math::field::Algorithm;
 use batchmat_math::operand::{INPUTS, OUTPUT};
 use bytemuck::{cast_slice, cast_slice_mut};
 use gpu::{Gpu, Kernels};
@@ -87,7 +90,7 @@ impl Engine {
     ///
     /// An input that the task has after these is the output, as it starts.
     #[inline(always)]
-    fn call<T: Real, const N: usize>(
+    fn call<T: Field, const N: usize>(
         &self,
         task: Task,
         inputs: [(&'static str, &Input<'_, T>); N],
@@ -104,7 +107,7 @@ impl Engine {
 
     /// Runs `task` on the output's count of records. The output starts as any input that is not given.
     #[inline(always)]
-    fn run<T: Real, const N: usize>(
+    fn run<T: Field, const N: usize>(
         &self,
         mut task: Task,
         inputs: [Option<&Input<'_, T>>; N],
@@ -118,6 +121,7 @@ impl Engine {
             |o: usize| own_factors.as_ref().filter(|_| o == 0).or(inputs.get(o).copied().flatten());
         task.problem.limit = self.limit.unwrap_or(task.problem.limit);
         task.problem.shared = std::array::from_fn(|o| input(o).is_some_and(|it| it.is_shared));
+        task.conjugated = std::array::from_fn(|o| input(o).is_some_and(|it| it.is_conjugated));
         let mut report = self.ok_report(output.shape.count);
         let is_absent = task.operands().map(|operand| operand.rows == 0);
         let by_columns = std::array::from_fn(|o| {
@@ -135,9 +139,9 @@ impl Engine {
             errors: report.error_estimates.as_deref_mut().unwrap_or_default(),
         };
         if task.problem.shared == [false; INPUTS] {
-            self.run_job(job)?;
+            self.run_job::<T>(job)?;
         } else {
-            self.run_shared(job)?;
+            self.run_shared(job, Self::run_job::<T>)?;
         }
         Ok(report)
     }
@@ -153,10 +157,30 @@ impl Engine {
     }
 
     #[inline(always)]
-    fn run_job(&self, job: Job<'_>) -> Result<()> {
+    fn run_job<T: Field>(&self, job: Job<'_>) -> Result<()> {
+        if const { T::PARTS > 1 } {
+            return self.run_complex::<T>(FieldJob::of(job));
+        }
         match &self.gpu {
             Some(gpu) => gpu.run(job, self.threads()),
             None => self.cpu.run(job),
+        }
+    }
+
+    fn run_complex<T: Field>(&self, job: FieldJob<'_>) -> Result<()> {
+        match job.problem.kind.algorithm() {
+            Algorithm::Inverse => self.run_field::<T, { Algorithm::Inverse as usize }>(job),
+            Algorithm::General => self.run_field::<T, { Algorithm::General as usize }>(job),
+            Algorithm::Definite => self.run_field::<T, { Algorithm::Definite as usize }>(job),
+            _ => self.run_field::<T, { Algorithm::Product as usize }>(job),
+        }
+    }
+
+    /// Runs a job of the `ALGORITHM`. Being generic, its CPU kernels are only in the programs that call it.
+    fn run_field<T: Field, const ALGORITHM: usize>(&self, job: FieldJob<'_>) -> Result<()> {
+        match &self.gpu {
+            Some(gpu) => gpu.run(job, self.threads()),
+            None => self.cpu.run_field::<T, ALGORITHM>(job),
         }
     }
 }

@@ -1,6 +1,5 @@
 //! The GPU side of an engine in a build without the feature `cuda`.
 
-use crate::job::Job;
 use crate::map_job::MapJob;
 use crate::{DeviceInfo, Error, Result};
 
@@ -24,7 +23,7 @@ impl Gpu {
         match *self {}
     }
 
-    pub fn run(&self, _: Job<'_>, _threads: usize) -> Result<()> {
+    pub fn run<J>(&self, _job: J, _threads: usize) -> Result<()> {
         match *self {}
     }
 }

@@ -4,7 +4,7 @@ use super::Engine;
 use crate::batch::{Input, Output, Target};
 use crate::task::{Task, dimension};
 use crate::{
-    AsBatch, AsBatchMut, AsSymmetric, AsSymmetricMut, Factors, LuFactors, Real, Report, Result,
+    AsBatch, AsBatchMut, AsSymmetric, AsSymmetricMut, Factors, Field, LuFactors, Report, Result,
     Shape,
 };
 use batchmat_math::op::Op;
@@ -12,7 +12,7 @@ use batchmat_math::operand::OUTPUT;
 
 impl Engine {
     /// Writes the inverse of each matrix of `a` to `x`.
-    pub fn invert<T: Real>(
+    pub fn invert<T: Field>(
         &self,
         a: &(impl AsBatch<T> + ?Sized),
         x: &mut (impl AsBatchMut<T> + ?Sized),
@@ -25,7 +25,7 @@ impl Engine {
     /// Replaces each matrix by its inverse.
     ///
     /// After a device fault, each matrix is whole, but may be either the input or its result.
-    pub fn invert_in_place<T: Real>(
+    pub fn invert_in_place<T: Field>(
         &self,
         matrices: &mut (impl AsBatchMut<T> + ?Sized),
     ) -> Result<Report> {
@@ -37,7 +37,7 @@ impl Engine {
     /// Writes the inverse of each symmetric matrix of `a` to `x`, which is stored in the same way.
     ///
     /// The matrices need not be definite, and the results are symmetric bit for bit.
-    pub fn invert_symmetric<T: Real>(
+    pub fn invert_symmetric<T: Field>(
         &self,
         a: &(impl AsSymmetric<T> + ?Sized),
         x: &mut (impl AsSymmetricMut<T> + ?Sized),
@@ -48,7 +48,7 @@ impl Engine {
     }
 
     /// Replaces each symmetric matrix by its inverse.
-    pub fn invert_symmetric_in_place<T: Real>(
+    pub fn invert_symmetric_in_place<T: Field>(
         &self,
         matrices: &mut (impl AsSymmetricMut<T> + ?Sized),
     ) -> Result<Report> {
@@ -61,7 +61,7 @@ impl Engine {
     /// Solves A X = B for each n x n matrix of `a` and the matching n x k matrix of `b`.
     ///
     /// A singular matrix is never ok, even if its system has solutions.
-    pub fn solve<T: Real>(
+    pub fn solve<T: Field>(
         &self,
         a: &(impl AsBatch<T> + ?Sized),
         b: &(impl AsBatch<T> + ?Sized),
@@ -81,7 +81,7 @@ impl Engine {
     /// assert_eq!(x, [[[1.0], [2.0]]]);
     /// # Ok::<(), batchmat::Error>(())
     /// ```
-    pub fn factor<T: Real>(
+    pub fn factor<T: Field>(
         &self,
         a: &(impl AsBatch<T> + ?Sized),
     ) -> Result<(LuFactors<T>, Report)> {
@@ -94,7 +94,7 @@ impl Engine {
 
     /// As [`Engine::solve`] or [`Engine::solve_definite`], with the same bits and statuses, from the
     /// factors that [`Engine::factor`] or [`Engine::cholesky`] has stored.
-    pub fn solve_factored<T: Real>(
+    pub fn solve_factored<T: Field>(
         &self,
         factors: &(impl Factors<T> + ?Sized),
         b: &(impl AsBatch<T> + ?Sized),
@@ -104,7 +104,7 @@ impl Engine {
         self.solve_from(&factors, op, b, x)
     }
 
-    pub(super) fn solve_from<T: Real>(
+    pub(super) fn solve_from<T: Field>(
         &self,
         a: &Input<'_, T>,
         op: impl FnOnce(u32) -> Op,
@@ -120,7 +120,7 @@ impl Engine {
     ///
     /// It has the statuses of an inverse, and keeps its value: 0 if the matrix is singular, and an
     /// infinity or 0 if it leaves the type's range. Only non-finite input gives NaN.
-    pub fn determinant<T: Real>(
+    pub fn determinant<T: Field>(
         &self,
         a: &(impl AsBatch<T> + ?Sized),
         determinants: &mut [T],
@@ -131,7 +131,7 @@ impl Engine {
     /// Writes the sign of each determinant and the natural logarithm of its magnitude.
     ///
     /// It has the statuses of an inverse. A singular matrix gives 0 and -inf.
-    pub fn log_determinant<T: Real>(
+    pub fn log_determinant<T: Field>(
         &self,
         a: &(impl AsBatch<T> + ?Sized),
         signs_and_logs: &mut [[T; 2]],
@@ -139,7 +139,7 @@ impl Engine {
         self.reduce(Op::LogDeterminant, a, signs_and_logs.len(), signs_and_logs.as_flattened_mut())
     }
 
-    fn reduce<T: Real>(
+    fn reduce<T: Field>(
         &self,
         op: Op,
         a: &(impl AsBatch<T> + ?Sized),
@@ -152,7 +152,7 @@ impl Engine {
     }
 
     /// Runs a task whose `count` results are not matrices.
-    pub(super) fn run_to_records<T: Real>(
+    pub(super) fn run_to_records<T: Field>(
         &self,
         task: Task,
         a: &Input<'_, T>,

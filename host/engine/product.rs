@@ -3,7 +3,7 @@
 use super::Engine;
 use crate::batch::Input;
 use crate::task::{Task, dimension};
-use crate::{AsBatch, AsBatchMut, AsSymmetric, AsSymmetricMut, Real, Report, Result};
+use crate::{AsBatch, AsBatchMut, AsSymmetric, AsSymmetricMut, Field, Report, Result};
 use batchmat_math::op::Op;
 
 const LEFT: &str = "left operand";
@@ -25,7 +25,7 @@ impl Engine {
     /// assert_eq!(normal, [[[3.0, 3.0], [3.0, 5.0]]]);
     /// # Ok::<(), batchmat::Error>(())
     /// ```
-    pub fn multiply<T: Real>(
+    pub fn multiply<T: Field>(
         &self,
         a: &(impl AsBatch<T> + ?Sized),
         b: &(impl AsBatch<T> + ?Sized),
@@ -36,7 +36,7 @@ impl Engine {
     }
 
     /// Writes A B + C for the matching matrices of `a`, `b` and `c`, with the bits of `a * b + c`.
-    pub fn multiply_add<T: Real>(
+    pub fn multiply_add<T: Field>(
         &self,
         a: &(impl AsBatch<T> + ?Sized),
         b: &(impl AsBatch<T> + ?Sized),
@@ -49,7 +49,7 @@ impl Engine {
     }
 
     /// Adds A B to each matrix of `c`. One that is flagged becomes NaN.
-    pub fn multiply_add_in_place<T: Real>(
+    pub fn multiply_add_in_place<T: Field>(
         &self,
         a: &(impl AsBatch<T> + ?Sized),
         b: &(impl AsBatch<T> + ?Sized),
@@ -62,7 +62,7 @@ impl Engine {
     /// Writes A S Aᵀ for each m x n matrix of `a` and the matching symmetric matrix of `s`.
     ///
     /// The result is stored as `s` is, and is symmetric bit for bit.
-    pub fn similarity<T: Real>(
+    pub fn similarity<T: Field>(
         &self,
         a: &(impl AsBatch<T> + ?Sized),
         s: &(impl AsSymmetric<T> + ?Sized),
@@ -86,7 +86,7 @@ impl Engine {
     /// assert_eq!(predicted[99].as_slice(), [3.0, 1.0, 2.0]);
     /// # Ok::<(), batchmat::Error>(())
     /// ```
-    pub fn similarity_add<T: Real>(
+    pub fn similarity_add<T: Field>(
         &self,
         a: &(impl AsBatch<T> + ?Sized),
         s: &(impl AsSymmetric<T> + ?Sized),
@@ -99,7 +99,7 @@ impl Engine {
     }
 
     /// Adds A S Aᵀ to each symmetric matrix of `q`. One that is flagged becomes NaN.
-    pub fn similarity_add_in_place<T: Real>(
+    pub fn similarity_add_in_place<T: Field>(
         &self,
         a: &(impl AsBatch<T> + ?Sized),
         s: &(impl AsSymmetric<T> + ?Sized),
@@ -112,12 +112,12 @@ impl Engine {
 
 // A transposed batch in host memory is a column-major one, which the job tells the back end of.
 
-fn product_task<T: Real>(a: &Input<'_, T>, b: &Input<'_, T>, adds: bool) -> Result<Task> {
+fn product_task<T: Field>(a: &Input<'_, T>, b: &Input<'_, T>, adds: bool) -> Result<Task> {
     let [rows, columns] = [a.shape.rows, b.shape.columns].map(dimension);
     Task::new::<T>(Op::Multiply { rows, columns, transposed: [false; 2], adds }, a.shape.columns)
 }
 
-fn similarity_task<T: Real>(a: &Input<'_, T>, s: &Input<'_, T>, adds: bool) -> Result<Task> {
+fn similarity_task<T: Field>(a: &Input<'_, T>, s: &Input<'_, T>, adds: bool) -> Result<Task> {
     let (rows, storage) = (dimension(a.shape.rows), s.storage);
     Task::new::<T>(Op::Similarity { rows, storage, transposed: false, adds }, a.shape.columns)
 }

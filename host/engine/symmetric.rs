@@ -3,7 +3,7 @@
 use super::Engine;
 use crate::batch::Input;
 use crate::task::Task;
-use crate::{AsBatch, AsBatchMut, AsSymmetric, Real, Report, Result, Status, memory};
+use crate::{AsBatch, AsBatchMut, AsSymmetric, Field, Report, Result, Status, memory};
 use batchmat_math::op::Op;
 use batchmat_math::operand::Source;
 
@@ -12,7 +12,7 @@ impl Engine {
     ///
     /// They need not be definite. It solves by LU, from a copy in full storage unless they are symmetric
     /// bit for bit in that.
-    pub fn solve_symmetric<T: Real>(
+    pub fn solve_symmetric<T: Field>(
         &self,
         a: &(impl AsSymmetric<T> + ?Sized),
         b: &(impl AsBatch<T> + ?Sized),
@@ -20,7 +20,10 @@ impl Engine {
     ) -> Result<Report> {
         let (a, source) = a.source_input()?;
         let task = Task::new::<T>(Op::Expand { source }, a.shape.n()?)?;
-        if source == Source::Full && self.cpu.has_equal_twins(&a.data, task.n()) {
+        if T::PARTS == 1
+            && source == Source::Full
+            && self.cpu.has_equal_twins::<T::Part>(bytemuck::cast_slice(&a.data), task.n())
+        {
             let by_rows = Input { by_columns: false, ..a };
             return self.solve_from(&by_rows, |columns| Op::Solve { columns }, b, x);
         }

@@ -8,10 +8,10 @@ mod nalgebra;
 mod ndarray;
 
 use crate::batch::{Input, Matrices, Output, Target, WrittenBack};
-use crate::{AsBatch, Real, Result, Shape};
+use crate::{AsBatch, Field, Result, Shape};
 
 /// A copy of an argument whose matrices do not lie end to end.
-fn copied<'a, T: Real>(
+fn copied<'a, T: Field>(
     elements: Vec<T>,
     (rows, columns): (usize, usize),
     by_columns: bool,
@@ -21,7 +21,7 @@ fn copied<'a, T: Real>(
 }
 
 /// Lends a copy of `batch` for writing. `write_back` gets the batch and the elements afterwards.
-fn written_back<'a, T: Real, B: AsBatch<T> + ?Sized>(
+fn written_back<'a, T: Field, B: AsBatch<T> + ?Sized>(
     batch: &'a mut B,
     write_back: fn(&mut B, &[T]),
 ) -> Result<Output<'a, T>> {

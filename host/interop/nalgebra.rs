@@ -2,24 +2,24 @@
 
 use super::{copied, written_back};
 use crate::batch::{Input, batches, in_full_storage, shared};
-use crate::{Error, Matrix, Real, Result, Shape};
+use crate::{Complex, Error, Field, Matrix, Result, Shape};
 use nalgebra::{Dim, Dyn, SMatrix, Scalar, U1, VecStorage};
 use std::slice::from_ref;
 
-impl<T: Real + Scalar, const R: usize, const C: usize> Matrix<T> for SMatrix<T, R, C> {
+impl<T: Field + Scalar, const R: usize, const C: usize> Matrix<T> for SMatrix<T, R, C> {
     const ROWS: usize = R;
     const COLUMNS: usize = C;
     const BY_COLUMNS: bool = true;
 }
 
-in_full_storage!(T, [T: Real + Scalar, const N: usize] [SMatrix<T, N, N>]);
-shared!(symmetric, T, [T: Real + Scalar, const N: usize] SMatrix<T, N, N>, from_ref);
+in_full_storage!(T, [T: Field + Scalar, const N: usize] [SMatrix<T, N, N>]);
+shared!(symmetric, T, [T: Field + Scalar, const N: usize] SMatrix<T, N, N>, from_ref);
 
 /// A `DMatrix` or a `DVector`.
 type OnHeap<T, C> = nalgebra::Matrix<T, Dyn, C, VecStorage<T, Dyn, C>>;
 
 /// Each has an allocation of its own, so they are copied.
-fn copy<T: Real + Scalar, C: Dim>(all: &[OnHeap<T, C>]) -> Result<Input<'static, T>>
+fn copy<T: Field + Scalar, C: Dim>(all: &[OnHeap<T, C>]) -> Result<Input<'static, T>>
 where
     VecStorage<T, Dyn, C>: nalgebra::RawStorage<T, Dyn, C>,
 {
@@ -57,4 +57,8 @@ on_heap! {
     f64, Dyn;
     f32, U1;
     f64, U1;
+    Complex<f32>, Dyn;
+    Complex<f64>, Dyn;
+    Complex<f32>, U1;
+    Complex<f64>, U1;
 }

@@ -2,30 +2,33 @@
 
 use super::{copied, written_back};
 use crate::batch::{Input, Output, batches, in_full_storage, shared};
-use crate::{Batch, Error, Real, Result};
+use crate::{Batch, Complex, Error, Field, Result};
 use ndarray::{ArrayBase, ArrayRef, Data, DataMut, Dimension};
 use std::convert::identity;
 
 batches! {
-    impl[T: Real, D: Dimension] for ArrayRef<T, D>, of T;
+    impl[T: Field, D: Dimension] for ArrayRef<T, D>, of T;
     read |array| input(array);
     write |array| output(array);
 }
 
 batches! {
-    impl[T: Real, S: Data<Elem = T>, D: Dimension] for ArrayBase<S, D>, of T, writable if S: DataMut;
+    impl[T: Field, S: Data<Elem = T>, D: Dimension] for ArrayBase<S, D>, of T, writable if S: DataMut;
     read |array| input(array);
     write |array| output(array);
 }
 
-in_full_storage!(T, [T: Real, D: Dimension] ArrayRef<T, D>);
-in_full_storage!(T, [T: Real, S: Data<Elem = T>, D: Dimension] ArrayBase<S, D>);
+in_full_storage!(T, [T: Field, D: Dimension] ArrayRef<T, D>);
+in_full_storage!(T, [T: Field, S: Data<Elem = T>, D: Dimension] ArrayBase<S, D>);
 
 // With any element, these would overlap with a shared `Matrix`, as far as the compiler can tell.
-shared!(either, f32, [S: Data<Elem = f32>, D: Dimension] ArrayBase<S, D>, identity);
-shared!(either, f64, [S: Data<Elem = f64>, D: Dimension] ArrayBase<S, D>, identity);
-shared!(either, f32, [S: Data<Elem = f32>, D: Dimension] &ArrayBase<S, D>, identity);
-shared!(either, f64, [S: Data<Elem = f64>, D: Dimension] &ArrayBase<S, D>, identity);
+macro_rules! shared_arrays {
+    ($($element:ty),*) => {$(
+        shared!(either, $element, [S: Data<Elem = $element>, D: Dimension] ArrayBase<S, D>, identity);
+        shared!(either, $element, [S: Data<Elem = $element>, D: Dimension] &ArrayBase<S, D>, identity);
+    )*};
+}
+shared_arrays!(f32, f64, Complex<f32>, Complex<f64>);
 
 /// The size of the matrices and, if they lie end to end, whether by columns.
 fn arrangement<T, D: Dimension>(array: &ArrayRef<T, D>) -> Result<((usize, usize), Option<bool>)> {
@@ -38,7 +41,7 @@ fn arrangement<T, D: Dimension>(array: &ArrayRef<T, D>) -> Result<((usize, usize
     Ok(((rows, columns), (by_rows || transposed.is_standard_layout()).then_some(!by_rows)))
 }
 
-fn input<T: Real, D: Dimension>(array: &ArrayRef<T, D>) -> Result<Input<'_, T>> {
+fn input<T: Field, D: Dimension>(array: &ArrayRef<T, D>) -> Result<Input<'_, T>> {
     let (size @ (rows, columns), order) = arrangement(array)?;
     let Some(by_columns) = order else {
         // A broadcast array can be far larger than its memory.
@@ -50,7 +53,7 @@ fn input<T: Real, D: Dimension>(array: &ArrayRef<T, D>) -> Result<Input<'_, T>> 
     Ok(Input::of(Batch::rectangular(elements, rows, columns)?, by_columns))
 }
 
-fn output<T: Real, D: Dimension>(array: &mut ArrayRef<T, D>) -> Result<Output<'_, T>> {
+fn output<T: Field, D: Dimension>(array: &mut ArrayRef<T, D>) -> Result<Output<'_, T>> {
     let ((rows, columns), Some(by_columns)) = arrangement(array)? else {
         return written_back(array, |array, elements| {
             array.iter_mut().zip(elements).for_each(|(to, &from)| *to = from);

@@ -22,6 +22,8 @@
 mod batched;
 #[cfg(all(target_arch = "nvptx64", feature = "entries"))]
 mod blas;
+#[cfg(all(target_arch = "nvptx64", feature = "entries"))]
+mod field;
 #[doc(hidden)]
 pub mod geometry;
 #[cfg(all(target_arch = "nvptx64", feature = "entries"))]

@@ -1,6 +1,6 @@
 //! What a function that is generic over its numbers can take and return.
 
-use crate::{Lanes, Packable, SMatrix, SVector, SymMatrix};
+use crate::{Complex, Entry, Lanes, Packable, SMatrix, SVector, SymMatrix};
 use bytemuck::Pod;
 use core::ops::{AddAssign, DivAssign, MulAssign, SubAssign};
 use core::slice;
@@ -12,7 +12,7 @@ pub trait Number: Packable + AddAssign + SubAssign + MulAssign + DivAssign {}
 
 impl<T: Packable + AddAssign + SubAssign + MulAssign + DivAssign> Number for T {}
 
-/// A value that is made of numbers `T` alone: one, a matrix type, an array of these, or a struct from
+/// A value that is made of numbers `T` alone: one, a complex one, a matrix type, an array of these, or a struct from
 /// [`item!`](crate::item!).
 ///
 /// # Safety
@@ -21,14 +21,19 @@ pub unsafe trait Item<T>: Pod {}
 
 // SAFETY: it is an array of one.
 unsafe impl<T: Number> Item<T> for T {}
+// SAFETY: it is an array of two.
+unsafe impl<T: Number> Item<T> for Complex<T> {}
 // SAFETY: it is an array of none.
 unsafe impl<T: Number> Item<T> for () {}
 // SAFETY: arrays of arrays have no gaps.
 unsafe impl<T: Number, X: Item<T>, const N: usize> Item<T> for [X; N] {}
 // SAFETY: its only field is such an array.
-unsafe impl<T: Number, const N: usize> Item<T> for SVector<T, N> {}
+unsafe impl<T: Number, E: Entry<Part = T>, const N: usize> Item<T> for SVector<E, N> {}
 // SAFETY: as above.
-unsafe impl<T: Number, const R: usize, const C: usize> Item<T> for SMatrix<T, R, C> {}
+unsafe impl<T: Number, E: Entry<Part = T>, const R: usize, const C: usize> Item<T>
+    for SMatrix<E, R, C>
+{
+}
 // SAFETY: it is laid out as its packed entries.
 unsafe impl<T: Number, const N: usize> Item<T> for SymMatrix<T, N> {}
 

@@ -47,6 +47,9 @@ pub mod careful;
 pub mod op;
 
 #[doc(hidden)]
+pub mod field;
+
+#[doc(hidden)]
 pub mod blas;
 
 #[doc(hidden)]
@@ -54,11 +57,14 @@ pub mod map;
 
 #[cfg(target_has_atomic = "64")]
 pub use atomic::{Atomic, AtomicValue};
-pub use element::{Lanes, Mask, Real};
-pub use factor::{Checked, Checks, Cholesky, LogDeterminant, Lu, RightSides};
+pub use element::{Entry, Field, Lanes, Mask, Real};
+pub use factor::{
+    Checked, Checks, Cholesky, ComplexSquare, Eigen, LogDeterminant, Lu, Qr, RightSides, Svd,
+};
 pub use item::{Item, Number, select};
 pub use map::Map;
 pub use matrix::{Packable, SMatrix, SVector, SymMatrix};
+pub use num_complex::Complex;
 pub use status::Status;
 
 #[doc(hidden)]

@@ -6,6 +6,7 @@ mod support;
 mod blas;
 #[cfg(feature = "cuda")]
 mod device;
+mod field;
 #[cfg(any(feature = "glam", feature = "nalgebra", feature = "ndarray"))]
 mod interop;
 mod invert;

@@ -12,7 +12,8 @@ Exit codes:
   1  some were flagged; the outputs are written
   2  an error; existing outputs are untouched";
 
-const DEFINITE: &str = "The matrices are symmetric and positive definite; others get status 4";
+const DEFINITE: &str =
+    "The matrices are symmetric or Hermitian, and positive definite; others get status 4";
 
 /// Inverts and solves very many small dense matrices, on NVIDIA GPUs and with SIMD.
 #[derive(Debug, Parser)]
@@ -23,7 +24,7 @@ pub enum Command {
     Invert {
         #[command(flatten)]
         kind: KindOptions,
-        /// How a general inverse is laid out on the hardware
+        /// How a real general inverse is laid out on the hardware
         #[arg(long, default_value = "auto", value_parser = strategy())]
         strategy: Strategy,
         #[command(flatten)]
@@ -51,9 +52,48 @@ pub enum Command {
         #[command(flatten)]
         options: Options,
     },
-    /// Write the lower triangular L with L Lᵀ = A, for each positive definite matrix
+    /// Write the lower triangular L with L Lᴴ = A, for each positive definite matrix
     #[command(after_help = EXIT_CODES)]
     Cholesky {
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Minimise |A X - B| for each pair of matrices; a wide A gives the shortest solution
+    #[command(after_help = EXIT_CODES)]
+    Lstsq {
+        /// Right-hand sides of shape (..., m, k), or one vector (m,); A and B broadcast as in NumPy
+        #[arg(value_name = "B.npy", index = 2)]
+        b: PathBuf,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Write the upper triangular R of the reduced A = Q R
+    #[command(after_help = EXIT_CODES)]
+    Qr {
+        /// Also write Q
+        #[arg(long, value_name = "Q.npy")]
+        q: Option<PathBuf>,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Write the rising eigenvalues of each symmetric or Hermitian matrix; others get status 4
+    #[command(after_help = EXIT_CODES)]
+    Eigh {
+        /// Also write the eigenvectors, as columns
+        #[arg(long, value_name = "V.npy")]
+        vectors: Option<PathBuf>,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Write the falling singular values of the reduced A = U S Vᴴ
+    #[command(after_help = EXIT_CODES)]
+    Svd {
+        /// Also write U
+        #[arg(long, value_name = "U.npy")]
+        u: Option<PathBuf>,
+        /// Also write Vᴴ
+        #[arg(long, value_name = "VH.npy")]
+        vh: Option<PathBuf>,
         #[command(flatten)]
         options: Options,
     },
@@ -67,7 +107,7 @@ pub enum Command {
 #[derive(Debug, Args)]
 #[group(multiple = false)]
 pub struct KindOptions {
-    /// The matrices are symmetric, as their inverses will be, bit for bit; others get status 4
+    /// The matrices are symmetric (Hermitian if complex), as their inverses will be, bit for bit; others get status 4
     #[arg(long)]
     symmetric: bool,
     #[arg(long, help = DEFINITE)]
@@ -95,7 +135,7 @@ impl From<KindOptions> for Kind {
 /// What every operation on files takes.
 #[derive(Debug, Args)]
 pub struct Options {
-    /// Matrices of shape (..., n, n); `-` is standard input
+    /// Real or complex matrices of shape (..., n, n), or (..., m, n) for lstsq, qr and svd; `-` is standard input
     #[arg(value_name = "A.npy", index = 1)]
     pub a: PathBuf,
     /// The results; it may be an input, and `-` is standard output

@@ -1,6 +1,6 @@
 //! One product per SIMD lane, with a block of sums in registers.
 
-use super::steps::{Layout, RecordTile, Steps};
+use super::steps::{Layout, Steps};
 use crate::Result;
 use crate::cpu::lanes::{Pack, records};
 use crate::dense::gemm::Part;
@@ -9,7 +9,7 @@ use crate::simd::unroll;
 use crate::simd::vector::{Vector, with_features};
 use batchmat_math::blas::{Array, Geometry};
 use batchmat_math::operand::{INPUTS, OUTPUT};
-use batchmat_math::tile::Line;
+use batchmat_math::tile::{Line, RecordTile};
 use std::array::{from_mut, from_ref};
 
 /// # Safety

@@ -1,6 +1,6 @@
 //! One product at a time, with SIMD along its rows.
 
-use super::steps::{Layout, RecordTile, Steps, complete, expand, matrix};
+use super::steps::{Layout, Steps, complete, expand, matrix};
 use crate::Result;
 use crate::cpu::large::symmetric;
 use crate::dense::gemm::{Gemm, Part};
@@ -9,7 +9,7 @@ use crate::simd::vector::{Vector, with_features};
 use batchmat_math::blas::{Array, Product};
 use batchmat_math::group::Solo;
 use batchmat_math::operand::{Operand, Storage, TERM};
-use batchmat_math::tile::{Grid, Indexed, Line, Position};
+use batchmat_math::tile::{Grid, Indexed, Line, Position, RecordTile};
 use std::marker::PhantomData;
 use std::slice::{from_raw_parts, from_raw_parts_mut};
 

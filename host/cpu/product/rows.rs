@@ -2,7 +2,7 @@
 //!
 //! The vector of a short row runs on into the next rows. Stores go in order, and so mend that.
 
-use super::steps::{RecordTile, matrix, reorder, transposed};
+use super::steps::{matrix, reorder, transposed};
 use crate::dense::tile;
 use crate::job::Job;
 use crate::simd::unroll;
@@ -14,7 +14,7 @@ use batchmat_math::op::Op;
 use batchmat_math::op::product::judge;
 use batchmat_math::operand::{INPUTS, List, OUTPUT, Operand, Order, TERM};
 use batchmat_math::rules::{Outcome, is_finite};
-use batchmat_math::tile::Line;
+use batchmat_math::tile::{Line, RecordTile};
 use std::array::from_fn;
 
 /// The most elements of a B that several tiles read. A larger one is worth packing.

@@ -10,8 +10,7 @@ use batchmat_math::op::product::{add_term, check_term, judge};
 use batchmat_math::op::{Op, Problem};
 use batchmat_math::operand::{List, OUTPUT, Operand, Order, Storage, TERM};
 use batchmat_math::rules::Outcome;
-use batchmat_math::tile::{Grid, Indexed, Lanewise, Line};
-use std::marker::PhantomData;
+use batchmat_math::tile::{Indexed, Line};
 
 /// The costly passes of a product whose entries are `V`.
 pub trait Layout<V: Lanes> {
@@ -176,37 +175,4 @@ pub fn matrix<V>(record: Line<V>, Operand { rows, columns, order, .. }: Operand)
 #[inline(always)]
 pub fn transposed(matrix: Array) -> Array {
     Array { geometry: matrix.geometry.transposed(), ..matrix }
-}
-
-/// The tile of the checks on an n x n record, which choose no pivots.
-#[derive(Clone, Copy)]
-pub struct RecordTile<V>(usize, PhantomData<V>);
-
-impl<V> RecordTile<V> {
-    #[inline(always)]
-    pub fn new(n: usize) -> Self {
-        Self(n, PhantomData)
-    }
-}
-
-impl<V: Lanes> Indexed for RecordTile<V> {
-    type Value = V;
-    type Group = Solo;
-    type Matrix = Grid<V>;
-    type Vector = Line<V>;
-    type Pick = <Lanewise<V, 1> as Indexed>::Pick;
-
-    #[inline(always)]
-    fn group(self) -> Solo {
-        Solo
-    }
-
-    #[inline(always)]
-    fn n(self) -> usize {
-        self.0
-    }
-
-    fn pick(self, _: usize, _: V) -> Self::Pick {
-        unreachable!()
-    }
 }

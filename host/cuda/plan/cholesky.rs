@@ -5,7 +5,7 @@ use super::{Destination, Outcomes, Plan, stored_shape};
 use crate::cuda::batch_slice::opaque_batch;
 use crate::cuda::{AsDeviceBatch, AsDeviceBatchMut, AsDeviceSliceMut, Device, DeviceBatch, Stream};
 use crate::task::{Task, dimension};
-use crate::{Real, Result, Storage};
+use crate::{Field, Result, Storage};
 use batchmat_math::careful::Definite;
 use batchmat_math::op::Op;
 use batchmat_math::operand::{OUTPUT, Source};
@@ -52,7 +52,7 @@ impl<T> SymmetricForm for DeviceCholeskyFactors<T> {
     }
 }
 
-impl<T: Real> DeviceCholeskyFactors<T> {
+impl<T: Field> DeviceCholeskyFactors<T> {
     /// Room for the factors of `count` n x n matrices.
     pub fn new(device: &Device, n: usize, count: usize) -> Result<Self> {
         let op = Op::Cholesky { source: Source::Full, wanted: Definite::Factors };
@@ -61,7 +61,7 @@ impl<T: Real> DeviceCholeskyFactors<T> {
     }
 }
 
-impl<T: Real> CholeskyPlan<T> {
+impl<T: Field> CholeskyPlan<T> {
     /// Prepares for up to `count` n x n matrices, each with `columns` right-hand sides where a call
     /// takes any. The matrices and their inverses have this `storage`.
     pub fn new(

@@ -3,14 +3,14 @@
 use super::{Destination, Outcomes, Plan};
 use crate::cuda::{AsDeviceBatch, AsDeviceBatchMut, Device, Stream};
 use crate::task::Task;
-use crate::{Real, Result, Storage, Strategy};
+use crate::{Field, Real, Result, Storage, Strategy};
 use batchmat_math::op::Op;
 
 /// Inverts batches of one size in device memory. A call neither waits nor allocates.
 #[derive(Debug)]
 pub struct InvertPlan<T>(Plan<T>);
 
-impl<T: Real> InvertPlan<T> {
+impl<T: Field> InvertPlan<T> {
     /// Prepares for up to `count` n x n matrices.
     pub fn new(device: &Device, n: usize, count: usize) -> Result<Self> {
         Self::with_strategy(device, n, count, Strategy::Auto)
@@ -24,17 +24,6 @@ impl<T: Real> InvertPlan<T> {
         strategy: Strategy,
     ) -> Result<Self> {
         Plan::new(device, Task::invert::<T>(n, strategy)?, count).map(Self)
-    }
-
-    /// Prepares for up to `count` n x n matrices, up to 8x8, in the order of a [`SoaBatch`].
-    ///
-    /// Its batches come from [`DeviceBatch::from_soa`], `zeroed_soa` or `new_soa`. The padding
-    /// has statuses too, so their number is `count` rounded up to a multiple of 32.
-    ///
-    /// [`SoaBatch`]: crate::SoaBatch
-    /// [`DeviceBatch::from_soa`]: crate::cuda::DeviceBatch::from_soa
-    pub fn soa(device: &Device, n: usize, count: usize) -> Result<Self> {
-        Plan::new(device, Task::invert_soa::<T>(n)?, count).map(Self)
     }
 
     /// Prepares for up to `count` symmetric n x n matrices, definite or not.
@@ -68,5 +57,18 @@ impl<T: Real> InvertPlan<T> {
         outcomes: impl Into<Outcomes<'a>>,
     ) -> Result<()> {
         self.0.queue(stream, &[], Destination::Batch(matrices), outcomes.into())
+    }
+}
+
+impl<T: Real> InvertPlan<T> {
+    /// Prepares for up to `count` n x n matrices, up to 8x8, in the order of a [`SoaBatch`].
+    ///
+    /// Its batches come from [`DeviceBatch::from_soa`], `zeroed_soa` or `new_soa`. The padding
+    /// has statuses too, so their number is `count` rounded up to a multiple of 32.
+    ///
+    /// [`SoaBatch`]: crate::SoaBatch
+    /// [`DeviceBatch::from_soa`]: crate::cuda::DeviceBatch::from_soa
+    pub fn soa(device: &Device, n: usize, count: usize) -> Result<Self> {
+        Plan::new(device, Task::invert_soa::<T>(n)?, count).map(Self)
     }
 }

@@ -4,7 +4,7 @@ use super::{Destination, Outcomes, Plan, stored_shape};
 use crate::cuda::batch_slice::opaque_batch;
 use crate::cuda::{AsDeviceBatch, AsDeviceBatchMut, AsDeviceSliceMut, Device, DeviceBatch, Stream};
 use crate::task::{Task, dimension};
-use crate::{Real, Result};
+use crate::{Field, Result};
 use batchmat_math::op::Op;
 use batchmat_math::operand::OUTPUT;
 
@@ -22,7 +22,7 @@ pub struct DeviceLuFactors<T>(DeviceBatch<T>);
 
 opaque_batch!(DeviceLuFactors);
 
-impl<T: Real> DeviceLuFactors<T> {
+impl<T: Field> DeviceLuFactors<T> {
     /// Room for the factors of `count` n x n matrices.
     pub fn new(device: &Device, n: usize, count: usize) -> Result<Self> {
         let factors = Task::new::<T>(Op::Factor, n)?.operands()[OUTPUT];
@@ -30,7 +30,7 @@ impl<T: Real> DeviceLuFactors<T> {
     }
 }
 
-impl<T: Real> SolvePlan<T> {
+impl<T: Field> SolvePlan<T> {
     /// Prepares for up to `count` n x n matrices, each with `columns` right-hand sides.
     pub fn new(device: &Device, n: usize, columns: usize, count: usize) -> Result<Self> {
         let (plan, columns) = (|op| Plan::of(device, op, n, count), dimension(columns));
@@ -93,7 +93,7 @@ pub struct DeterminantPlan<T> {
     logarithm: Plan<T>,
 }
 
-impl<T: Real> DeterminantPlan<T> {
+impl<T: Field> DeterminantPlan<T> {
     /// Prepares for up to `count` n x n matrices.
     pub fn new(device: &Device, n: usize, count: usize) -> Result<Self> {
         let plan = |op| Plan::of(device, op, n, count);

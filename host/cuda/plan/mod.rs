@@ -1,6 +1,7 @@
 //! Operations on device memory that are prepared once, and then only queue work.
 
 mod cholesky;
+mod decompositions;
 mod invert;
 mod lu;
 mod map;
@@ -12,6 +13,7 @@ mod sources;
 mod symmetric;
 
 pub use cholesky::{CholeskyPlan, DeviceCholeskyFactors};
+pub use decompositions::{EigenPlan, LeastSquaresPlan, QrPlan, SvdPlan};
 pub use invert::InvertPlan;
 pub use lu::{DeterminantPlan, DeviceLuFactors, SolvePlan};
 pub use map::MapPlan;
@@ -26,7 +28,7 @@ use super::{
     Argument, AsDeviceBatch, AsDeviceBatchMut, AsDeviceSliceMut, Device, DeviceBuffer, Stream,
 };
 use crate::task::{self, Task};
-use crate::{Error, Real, Result, Shape};
+use crate::{Error, Field, Result, Shape};
 use batchmat_math::op::Op;
 use batchmat_math::operand::{INPUTS, OUTPUT, Operand, Order};
 use shared_solver::SharedSolver;
@@ -70,7 +72,7 @@ struct Plan<T> {
     element: PhantomData<T>,
 }
 
-impl<T: Real> Plan<T> {
+impl<T: Field> Plan<T> {
     fn new(device: &Device, task: Task, count: usize) -> Result<Self> {
         Self::sharing(device, task, count, &mut None)
     }
@@ -111,6 +113,17 @@ impl<T: Real> Plan<T> {
         &self,
         stream: &Stream,
         inputs: &[&dyn AsDeviceBatch<T>],
+        output: Destination<'_, T>,
+        outcomes: Outcomes<'_>,
+    ) -> Result<()> {
+        self.queue_conjugated(stream, (inputs, [false; _]), output, outcomes)
+    }
+
+    /// The same, where some inputs stand for their conjugates.
+    fn queue_conjugated(
+        &self,
+        stream: &Stream,
+        (inputs, conjugated): (&[&dyn AsDeviceBatch<T>], [bool; INPUTS]),
         mut output: Destination<'_, T>,
         outcomes: Outcomes<'_>,
     ) -> Result<()> {
@@ -157,7 +170,7 @@ impl<T: Real> Plan<T> {
         let scratch = self.scratch.as_deref().map(Mutex::lock);
         let mut scratch = scratch.map(|locked| locked.unwrap_or_else(PoisonError::into_inner));
         let scratch = scratch.as_deref_mut().map_or(Argument::null(), Argument::write);
-        let arrays = Arrays { operands: arguments, shared, statuses, errors, scratch };
+        let arrays = Arrays { operands: arguments, shared, conjugated, statuses, errors, scratch };
         // SAFETY: the lengths are checked, the borrows keep the output apart, and fewer matrices
         // need no more scratch memory.
         unsafe {

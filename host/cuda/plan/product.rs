@@ -3,13 +3,18 @@
 use super::{Destination, Outcomes, Plan};
 use crate::cuda::{AsDeviceBatch, AsDeviceBatchMut, Device, Stream};
 use crate::task::dimension;
-use crate::{Real, Result, Shape, Storage, Transposed};
+use crate::{Adjoint, Field, Result, Shape, Storage, Transposed};
 use batchmat_math::op::Op;
 
-/// A factor of a product on the device: any [`AsDeviceBatch`], or one within [`Transposed`].
+/// A factor of a product on the device: any [`AsDeviceBatch`], or one within [`Transposed`] or [`Adjoint`].
 pub trait AsDeviceFactor<T, const TRANSPOSED: bool> {
     /// The matrices as they are stored.
     fn stored(&self) -> &dyn AsDeviceBatch<T>;
+
+    /// Whether they stand for their conjugates.
+    fn is_conjugated(&self) -> bool {
+        false
+    }
 }
 
 impl<T, B: AsDeviceBatch<T>> AsDeviceFactor<T, false> for B {
@@ -24,11 +29,21 @@ impl<T, B: AsDeviceBatch<T>> AsDeviceFactor<T, true> for Transposed<B> {
     }
 }
 
+impl<T, B: AsDeviceBatch<T>> AsDeviceFactor<T, true> for Adjoint<B> {
+    fn stored(&self) -> &dyn AsDeviceBatch<T> {
+        &self.0
+    }
+
+    fn is_conjugated(&self) -> bool {
+        true
+    }
+}
+
 /// The plans of an operation with each setting of its `N` flags.
 #[derive(Debug)]
 struct Variants<T, const N: usize>(Vec<Plan<T>>);
 
-impl<T: Real, const N: usize> Variants<T, N> {
+impl<T: Field, const N: usize> Variants<T, N> {
     fn new(device: &Device, a: Shape, op: impl Fn([bool; N]) -> Op) -> Result<Self> {
         let ops = (0..1 << N).map(|bits| op(std::array::from_fn(|bit| bits >> bit & 1 == 1)));
         ops.map(|op| Plan::of(device, op, a.columns, a.count)).collect::<Result<_>>().map(Self)
@@ -58,7 +73,7 @@ impl<T: Real, const N: usize> Variants<T, N> {
 #[derive(Debug)]
 pub struct MultiplyPlan<T>(Variants<T, 3>);
 
-impl<T: Real> MultiplyPlan<T> {
+impl<T: Field> MultiplyPlan<T> {
     /// Prepares for a left factor of the shape `a`, or fewer matrices, and a right one with `columns`.
     ///
     /// These are the shapes that are multiplied, after any transposition.
@@ -78,7 +93,8 @@ impl<T: Real> MultiplyPlan<T> {
         outcomes: impl Into<Outcomes<'a>>,
     ) -> Result<()> {
         let (plan, inputs) = (self.0.with([A, B, false]), [a.stored(), b.stored()]);
-        plan.queue(stream, &inputs, Destination::Batch(product), outcomes.into())
+        let inputs = (&inputs[..], [a.is_conjugated(), b.is_conjugated(), false]);
+        plan.queue_conjugated(stream, inputs, Destination::Batch(product), outcomes.into())
     }
 
     /// Queues the sums A B + C.
@@ -92,7 +108,8 @@ impl<T: Real> MultiplyPlan<T> {
         outcomes: impl Into<Outcomes<'a>>,
     ) -> Result<()> {
         let (plan, inputs) = (self.0.with([A, B, true]), [a.stored(), b.stored(), c]);
-        plan.queue(stream, &inputs, Destination::Batch(result), outcomes.into())
+        let inputs = (&inputs[..], [a.is_conjugated(), b.is_conjugated(), false]);
+        plan.queue_conjugated(stream, inputs, Destination::Batch(result), outcomes.into())
     }
 }
 
@@ -102,7 +119,7 @@ impl<T: Real> MultiplyPlan<T> {
 #[derive(Debug)]
 pub struct SimilarityPlan<T>(Variants<T, 2>);
 
-impl<T: Real> SimilarityPlan<T> {
+impl<T: Field> SimilarityPlan<T> {
     /// Prepares for A of the shape `a` after any transposition, or fewer matrices, with the symmetric
     /// matrices in `storage`.
     pub fn new(device: &Device, a: Shape, storage: Storage) -> Result<Self> {
@@ -121,7 +138,13 @@ impl<T: Real> SimilarityPlan<T> {
         outcomes: impl Into<Outcomes<'a>>,
     ) -> Result<()> {
         let plan = self.0.with([A, false]);
-        plan.queue(stream, &[a.stored(), s], Destination::Batch(result), outcomes.into())
+        let conjugated = [a.is_conjugated(), false, false];
+        plan.queue_conjugated(
+            stream,
+            (&[a.stored(), s], conjugated),
+            Destination::Batch(result),
+            outcomes.into(),
+        )
     }
 
     /// Queues the sums A S Aᵀ + Q.
@@ -135,6 +158,12 @@ impl<T: Real> SimilarityPlan<T> {
         outcomes: impl Into<Outcomes<'a>>,
     ) -> Result<()> {
         let plan = self.0.with([A, true]);
-        plan.queue(stream, &[a.stored(), s, q], Destination::Batch(result), outcomes.into())
+        let conjugated = [a.is_conjugated(), false, false];
+        plan.queue_conjugated(
+            stream,
+            (&[a.stored(), s, q], conjugated),
+            Destination::Batch(result),
+            outcomes.into(),
+        )
     }
 }

@@ -44,6 +44,7 @@ impl SharedSolver {
         let factoring = Arrays {
             operands: [arrays.operands[0], null, null, record],
             shared: [false; INPUTS],
+            conjugated: arrays.conjugated,
             statuses: Argument::write(status),
             errors: null,
             scratch: arrays.scratch,

@@ -7,7 +7,7 @@ use crate::cuda::{
     Stream,
 };
 use crate::task::{Task, dimension};
-use crate::{Real, Result, Shape, Shared, Status, Storage};
+use crate::{Field, Result, Shape, Shared, Status, Storage};
 use batchmat_math::op::Op;
 use std::sync::{Mutex, PoisonError};
 
@@ -26,7 +26,7 @@ pub struct SymmetricSolvePlan<T> {
     expanded: Mutex<(DeviceBatch<T>, DeviceBuffer<Status>)>,
 }
 
-impl<T: Real> SymmetricSolvePlan<T> {
+impl<T: Field> SymmetricSolvePlan<T> {
     /// Prepares for up to `count` n x n matrices in this `storage`, each with `columns` right-hand sides.
     pub fn new(
         device: &Device,

@@ -1,6 +1,7 @@
 //! The shapes of launches and of shared memory, which the host and the kernels must agree on.
 
 pub mod choice;
+pub mod field;
 pub mod map;
 pub mod mixed;
 pub mod staged;
@@ -10,7 +11,7 @@ use batchmat_math::tile::Workspace;
 /// The widest access to memory, in bytes.
 pub const CHUNK_BYTES: usize = 16;
 /// The shared memory that a block may have on every supported GPU.
-const MOST_SHARED_BYTES: usize = 64 << 10;
+pub const MOST_SHARED_BYTES: usize = 64 << 10;
 
 /// How a kernel divides a batch among blocks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -213,7 +213,7 @@ impl Slots {
     }
 
     #[inline(always)]
-    const fn end(self, shape: Shape) -> usize {
+    pub(super) const fn end(self, shape: Shape) -> usize {
         (self.first as usize + shape.matrices() * self.stride as usize)
             .next_multiple_of(shape.chunk())
     }

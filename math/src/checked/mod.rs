@@ -16,7 +16,7 @@ pub use factored::{Factored, factor, largest_inverse};
 pub use inverse::{invert, invert_indexed, invert_record, judge_inverse, write_inverse};
 pub use scale::{Scaled, scale, scale_lower};
 pub use solve::{Column, SolveJudge, solve};
-pub use symmetry::check_symmetry;
+pub use symmetry::{check_symmetry, judge_symmetry};
 
 use crate::group::Group;
 use crate::rules::{MEDIUM, Outcome};

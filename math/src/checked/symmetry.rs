@@ -15,11 +15,30 @@ pub fn check_symmetry<V: Lanes, I: Indexed<Value = V>>(
     a: Line<V>,
     factors: &mut I::Vector,
 ) -> (Outcome<V>, V) {
-    let (n, pitch, most) = (tile.n(), tile.pitch(), V::splat(V::Scalar::EPSILON.sqrt()));
+    let pitch = tile.pitch();
+    judge_symmetry(
+        tile,
+        factors,
+        #[inline(always)]
+        |i, j| a[i * pitch + j].abs(),
+        #[inline(always)]
+        |factors| tile.asymmetry(a, [factors, factors]),
+    )
+}
+
+/// The same for any matrix, given the `magnitude` of each entry and its `asymmetry` under some factors.
+#[inline(always)]
+pub fn judge_symmetry<V: Lanes, I: Indexed<Value = V>>(
+    tile: I,
+    factors: &mut I::Vector,
+    magnitude: impl Fn(usize, usize) -> V,
+    asymmetry: impl Fn(&I::Vector) -> V,
+) -> (Outcome<V>, V) {
+    let (n, most) = (tile.n(), V::splat(V::Scalar::EPSILON.sqrt()));
     for_own!(tile, |i| {
-        factors[i] = diagonal_scale(normal(a[i * pitch + i].abs()));
+        factors[i] = diagonal_scale(normal(magnitude(i, i)));
     });
-    let strict = tile.asymmetry(a, [factors, factors]);
+    let strict = asymmetry(factors);
     if !tile.anywhere(!strict.less(most)) {
         return (Outcome::exact(), strict);
     }
@@ -29,8 +48,8 @@ pub fn check_symmetry<V: Lanes, I: Indexed<Value = V>>(
     for_own!(tile, |i| {
         let mut size = V::of(0.0);
         for j in 0..n {
-            let entry = a[i * pitch + j].abs();
-            let scaled = entry * diagonal_scale(normal(a[j * pitch + j].abs()));
+            let entry = magnitude(i, j);
+            let scaled = entry * diagonal_scale(normal(magnitude(j, j)));
             let implied = if i == j {
                 entry
             } else {
@@ -41,7 +60,7 @@ pub fn check_symmetry<V: Lanes, I: Indexed<Value = V>>(
         factors[i] = diagonal_scale(normal(size));
     });
     let outcome = Outcome::exact()
-        .failed_if(!tile.asymmetry(a, [factors, factors]).less(most), Status::WrongKind)
+        .failed_if(!asymmetry(factors).less(most), Status::WrongKind)
         .failed_if(!is_finite(tile.largest(top)), Status::NonFinite);
     (outcome, strict)
 }

@@ -1,11 +1,13 @@
 //! The numbers that algorithms work on: scalars, SIMD vectors, and pairs of either.
 
 pub(crate) mod dispatch;
+mod entry;
 mod lanes;
 mod pair;
 mod real;
 
 pub(crate) use dispatch::dispatch;
+pub use entry::{Entry, Field};
 pub use lanes::{Lanes, Mask};
 pub use pair::Pair;
 pub use real::Real;

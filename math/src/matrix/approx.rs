@@ -3,7 +3,7 @@
 use approx::{AbsDiffEq, RelativeEq, UlpsEq};
 
 macro_rules! approximate {
-    ([$($sizes:tt)*] $type:ty, $bound:path) => {
+    ([$($sizes:tt)*] $type:ty, $bound:path, $wider:path) => {
         impl<T: $bound + AbsDiffEq<Epsilon = T>, $($sizes)*> AbsDiffEq for $type {
             type Epsilon = T;
 

@@ -1,17 +1,17 @@
 //! Arithmetic entry by entry.
 
 use super::operator;
-use crate::{Lanes, Packable, Real, SMatrix, SVector, SymMatrix};
+use crate::{Entry, Lanes, Packable, Real, SMatrix, SVector, SymMatrix};
 use core::iter::Sum;
 use core::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
 macro_rules! elementwise {
-    ([$($sizes:tt)*] $type:ty, $bound:path) => {
-        impl<T: $bound, $($sizes)*> $type {
+    ([$($sizes:tt)*] $type:ty, $bound:path, $wider:path) => {
+        impl<T: $wider, $($sizes)*> $type {
             /// Zero in every entry.
             #[inline(always)]
             pub fn zeros() -> Self {
-                Self::repeat(T::of(0.0))
+                Self::repeat(T::zeroed())
             }
 
             /// `combine` applied to each pair of corresponding entries.
@@ -27,9 +27,11 @@ macro_rules! elementwise {
             /// The products of corresponding entries.
             #[inline(always)]
             pub fn component_mul(&self, other: &Self) -> Self {
-                self.zip_map(other, T::mul)
+                self.zip_map(other, T::product)
             }
+        }
 
+        impl<T: $bound, $($sizes)*> $type {
             /// Whether no entry is infinite or NaN.
             #[inline(always)]
             pub fn is_finite(&self) -> T::Mask {
@@ -42,35 +44,35 @@ macro_rules! elementwise {
             }
         }
 
-        impl<T: $bound, $($sizes)*> Default for $type {
+        impl<T: $wider, $($sizes)*> Default for $type {
             #[inline(always)]
             fn default() -> Self {
                 Self::zeros()
             }
         }
 
-        impl<T: $bound, $($sizes)*> Neg for $type {
+        impl<T: $wider, $($sizes)*> Neg for $type {
             type Output = Self;
 
             #[inline(always)]
             fn neg(self) -> Self {
-                self.map(T::neg)
+                self.map(T::negated)
             }
         }
 
-        impl<T: $bound, $($sizes)*> Sum for $type {
+        impl<T: $wider, $($sizes)*> Sum for $type {
             #[inline(always)]
             fn sum<I: Iterator<Item = Self>>(terms: I) -> Self {
                 terms.fold(Self::zeros(), Self::add)
             }
         }
 
-        operator!([T: $bound, $($sizes)*] Add::add, AddAssign::add_assign,
-            |a: $type, b: $type| a.zip_map(&b, T::add));
-        operator!([T: $bound, $($sizes)*] Sub::sub, SubAssign::sub_assign,
-            |a: $type, b: $type| a.zip_map(&b, T::sub));
-        operator!([T: $bound, $($sizes)*] Mul::mul, MulAssign::mul_assign,
-            |a: $type, factor: T| a.map(|entry| entry * factor));
+        operator!([T: $wider, $($sizes)*] Add::add, AddAssign::add_assign,
+            |a: $type, b: $type| a.zip_map(&b, T::plus));
+        operator!([T: $wider, $($sizes)*] Sub::sub, SubAssign::sub_assign,
+            |a: $type, b: $type| a.zip_map(&b, T::minus));
+        operator!([T: $wider, $($sizes)*] Mul::mul, MulAssign::mul_assign,
+            |a: $type, factor: T| a.map(|entry| entry.product(factor)));
         operator!([T: $bound, $($sizes)*] Div::div, DivAssign::div_assign,
             |a: $type, divisor: T| a.map(|entry| entry / divisor));
 

@@ -1,6 +1,6 @@
 //! The general matrix.
 
-use crate::{Lanes, SVector, impl_index};
+use crate::{Entry, Lanes, SVector, impl_index};
 
 /// A matrix of `R` rows and `C` columns, laid out row by row as `[[T; C]; R]`.
 ///
@@ -73,7 +73,7 @@ impl<T, const R: usize, const C: usize> SMatrix<T, R, C> {
     }
 }
 
-impl<T: Lanes, const R: usize, const C: usize> SMatrix<T, R, C> {
+impl<T: Entry, const R: usize, const C: usize> SMatrix<T, R, C> {
     /// `value` in every entry.
     #[inline(always)]
     pub fn repeat(value: T) -> Self {
@@ -95,7 +95,7 @@ impl<T: Lanes, const R: usize, const C: usize> SMatrix<T, R, C> {
     /// Ones on the diagonal and zeros elsewhere.
     #[inline(always)]
     pub fn identity() -> Self {
-        Self::from_fn(|i, j| T::of(if i == j { 1.0 } else { 0.0 }))
+        Self::from_fn(|i, j| T::from_real(Lanes::of(if i == j { 1.0 } else { 0.0 })))
     }
 
     /// The matrix with these rows.
@@ -112,7 +112,7 @@ impl<T: Lanes, const R: usize, const C: usize> SMatrix<T, R, C> {
 
     /// `change` applied to each entry.
     #[inline(always)]
-    pub fn map<U: Lanes>(&self, mut change: impl FnMut(T) -> U) -> SMatrix<U, R, C> {
+    pub fn map<U: Entry>(&self, mut change: impl FnMut(T) -> U) -> SMatrix<U, R, C> {
         SMatrix::from_fn(|i, j| change(self[(i, j)]))
     }
 
@@ -120,6 +120,12 @@ impl<T: Lanes, const R: usize, const C: usize> SMatrix<T, R, C> {
     #[inline(always)]
     pub fn transpose(&self) -> SMatrix<T, C, R> {
         SMatrix::from_fn(|i, j| self[(j, i)])
+    }
+
+    /// The conjugate transpose.
+    #[inline(always)]
+    pub fn adjoint(&self) -> SMatrix<T, C, R> {
+        self.transpose().map(T::conjugate)
     }
 
     /// A copy of one row.

@@ -8,6 +8,7 @@ mod approx;
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 mod by_rows;
 mod cofactor;
+mod complex;
 mod elementwise;
 mod format;
 mod general;
@@ -23,13 +24,13 @@ pub use general::SMatrix;
 pub use symmetric::{Packable, SymMatrix};
 pub use vector::SVector;
 
-/// Calls `$implement!([const parameters] Type, Bound)` for each of the three types. `Bound` is what
-/// the type needs of `T` to do arithmetic.
+/// Calls `$implement!([const parameters] Type, Bound, Wider)` for each of the three types. `Bound` is what
+/// the type needs of `T` to do real arithmetic, and `Wider` lets in complex entries if it can have them.
 macro_rules! for_each_type {
     ($implement:ident) => {
-        $implement!([const N: usize] $crate::SVector<T, N>, $crate::Lanes);
-        $implement!([const R: usize, const C: usize] $crate::SMatrix<T, R, C>, $crate::Lanes);
-        $implement!([const N: usize] $crate::SymMatrix<T, N>, $crate::Packable);
+        $implement!([const N: usize] $crate::SVector<T, N>, $crate::Lanes, $crate::Entry);
+        $implement!([const R: usize, const C: usize] $crate::SMatrix<T, R, C>, $crate::Lanes, $crate::Entry);
+        $implement!([const N: usize] $crate::SymMatrix<T, N>, $crate::Packable, $crate::Packable);
     };
 }
 

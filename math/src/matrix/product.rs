@@ -38,7 +38,7 @@ fn dot<T: Lanes>(a: &[T], b: &[T]) -> T {
 }
 
 macro_rules! norms {
-    ([$($sizes:tt)*] $type:ty, $bound:path) => {
+    ([$($sizes:tt)*] $type:ty, $bound:path, $wider:path) => {
         impl<T: $bound, $($sizes)*> $type {
             /// The sum of the squares of all entries, in both triangles of a symmetric matrix.
             #[inline(always)]

@@ -1,6 +1,6 @@
 //! Iterators over the stored entries, and conversions and copies to and from other memory.
 
-use crate::{Lanes, SMatrix, SVector};
+use crate::{Entry, SMatrix, SVector};
 use bytemuck::{Pod, Zeroable};
 use core::fmt::{self, Debug, Formatter};
 use core::slice::{Iter, IterMut};
@@ -15,8 +15,8 @@ fn check_reach(len: usize, shape: (usize, usize), strides: (usize, usize)) {
 }
 
 macro_rules! storage {
-    ([$($sizes:tt)*] $type:ty, $bound:path) => {
-        impl<T: $bound, $($sizes)*> $type {
+    ([$($sizes:tt)*] $type:ty, $bound:path, $wider:path) => {
+        impl<T: $wider, $($sizes)*> $type {
             /// The stored entries, in order.
             #[inline(always)]
             pub fn iter(&self) -> Iter<'_, T> {
@@ -81,7 +81,7 @@ macro_rules! storage {
             }
         }
 
-        impl<'a, T: $bound, $($sizes)*> IntoIterator for &'a $type {
+        impl<'a, T: $wider, $($sizes)*> IntoIterator for &'a $type {
             type Item = &'a T;
             type IntoIter = Iter<'a, T>;
 
@@ -91,7 +91,7 @@ macro_rules! storage {
             }
         }
 
-        impl<'a, T: $bound, $($sizes)*> IntoIterator for &'a mut $type {
+        impl<'a, T: $wider, $($sizes)*> IntoIterator for &'a mut $type {
             type Item = &'a mut T;
             type IntoIter = IterMut<'a, T>;
 
@@ -138,7 +138,7 @@ macro_rules! wraps_array {
 wraps_array!([const N: usize] SVector<T, N>, [T; N]);
 wraps_array!([const R: usize, const C: usize] SMatrix<T, R, C>, [[T; C]; R]);
 
-impl<T: Lanes, const R: usize, const C: usize> SMatrix<T, R, C> {
+impl<T: Entry, const R: usize, const C: usize> SMatrix<T, R, C> {
     /// Copies entry `(i, j)` from `source[i * row_stride + j * column_stride]`. Panics if `source`
     /// is too short. Column-major data has the strides 1 and `R`.
     #[inline(always)]

@@ -1,6 +1,6 @@
 //! The column vector.
 
-use crate::{Lanes, SMatrix, impl_index};
+use crate::{Entry, SMatrix, impl_index};
 
 /// A column vector of `N` entries, laid out as `[T; N]`.
 #[derive(Clone, Copy, PartialEq)]
@@ -36,7 +36,7 @@ impl<T, const N: usize> SVector<T, N> {
     }
 }
 
-impl<T: Lanes, const N: usize> SVector<T, N> {
+impl<T: Entry, const N: usize> SVector<T, N> {
     /// `value` in every entry.
     #[inline(always)]
     pub fn repeat(value: T) -> Self {
@@ -55,7 +55,7 @@ impl<T: Lanes, const N: usize> SVector<T, N> {
 
     /// `change` applied to each entry.
     #[inline(always)]
-    pub fn map<U: Lanes>(&self, mut change: impl FnMut(T) -> U) -> SVector<U, N> {
+    pub fn map<U: Entry>(&self, mut change: impl FnMut(T) -> U) -> SVector<U, N> {
         SVector::from_fn(|i| change(self[i]))
     }
 

@@ -17,14 +17,17 @@ const fn factors(n: usize) -> Operand {
     Operand { stride: 2 * n * n + 2 * n + 2, ..Operand::general(n, n) }
 }
 
-#[inline(always)]
-pub(super) const fn input(n: usize, source: Source) -> Operand {
-    match source {
-        Source::Full => Operand::general(n, n),
-        Source::Packed => Operand::symmetric(n, Storage::Packed),
-        Source::Lower => Operand { order: Order::Lower, ..Operand::general(n, n) },
-        Source::Upper => Operand { order: Order::Upper, ..Operand::general(n, n) },
-        Source::Factors => factors(n),
+impl Source {
+    /// The operand that gives an n x n matrix in this way.
+    #[inline(always)]
+    pub const fn operand(self, n: usize) -> Operand {
+        match self {
+            Self::Full => Operand::general(n, n),
+            Self::Packed => Operand::symmetric(n, Storage::Packed),
+            Self::Lower => Operand { order: Order::Lower, ..Operand::general(n, n) },
+            Self::Upper => Operand { order: Order::Upper, ..Operand::general(n, n) },
+            Self::Factors => factors(n),
+        }
     }
 }
 
@@ -39,7 +42,7 @@ pub(super) const fn operands(n: usize, source: Source, wanted: Definite) -> List
         Definite::Inverse { storage } => (Operand::NONE, Operand::symmetric(n, storage)),
         Definite::Determinant | Definite::LogDeterminant => (Operand::NONE, Operand::general(1, 1)),
     };
-    [input(n, source), b, Operand::NONE, output]
+    [source.operand(n), b, Operand::NONE, output]
 }
 
 #[inline(always)]

@@ -206,7 +206,7 @@ impl Problem {
             Op::Determinant => [square, none, none, Operand::general(1, 1)],
             Op::LogDeterminant => [square, none, none, Operand::general(2, 1)],
             Op::Cholesky { source, wanted } => cholesky::operands(n, source, wanted),
-            Op::Expand { source } => [cholesky::input(n, source), none, none, square],
+            Op::Expand { source } => [source.operand(n), none, none, square],
             Op::Multiply { rows, columns, transposed, adds } => {
                 let (rows, columns) = (rows as usize, columns as usize);
                 let result = Operand::general(rows, columns);
@@ -266,6 +266,6 @@ impl Problem {
 
 /// Turns a status's code into what stored factors hold, and back. Zeroed memory is then never ok.
 #[inline(always)]
-fn stored_code<V: Lanes>(code: V) -> V {
+pub(crate) fn stored_code<V: Lanes>(code: V) -> V {
     V::of(f64::from(Status::NonFinite as u8)) - code
 }

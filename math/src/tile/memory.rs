@@ -76,6 +76,21 @@ pub struct Grid<T> {
     column_stride: usize,
 }
 
+impl<T> Grid<T> {
+    /// Column `j` of one whose columns have adjacent entries.
+    #[inline(always)]
+    pub fn column(self, j: usize) -> Line<T> {
+        debug_assert!(self.row_stride == 1);
+        self.entries.from(j * self.column_stride)
+    }
+
+    /// The same entries, with rows and columns exchanged.
+    #[inline(always)]
+    pub fn transposed(self) -> Self {
+        Self { row_stride: self.column_stride, column_stride: self.row_stride, ..self }
+    }
+}
+
 impl<T> Index<(usize, usize)> for Grid<T> {
     type Output = T;
 

@@ -7,12 +7,14 @@ mod indexed;
 mod lanewise;
 mod memory;
 mod pick;
+mod record;
 mod workspace;
 
 pub use indexed::{Indexed, MaskOf, Rescale};
 pub use lanewise::{Lanewise, Square};
 pub use memory::{Grid, InMemory, Line};
 pub use pick::{Pick, Position, index};
+pub use record::RecordTile;
 pub use workspace::{Workspace, WorkspaceOf};
 
 use crate::Lanes;

@@ -4,7 +4,7 @@ use super::allocate;
 use super::broadcast::Stretch;
 use crate::npy::Reader;
 use anyhow::Result;
-use batchmat::Real;
+use batchmat::Field;
 use std::ops::Range;
 
 /// How much of an input that repeats stays in memory, unless one matrix is more.
@@ -21,7 +21,7 @@ pub struct Input<T> {
     loaded: Range<usize>,
 }
 
-impl<T: Real> Input<T> {
+impl<T: Field> Input<T> {
     /// The file has matrices of `len` values, at least one, after the dimensions `own`.
     pub fn new(mut reader: Reader, len: usize, own: &[usize], batch: &[usize]) -> Result<Self> {
         let (stretch, count) = (Stretch::new(own, batch), own.iter().product::<usize>());

@@ -14,13 +14,13 @@ use crate::args::Options;
 use crate::console::{self, progress_bar};
 use crate::npy::Reader;
 use anyhow::{Context, Result, anyhow, ensure};
-use batchmat::{Backend, Engine, Real, Status, Strategy};
+use batchmat::{Backend, Complex, Engine, Field, Status, Strategy};
 use indicatif::HumanBytes;
 use input::Input;
 use npyz::AutoSerialize;
 use outputs::{Destinations, Outputs};
-use problem::Problem;
-use std::path::Path;
+use problem::{Chunk, Problem};
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 use summary::Summary;
 
@@ -30,22 +30,30 @@ const CHUNK_BYTES: usize = 64 << 20;
 /// How far a chunk may pass those sizes to give each CPU thread a large matrix.
 const LARGEST_CHUNK_BYTES: usize = 512 << 20;
 
-pub fn run(
-    operation: Operation,
-    strategy: Strategy,
-    b: Option<&Path>,
-    options: &Options,
-) -> Result<Outcome> {
+/// What only some operations take.
+#[derive(Default)]
+pub struct Extras {
+    pub strategy: Strategy,
+    pub b: Option<PathBuf>,
+    /// The options that name where the vectors of a decomposition go, and their values.
+    pub vectors: [(&'static str, Option<PathBuf>); 2],
+}
+
+pub fn run(operation: Operation, extras: Extras, options: &Options) -> Result<Outcome> {
+    let (strategy, b) = (extras.strategy, extras.b.as_deref());
     let (a, stdin) = (options.a.as_path(), Path::new("-"));
     ensure!(a != stdin || b != Some(stdin), "only one of A and B can be standard input");
-    let destinations = Destinations::of(options, [a].into_iter().chain(b))?;
+    let destinations = Destinations::of(options, &extras.vectors, [a].into_iter().chain(b))?;
     let (a, b) = (Reader::open(a)?, b.map(Reader::open).transpose()?);
     let problem = Problem::new(operation, &a, b.as_ref())?;
-    let summary = if [&a].into_iter().chain(&b).all(|input| input.header.element.is_single()) {
-        run_as::<f32>(problem, (a, b), strategy, &destinations, options)
-    } else {
-        run_as::<f64>(problem, (a, b), strategy, &destinations, options)
-    }?;
+    let elements = || [&a].into_iter().chain(&b).map(|input| input.header.element);
+    let run_as = match (elements().any(|it| it.is_complex()), elements().all(|it| it.is_single())) {
+        (false, true) => run_as::<f32>,
+        (false, false) => run_as::<f64>,
+        (true, true) => run_as::<Complex<f32>>,
+        (true, false) => run_as::<Complex<f64>>,
+    };
+    let summary = run_as(problem, (a, b), strategy, &destinations, options)?;
     if destinations.use_standard_output() {
         console::note(&summary);
     } else {
@@ -55,7 +63,7 @@ pub fn run(
     Ok(summary.outcome())
 }
 
-fn run_as<T: Real + AutoSerialize>(
+fn run_as<T: Field<Part: AutoSerialize> + AutoSerialize>(
     problem: Problem,
     (a, b): (Reader, Option<Reader>),
     strategy: Strategy,
@@ -65,18 +73,19 @@ fn run_as<T: Real + AutoSerialize>(
     let builder =
         Engine::builder().strategy(strategy).threads(options.threads).tolerance(options.tolerance);
     let engine = builder.backend(options.backend).build()?;
-    if problem.n > 0 {
+    if !problem.is_empty() {
         // An empty batch brings out the library's limits before anything is allocated.
         problem
-            .apply::<T>(&engine, &mut [], &[], &mut [])
+            .apply::<T>(&engine, Default::default())
             .map(drop)
             .with_context(|| format!("cannot work on {}", a.name))?;
     }
 
     let mut outputs = destinations.create::<T>(&problem)?;
     let mut summary = Summary::new::<T>(&problem, &engine);
-    if problem.n == 0 {
-        outputs.results.repeat(&problem.result_without_entries::<T>(), problem.count)?;
+    if problem.is_empty() {
+        let (record, count) = problem.results_without_entries::<T>();
+        outputs.results.repeat(&record, count)?;
         if let Some(statuses) = &mut outputs.statuses {
             statuses.repeat(&[Status::Ok], problem.count)?;
         }
@@ -87,7 +96,7 @@ fn run_as<T: Real + AutoSerialize>(
     Ok(summary)
 }
 
-fn stream<T: Real>(
+fn stream<T: Field>(
     problem: &Problem,
     mut inputs: [Option<Input<T>>; 2],
     engine: &Engine,
@@ -106,22 +115,26 @@ fn stream<T: Real>(
     let fewest = engine.threads().min(LARGEST_CHUNK_BYTES / record_bytes).max(1);
     let run = problem.shared_run.unwrap_or(problem.count);
     let per_chunk = (chunk_bytes / record_bytes).max(fewest).min(run);
-    let lens = |count| [0, 1, 2].map(|o| records[o] * if o < own { 1 } else { count });
-    let [a, b, x] = lens(per_chunk).map(allocate::<T>);
-    let (mut a, mut b, mut x) = (a?, b?, x?);
+    let len = |o: usize, count| records[o] * if o < own { 1 } else { count };
+    let mut buffers =
+        (0..records.len()).map(|o| allocate::<T>(len(o, per_chunk))).collect::<Result<Vec<_>>>()?;
 
     let (progress, mut start) = (progress_bar(problem.count), 0);
     while start < problem.count {
-        let count = per_chunk.min(run - start % run);
-        let lens = lens(count);
-        let (a, b, x) = (&mut a[..lens[0]], &mut b[..lens[1]], &mut x[..lens[2]]);
-        for (input, values) in inputs.iter_mut().zip([&mut *a, &mut *b]) {
+        let (count, mut buffers) = (per_chunk.min(run - start % run), buffers.iter_mut());
+        let mut chunk: Chunk<'_, T> = std::array::from_fn(|o| {
+            buffers.next().map_or(&mut [][..], |it| &mut it[..len(o, count)])
+        });
+        for (input, values) in inputs.iter_mut().zip(&mut chunk) {
             input.as_mut().map_or(Ok(()), |input| input.read(start, values))?;
         }
         let began = Instant::now();
-        let (report, results) = problem.apply(engine, a, b, x)?;
+        let (report, results, vectors) = problem.apply(engine, chunk)?;
         summary.add(start, &report, began.elapsed());
         outputs.results.write(results)?;
+        for (writer, values) in outputs.vectors.iter_mut().zip(vectors) {
+            writer.as_mut().map_or(Ok(()), |writer| writer.write(values))?;
+        }
         if let Some(statuses) = &mut outputs.statuses {
             statuses.write(report.statuses())?;
         }
@@ -132,7 +145,7 @@ fn stream<T: Real>(
 }
 
 /// Zeros, or an error where `vec!` would abort.
-pub fn allocate<T: Real>(len: usize) -> Result<Vec<T>> {
+pub fn allocate<T: Field>(len: usize) -> Result<Vec<T>> {
     bytemuck::try_zeroed_vec(len).map_err(|()| {
         let bytes = HumanBytes(len.saturating_mul(size_of::<T>()) as u64);
         anyhow!("there is not enough memory for {bytes} of matrices")

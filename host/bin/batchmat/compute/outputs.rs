@@ -1,66 +1,111 @@
-//! The results and the statuses, which appear together or not at all.
+//! The results, any vectors and the statuses, which appear together or not at all.
 
 use super::problem::Problem;
 use crate::args::Options;
 use crate::destination::Destination;
 use crate::npy::{self, Writer};
 use anyhow::{Context, Result, ensure};
+use batchmat::Field;
 use npyz::AutoSerialize;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-/// Each output's path as the user wrote it, and where that leads.
-pub struct Destinations<'a> {
-    results: (&'a Path, Destination),
-    statuses: Option<(&'a Path, Destination)>,
+/// An output's option, its path as the user wrote it, and where that leads.
+struct Named<'a> {
+    option: &'static str,
+    path: &'a Path,
+    destination: Destination,
 }
 
-pub struct Outputs {
-    pub results: Writer,
-    pub statuses: Option<Writer>,
+/// Something for each output.
+pub struct Each<X> {
+    pub results: X,
+    pub vectors: [Option<X>; 2],
+    pub statuses: Option<X>,
+}
+
+pub struct Destinations<'a>(Each<Named<'a>>);
+pub type Outputs = Each<Writer>;
+
+impl<'a> Named<'a> {
+    fn find(option: &'static str, path: &'a Path) -> Result<Self> {
+        let destination =
+            Destination::of(path).with_context(|| format!("cannot write {}", path.display()))?;
+        Ok(Self { option, path, destination })
+    }
+
+    fn create<T: AutoSerialize>(&self, problem: &Problem, shape: &[usize]) -> Result<Writer> {
+        Writer::create::<T>(self.path, &self.destination, &[&problem.batch_shape, shape].concat())
+    }
 }
 
 impl<'a> Destinations<'a> {
-    /// Checks that the statuses replace neither the results nor one of the `inputs`.
-    pub fn of<'b>(options: &'a Options, inputs: impl Iterator<Item = &'b Path>) -> Result<Self> {
-        let find = |path: &'a Path| {
-            let destination = Destination::of(path).map(|destination| (path, destination));
-            destination.with_context(|| format!("cannot write {}", path.display()))
+    /// Checks that no output replaces another, and that only the results replace one of the `inputs`.
+    pub fn of<'b>(
+        options: &'a Options,
+        [left, right]: &'a [(&'static str, Option<PathBuf>); 2],
+        inputs: impl Iterator<Item = &'b Path>,
+    ) -> Result<Self> {
+        let find = |option, path: &'a Option<PathBuf>| {
+            path.as_deref().map(|path| Named::find(option, path)).transpose()
         };
-        let results = find(&options.output)?;
-        let statuses = options.status.as_deref().map(find).transpose()?;
-        if let Some((path, statuses)) = &statuses {
+        let this = Self(Each {
+            results: Named::find("-o", &options.output)?,
+            vectors: [find(left.0, &left.1)?, find(right.0, &right.1)?],
+            statuses: find("--status", &options.status)?,
+        });
+        let inputs = Vec::from_iter(inputs.flat_map(fs::canonicalize).map(Destination::File));
+        for (index, Named { option, path, destination }) in this.all().enumerate().skip(1) {
             let path = path.display();
-            ensure!(
-                !statuses.collides_with(&results.1),
-                "-o and --status are the same file, {path}"
-            );
-            let mut inputs = inputs.flat_map(fs::canonicalize).map(Destination::File);
-            ensure!(
-                inputs.all(|input| input != *statuses),
-                "--status {path} would replace an input"
-            );
+            for earlier in this.all().take(index) {
+                ensure!(
+                    !destination.collides_with(&earlier.destination),
+                    "{} and {option} are the same file, {path}",
+                    earlier.option
+                );
+            }
+            ensure!(!inputs.contains(destination), "{option} {path} would replace an input");
         }
-        Ok(Self { results, statuses })
+        Ok(this)
+    }
+
+    /// The results come first.
+    fn all(&self) -> impl Iterator<Item = &Named<'a>> {
+        [&self.0.results].into_iter().chain(self.0.vectors.iter().flatten()).chain(&self.0.statuses)
     }
 
     pub fn use_standard_output(&self) -> bool {
-        let mut all = [&self.results].into_iter().chain(&self.statuses);
-        all.any(|(_, destination)| *destination == Destination::StandardOutput)
+        self.all().any(|named| named.destination == Destination::StandardOutput)
     }
 
-    pub fn create<T: AutoSerialize>(&self, problem: &Problem) -> Result<Outputs> {
-        let (shape, batch_shape) = (problem.output_shape(), &problem.batch_shape);
-        let create = |(path, to): &(&Path, _)| Writer::create::<u8>(path, to, batch_shape);
-        let statuses = self.statuses.as_ref().map(create).transpose()?;
-        let (path, to) = &self.results;
-        Ok(Outputs { statuses, results: Writer::create::<T>(path, to, &shape)? })
+    pub fn create<T: Field<Part: AutoSerialize> + AutoSerialize>(
+        &self,
+        problem: &Problem,
+    ) -> Result<Outputs> {
+        let Each { results, vectors, statuses } = &self.0;
+        let vector = |o: usize| {
+            vectors[o]
+                .as_ref()
+                .map(|it| it.create::<T>(problem, &problem.vector_shapes()[o]))
+                .transpose()
+        };
+        let create = if problem.operation.has_real_results() {
+            Named::create::<T::Part>
+        } else {
+            Named::create::<T>
+        };
+        Ok(Each {
+            statuses: statuses.as_ref().map(|it| it.create::<u8>(problem, &[])).transpose()?,
+            vectors: [vector(0)?, vector(1)?],
+            results: create(results, problem, &problem.result_shape())?,
+        })
     }
 }
 
 impl Outputs {
     /// The results go last, since they may replace an input.
     pub fn commit(self) -> Result<()> {
-        npy::commit(self.statuses.into_iter().chain([self.results]).collect())
+        let others = self.statuses.into_iter().chain(self.vectors.into_iter().flatten());
+        npy::commit(others.chain([self.results]).collect())
     }
 }

@@ -4,7 +4,7 @@ use super::operation::Operation;
 use super::problem::Problem;
 use crate::Outcome;
 use crate::console::{counted, describe_cpu, duration, rounded, tuple};
-use batchmat::{Backend, Engine, Real, Report, Status};
+use batchmat::{Backend, Engine, Field, Real, Report, Status};
 use std::fmt;
 use std::time::Duration;
 
@@ -13,7 +13,8 @@ const SHOWN: usize = 5;
 
 pub struct Summary {
     headline: String,
-    is_definite: bool,
+    /// What a matrix of the wrong kind is called.
+    wrong_kind: &'static str,
     batch_shape: Vec<usize>,
     count: usize,
     /// By status code, how many matrices are flagged so, and the first of them.
@@ -23,7 +24,7 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub fn new<T: Real>(problem: &Problem, engine: &Engine) -> Self {
+    pub fn new<T: Field>(problem: &Problem, engine: &Engine) -> Self {
         let backend = engine.backend();
         let hardware = match backend {
             Backend::Cuda => batchmat::devices().into_iter().flatten().next().map(|gpu| gpu.name),
@@ -33,19 +34,27 @@ impl Summary {
             Operation::Invert(_) => "Inverted",
             Operation::Solve(_) => "Solved with",
             Operation::Determinant { log: false, .. } => "Took determinants of",
-            Operation::Cholesky => "Factored",
+            Operation::Cholesky | Operation::Qr { .. } => "Factored",
+            Operation::LeastSquares => "Fitted with",
+            Operation::Eigen { .. } | Operation::Svd { .. } => "Decomposed",
             Operation::Determinant { log: true, .. } => "Took log-determinants of",
         };
         let headline = format!(
-            "{done} {} ({n}x{n}, {}) on {backend} ({})",
+            "{done} {} ({m}x{n}, {}{}) on {backend} ({})",
             counted(problem.count, "matrix", "matrices"),
-            T::NAME,
+            if T::PARTS > 1 { "complex " } else { "" },
+            T::Part::NAME,
             hardware.unwrap_or_default(),
+            m = problem.m,
             n = problem.n,
         );
         Self {
             headline,
-            is_definite: problem.operation.is_definite(),
+            wrong_kind: match T::PARTS {
+                _ if problem.operation.is_definite() => "not definite",
+                1 => "not symmetric",
+                _ => "not Hermitian",
+            },
             batch_shape: problem.batch_shape.clone(),
             count: problem.count,
             flagged: [0; _],
@@ -91,8 +100,7 @@ impl fmt::Display for Summary {
         for (status, first) in Status::ALL.into_iter().zip(&self.first) {
             let count = if status.is_ok() { ok } else { self.flagged[status as usize] };
             let name = match status {
-                Status::WrongKind if self.is_definite => "not definite".into(),
-                Status::WrongKind => "not symmetric".into(),
+                Status::WrongKind => self.wrong_kind.into(),
                 _ => status.to_string(),
             };
             write!(f, "\n  {name:<15}  {count:>width$}")?;

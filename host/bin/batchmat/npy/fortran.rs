@@ -40,7 +40,8 @@ impl FortranData {
             1 => self.gather::<1>(raw),
             2 => self.gather::<2>(raw),
             4 => self.gather::<4>(raw),
-            _ => self.gather::<8>(raw),
+            8 => self.gather::<8>(raw),
+            _ => self.gather::<16>(raw),
         }
     }
 

@@ -4,7 +4,7 @@ use super::fortran::FortranData;
 use super::header::Header;
 use crate::console::{note, tuple};
 use anyhow::{Context, Result, anyhow, ensure};
-use batchmat::Real;
+use batchmat::Field;
 use indicatif::HumanBytes;
 use std::fs::File;
 use std::io::{self, Cursor, ErrorKind, Read, Seek, SeekFrom};
@@ -67,7 +67,7 @@ impl Reader {
     }
 
     /// Fills `values` with the next ones.
-    pub fn read<T: Real>(&mut self, values: &mut [T]) -> Result<()> {
+    pub fn read<T: Field>(&mut self, values: &mut [T]) -> Result<()> {
         self.convert(values).with_context(|| format!("cannot read {}", self.name))
     }
 
@@ -96,7 +96,7 @@ impl Reader {
         Ok(())
     }
 
-    fn convert<T: Real>(&mut self, values: &mut [T]) -> Result<()> {
+    fn convert<T: Field>(&mut self, values: &mut [T]) -> Result<()> {
         let element = self.header.element;
         if element.is_native::<T>() {
             return self.fill(bytemuck::cast_slice_mut(values));

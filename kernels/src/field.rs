@@ -1,0 +1,246 @@
+//! Decompositions, least squares and complex operations, with a matrix in each thread.
+//!
+//! The entry points are named `algorithm_field_type_size`. Size 0 stands for any.
+
+use crate::geometry::field::{Staging, shape};
+use crate::intrinsics::thread::fresh_rank;
+use crate::outcome::report;
+use crate::prelude::*;
+use crate::stage::{Expected, Form, Stage};
+use batchmat_math::field::{Algorithm, Problem, Room, careful};
+use batchmat_math::operand::{INPUTS, List};
+use batchmat_math::tile::Line;
+use batchmat_math::{Complex, Field, Real, Status};
+
+/// What every kernel here takes. Each array has a record per matrix, or just one if the problem shares it.
+#[derive(Clone, Copy)]
+struct Batch<T> {
+    arrays: List<*mut T>,
+    statuses: *mut Status,
+    errors: *mut f32,
+    count: usize,
+    problem: Problem,
+}
+
+/// Where a kernel's threads work. With `workers`, so many take the matrices in turn, each where it lies and with a
+/// room in `scratch`. Else each block has a span of them, as the `staging` plans.
+#[derive(Clone, Copy)]
+struct Place {
+    workers: usize,
+    scratch: *mut u8,
+}
+
+macro_rules! for_each_operand {
+    (|$o:ident| $body:block) => {{
+        {
+            let $o = 0;
+            $body
+        }
+        {
+            let $o = 1;
+            $body
+        }
+        {
+            let $o = 2;
+            $body
+        }
+        {
+            let $o = 3;
+            $body
+        }
+    }};
+}
+
+impl<T: Real> Batch<T> {
+    #[inline(always)]
+    fn is_shared(self, o: usize) -> bool {
+        o < INPUTS && self.problem.shared[o]
+    }
+
+    /// The records of a matrix in global memory.
+    #[inline(always)]
+    fn records(self, parts: usize, index: usize) -> List<*mut T> {
+        let (lens, mut records) = (self.problem.record_lens(parts), self.arrays);
+        for_each_operand!(|o| {
+            records[o] =
+                records[o].wrapping_add(if self.is_shared(o) { 0 } else { index * lens[o] });
+        });
+        records
+    }
+}
+
+/// # Safety
+/// The launch is that of the `staging`, or of the `place` if that has workers, which needs N = 0.
+#[inline(always)]
+unsafe fn run<T: Real, E: Field<Part = T>, const ALGORITHM: usize, const N: usize>(
+    batch: Batch<T>,
+    mut staging: Staging,
+    Place { workers, scratch }: Place,
+) {
+    let (shape, problem) =
+        (shape(N, size_of::<T>()), batch.problem.fixed(Algorithm::ALL[ALGORITHM], N));
+    let is_staged = N > 0 || workers == 0;
+    let is_inverse = ALGORITHM == Algorithm::Inverse as usize;
+    if N > 0 && is_inverse {
+        staging = Staging::new(problem, E::PARTS, shape, true);
+    }
+    let memory = shared::dynamic_shared_mem::<T>();
+    let stage = #[inline(always)]
+    |o: usize| {
+        let mut expected = Expected::any(2);
+        if N > 0 {
+            let whole = crate::geometry::staged::Slots::new(shape, 0, N * N * E::PARTS, None);
+            expected.forms[0] = Some(Form::of(whole));
+        }
+        Stage { shared: memory, slots: staging.slots[o], expected, shape }
+    };
+    let (first, rank) = (thread::block_idx_x() as usize * shape.threads, fresh_rank());
+    let matrices = (batch.count - first).min(shape.threads) as u32 as usize;
+    let start = #[inline(always)]
+    |o: usize| {
+        batch.arrays[o].wrapping_add(if batch.is_shared(o) {
+            0
+        } else {
+            first * staging.slots[o].len as usize
+        })
+    };
+    if is_staged {
+        for_each_operand!(|o| {
+            if o < INPUTS
+                && (N == 0 || o == 0)
+                && !problem.kind.writes(o)
+                && staging.slots[o].len > 0
+            {
+                // SAFETY: the span is within the batch, and the whole block is here.
+                unsafe { stage(o).load(start(o), if batch.is_shared(o) { 1 } else { matrices }) };
+            }
+        });
+        // SAFETY: the whole block is here.
+        unsafe { thread::sync_threads() };
+    }
+
+    let mut index = if is_staged || first + rank < workers { first + rank } else { batch.count };
+    while index < batch.count {
+        let mut records = batch.records(E::PARTS, index);
+        let mut room =
+            scratch.cast::<T>().wrapping_add((first + rank) * problem.room_len() * E::PARTS);
+        if is_staged {
+            for_each_operand!(|o| {
+                records[o] = stage(o).record(if batch.is_shared(o) { 0 } else { rank })
+            });
+            room =
+                memory.wrapping_add((staging.rooms + rank as u32 * staging.room_stride) as usize);
+        }
+        // SAFETY: the room, the outputs and the outcome's places are this thread's.
+        unsafe {
+            let records = [
+                Line::new(records[0]),
+                Line::new(records[1]),
+                Line::new(records[2]),
+                Line::new(records[3]),
+            ];
+            let outcome =
+                problem.run_compiled::<T, E, ALGORITHM, N>(records, Room(Line::new(room)));
+            report(outcome, index, batch.statuses, batch.errors);
+        }
+        if is_staged {
+            break;
+        }
+        index += workers;
+    }
+
+    if is_staged {
+        // SAFETY: the whole block is here.
+        unsafe { thread::sync_threads() };
+        for_each_operand!(|o| {
+            if problem.kind.writes(o) && staging.slots[o].len > 0 {
+                // SAFETY: as for the loads.
+                unsafe { stage(o).store(start(o), matrices) };
+            }
+        });
+    }
+}
+
+/// The second launch, which takes the doubtful matrices through the careful path.
+///
+/// # Safety
+/// There is a thread and a careful room for each worker of the `place`.
+#[inline(always)]
+unsafe fn settle<T: Real, E: Field<Part = T>>(batch: Batch<T>, Place { workers, scratch }: Place) {
+    let own =
+        thread::block_idx_x() as usize * crate::geometry::field::CAREFUL_THREADS + fresh_rank();
+    let room = scratch.cast::<f64>().wrapping_add(own * careful::room_len(batch.problem, E::PARTS));
+    for index in
+        thread::strided(if own < workers { own } else { batch.count }..batch.count, workers)
+    {
+        // SAFETY: the matrix and the room are this thread's.
+        unsafe {
+            if *batch.statuses.add(index) == Status::IllConditioned {
+                let [a, b, c, x] = batch.records(E::PARTS, index);
+                let records = [Line::new(a), Line::new(b), Line::new(c), Line::new(x)];
+                report(
+                    careful::settle::<T, E>(batch.problem, records, room),
+                    index,
+                    batch.statuses,
+                    batch.errors,
+                );
+            }
+        }
+    }
+}
+
+#[expect(non_camel_case_types, reason = "it is part of the kernels' names")]
+type c32 = Complex<f32>;
+#[expect(non_camel_case_types, reason = "it is part of the kernels' names")]
+type c64 = Complex<f64>;
+
+/// Defines a kernel per type and size.
+macro_rules! entries {
+    ($($name:ident $algorithm:ident $($type:ident [$($size:literal)*])+;)*) => {$($($(
+        entries!(@one ${concat($name, _field_, $type, _, $size)}, $type, |batch, staging, place| {
+            run::<_, $type, { Algorithm::$algorithm as usize }, $size>(batch, staging, place)
+        });
+    )*)+)*};
+    (@one $entry:ident, $type:ident, |$batch:ident, $staging:ident, $place:ident| $body:block) => {
+        /// # Safety
+        /// The launch and the arrays are as `Place` and `Batch` describe.
+        #[kernel]
+        pub unsafe fn $entry(
+            first: *mut u8,
+            second: *mut u8,
+            third: *mut u8,
+            output: *mut u8,
+            statuses: *mut Status,
+            errors: *mut f32,
+            count: usize,
+            problem: Problem,
+            $staging: Staging,
+            workers: usize,
+            scratch: *mut u8,
+        ) {
+            let arrays = [first.cast(), second.cast(), third.cast(), output.cast()];
+            let ($batch, $place) = (Batch { arrays, statuses, errors, count, problem }, Place { workers, scratch });
+            // SAFETY: the host keeps the contract above.
+            unsafe { $body }
+        }
+    };
+}
+
+// The sizes are those of `Algorithm::is_compiled`.
+entries! {
+    invert Inverse c32 [0 2 3 4] c64 [0 2 3 4];
+    general General c32 [0] c64 [0];
+    definite Definite c32 [0] c64 [0];
+    product Product c32 [0] c64 [0];
+    qr Qr f32 [0] f64 [0] c32 [0] c64 [0];
+    lstsq LeastSquares f32 [0] f64 [0] c32 [0] c64 [0];
+    eigen Eigen f32 [0 2 3] f64 [0 2 3] c32 [0] c64 [0];
+    svd Svd f32 [0 2 3] f64 [0 2 3] c32 [0] c64 [0];
+}
+
+macro_rules! careful_entries {
+    ($($type:ident)*) => {$(
+        entries!(@one ${concat(careful_field_, $type, _0)}, $type, |batch, _staging, place| { settle::<_, $type>(batch, place) });
+    )*};
+}
+careful_entries!(f32 f64 c32 c64);

@@ -1,0 +1,205 @@
+//! The fast path of least squares: reflections, and a generous bound from the inverse of R.
+//!
+//! A wide matrix has its adjoint factored, and gets the shortest solution.
+
+use super::householder::Reflections;
+use super::numbers::{Measured, count, epsilon, roundings, sum};
+use super::{Room, Size, View};
+use crate::rules::{
+    LIMIT, Outcome, is_finite, last_binade, line_scale, reciprocal_factor, smallest_safe,
+};
+use crate::tile::Line;
+use crate::{Entry, Lanes, Status};
+
+/// The tall matrix B = Q R, whose columns have been scaled by their `factors`.
+struct Factored<E: Entry, S> {
+    reflections: Reflections<E, S>,
+    factors: Line<E::Part>,
+    /// Those of the diagonal of R.
+    reciprocals: Line<E>,
+    /// The norms of the columns of B, and those of the rows of R⁻¹.
+    norms: Line<E::Part>,
+    reaches: Line<E::Part>,
+    /// The sum of their products, which no scaling of the columns moves.
+    condition: E::Part,
+}
+
+/// What the solution for one column leaves.
+struct Solved<V: Lanes> {
+    /// Its relative error, over the backward error of a column.
+    amplification: V,
+    in_range: V::Mask,
+}
+
+/// `size` is the shorter side of `a`. What it doubts goes to [`careful`](super::careful).
+#[inline(always)]
+pub fn run<V: Lanes, E: Entry<Part = V>, S: Size>(
+    (size, limit): (S, V),
+    [a, b, x]: [View<E>; 3],
+    mut room: Room<V>,
+) -> Outcome<V> {
+    let is_wide = a.operand.rows < a.operand.columns;
+    let (tall, n, zero) = (if is_wide { a.adjoint() } else { a }, size.get(), V::of(0.0));
+    let rows = tall.operand.rows;
+    let (mut scaled, mut factors) = (room.grid::<E>(rows, n), room.line::<V>(n));
+    let (mut largest, mut sound, mut has_zero_line) = (zero, !V::never(), V::never());
+    for j in 0..n {
+        let (own, mut is_zero) = (tall.size(j..j + 1, None), !V::never());
+        (factors[j], largest, sound) =
+            (line_scale(own), largest.larger_words(own), sound & is_moderate(own));
+        for i in 0..rows {
+            scaled[(i, j)] = tall.get(i, j).times_real(factors[j]);
+            is_zero = is_zero & scaled[(i, j)].is_zero();
+        }
+        has_zero_line = has_zero_line | is_zero & own.less(smallest_safe());
+    }
+    let factored =
+        Factored::new(Reflections::new(scaled, [rows, n], size, &mut room), factors, &mut room);
+
+    let (column, mut amplification) = (room.line::<E>(rows), zero);
+    for j in 0..b.operand.columns {
+        let (given, mut is_exact) = (b.size(j..j + 1, None), !V::never());
+        for i in 0..b.operand.rows {
+            is_exact = is_exact & b.get(i, j).is_zero();
+        }
+        let solved = if is_wide {
+            factored.shortest([b, x], j, column)
+        } else {
+            factored.nearest([b, x], (j, line_scale(given)), column)
+        };
+        amplification = amplification.or_size_of(V::select(is_exact, zero, solved.amplification));
+        sound = sound & (is_exact | solved.in_range & is_moderate(given));
+        largest = largest.larger_words(given);
+    }
+    // It is far above the usual error, because the roundings in a structured matrix add up in step.
+    let backward =
+        count::<V>((roundings(rows) + 8) * n.max(4) * E::PARTS) * (epsilon::<V>() * V::of(0.25));
+    let error = backward * amplification;
+    let outcome = Outcome::new(
+        sound & (backward * factored.condition).less(V::of(LIMIT)) & error.less(limit),
+        error,
+    )
+    .failed_if(has_zero_line, Status::Singular)
+    .failed_if(!is_finite(largest), Status::NonFinite);
+    x.blank(outcome);
+    outcome
+}
+
+#[inline(always)]
+fn is_moderate<V: Lanes>(size: V) -> V::Mask {
+    smallest_safe::<V>().less(size) & size.less(last_binade())
+}
+
+impl<V: Lanes, E: Entry<Part = V>, S: Size> Factored<E, S> {
+    #[inline(always)]
+    fn new(reflections: Reflections<E, S>, factors: Line<V>, room: &mut Room<V>) -> Self {
+        let (Reflections { a: r, steps, .. }, n) = (reflections, reflections.steps.get());
+        let (mut reciprocals, mut norms, mut reaches) =
+            (room.line::<E>(n), room.line::<V>(n), room.line::<V>(n));
+        let (mut row, mut condition) = (Room(room.0).line::<E>(n), V::of(0.0));
+        for k in 0..n {
+            reciprocals[k] =
+                reflections.phases[k].conjugate().times_real(V::of(1.0) / reflections.norms[k]);
+        }
+        steps.each(
+            #[inline(always)]
+            |i| {
+                let (mut reach, mut norm) =
+                    (reciprocals[i].squared(), reflections.norms[i].squared());
+                row[i] = reciprocals[i];
+                steps.each(
+                    #[inline(always)]
+                    |j| {
+                        if j < i {
+                            norm = r[(j, i)].squared_plus(norm);
+                        } else if j > i {
+                            let mut sum = E::zero();
+                            for k in i..j {
+                                sum = row[k].product_plus(r[(k, j)], sum);
+                            }
+                            row[j] = sum.product(reciprocals[j].negated());
+                            reach = row[j].squared_plus(reach);
+                        }
+                    },
+                );
+                (reaches[i], norms[i]) = (reach.sqrt(), norm.sqrt());
+                condition = reaches[i].mul_add(norms[i], condition);
+            },
+        );
+        Self { reflections, factors, reciprocals, norms, reaches, condition }
+    }
+
+    /// Solves column `j` of a tall system, which this `factor` scales.
+    #[inline(always)]
+    fn nearest(&self, [b, x]: [View<E>; 2], (j, factor): (usize, V), mut z: Line<E>) -> Solved<V> {
+        let (Reflections { a: r, rows, steps, .. }, zero) = (self.reflections, V::of(0.0));
+        let n = steps.get();
+        for i in 0..rows {
+            z[i] = b.get(i, j).times_real(factor);
+        }
+        self.reflections.undo(z);
+        let residual = sum(
+            n..rows,
+            #[inline(always)]
+            |i, sum| z[i].squared_plus(sum),
+        );
+        let mut given = residual;
+        for i in 0..n {
+            given = z[i].squared_plus(given);
+        }
+        // The changes of b and of B z reach z through R⁻¹, and that of Bᴴ r through R⁻¹ R⁻ᴴ.
+        let mut terms = self.condition.mul_add(residual.sqrt(), given.sqrt());
+        let [mut reach, mut half_scaled, mut unscaled] = [zero; 3];
+        steps.each(
+            #[inline(always)]
+            |done| {
+                let k = n - 1 - done;
+                let known = z[k].product(self.reciprocals[k]);
+                for i in 0..k {
+                    z[i] = r[(i, k)].negated().product_plus(known, z[i]);
+                }
+                let half = known.times_real(self.factors[k]);
+                let result = half.times_real(reciprocal_factor(factor));
+                x.set(k, j, result);
+                terms = known.extent().mul_add(self.norms[k], terms);
+                reach = reach.or_size_of(self.reaches[k] * self.factors[k]);
+                (half_scaled, unscaled) = (half.widens(half_scaled), result.widens(unscaled));
+            },
+        );
+        let in_range = is_moderate(half_scaled) & is_moderate(unscaled);
+        Solved { amplification: reach / half_scaled * terms, in_range }
+    }
+
+    /// Solves column `j` of a wide system.
+    #[inline(always)]
+    fn shortest(&self, [b, x]: [View<E>; 2], j: usize, mut y: Line<E>) -> Solved<V> {
+        let (Reflections { a: r, rows, steps, .. }, zero) = (self.reflections, V::of(0.0));
+        let (mut given, mut size) = (zero, zero);
+        steps.each(
+            #[inline(always)]
+            |k| {
+                let mut sum = b.get(k, j).times_real(self.factors[k]);
+                given = sum.widens(given);
+                for i in 0..k {
+                    sum = r[(i, k)].conjugate().negated().product_plus(y[i], sum);
+                }
+                y[k] = sum.product(self.reciprocals[k].conjugate());
+            },
+        );
+        self.reflections.apply(y, steps.get());
+        for i in 0..rows {
+            x.set(i, j, y[i]);
+            size = y[i].widens(size);
+        }
+        let squares = sum(
+            0..rows,
+            #[inline(always)]
+            |i, sum| y[i].times_real(line_scale(size)).squared_plus(sum),
+        );
+        let spread = squares.sqrt() / (size * line_scale(size));
+        Solved {
+            amplification: self.condition * V::of(2.0) * spread,
+            in_range: is_moderate(given) & is_moderate(size),
+        }
+    }
+}
