@@ -4,6 +4,8 @@
 mod cell;
 mod check;
 mod inputs;
+#[path = "../installed.rs"]
+mod installed;
 #[path = "../native.rs"]
 mod native;
 mod operation;

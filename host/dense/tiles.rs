@@ -79,13 +79,13 @@ pub unsafe fn tile<V: Vector, const R: usize, const W: usize>(
     sums
 }
 
-/// The first tile of `c` minus that of `a b`.
+/// `sums` minus the first tile of `a b`.
 ///
 /// # Safety
 /// As for [`tile`].
 #[inline(always)]
 pub(super) unsafe fn difference<V: Vector, const R: usize, const W: usize>(
-    c: Rows<V::Scalar>,
+    sums: [[V; W]; R],
     (a, live): (Entries<V::Scalar>, usize),
     (b, depth): (Rows<V::Scalar>, usize),
 ) -> [[V; W]; R] {
@@ -100,7 +100,7 @@ pub(super) unsafe fn difference<V: Vector, const R: usize, const W: usize>(
         },
     );
     // SAFETY: the caller's promise.
-    unsafe { tile(c.tile([live, W * V::LEN]), (a, live), negated) }
+    unsafe { tile(sums, (a, live), negated) }
 }
 
 /// c -= a b, for this many rows of c and of b, and `vectors` in each. If c `is_upper`, some of what
@@ -140,7 +140,13 @@ unsafe fn subtract_part<V: Vector>(
             each_tile!(V, rows, |top, live, R| {
                 let c = c.from(top, 0);
                 // SAFETY: the tile is within the matrices.
-                let sums = unsafe { difference::<V, R, W>(c, (a.from(top, 0), live), (b, depth)) };
+                let sums = unsafe {
+                    difference::<V, R, W>(
+                        c.tile([live, W * V::LEN]),
+                        (a.from(top, 0), live),
+                        (b, depth),
+                    )
+                };
                 c.set_tile([live, W * V::LEN], sums);
             })
         });

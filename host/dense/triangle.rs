@@ -1,4 +1,4 @@
-//! Substitutions with many right-hand sides. Each unknown gets one fused update from each earlier one.
+//! Substitutions with many right-hand sides.
 
 use super::Rows;
 use super::threads::share;
@@ -7,6 +7,10 @@ use crate::Real;
 use crate::simd::unroll;
 use crate::simd::vector::{Vector, with_features};
 use batchmat_math::blas::Entries;
+
+/// The rows whose earlier unknowns are subtracted in turn, as in the lanes. A later row sums them first, since
+/// many equal terms would each round a large entry in the same direction.
+const MOST_IN_TURN: usize = 32;
 
 /// What stands on a triangle's diagonal.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -107,8 +111,18 @@ unsafe fn solve_tile<V: Vector, const R: usize, const W: usize>(
     live: usize,
 ) {
     let (own, corner) = (z.from(top, 0), lower.from(top, top));
+    let is_long = top >= MOST_IN_TURN;
+    let start = if is_long { [[V::of(0.0); W]; R] } else { own.tile([live, W * V::LEN]) };
     // SAFETY: the entries are in the triangle.
-    let mut sums = unsafe { difference::<V, R, W>(own, (lower.from(top, 0), live), (z, top)) };
+    let mut sums = unsafe { difference::<V, R, W>(start, (lower.from(top, 0), live), (z, top)) };
+    if is_long {
+        let given = own.tile::<V, R, W>([live, W * V::LEN]);
+        for i in 0..R {
+            for w in 0..W {
+                sums[i][w] = sums[i][w] + given[i][w];
+            }
+        }
+    }
     unroll!(I in [0 1 2 3 4 5 6 7] if I < R, {
         if I < live {
             // SAFETY: as above.

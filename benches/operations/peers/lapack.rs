@@ -3,37 +3,12 @@
 use super::{MeasureIn, Peer};
 use crate::check::Order::{Columns, Rows};
 use crate::problem::{Operation::*, Problem, sign_and_log};
-use anyhow::{Result, ensure};
 use batchmat::Real;
 use libloading::Library;
 use std::ffi::c_void;
-use std::process::{Command, Stdio};
 
 /// The work on one item's inputs and result.
 type Item<'a, T> = &'a mut dyn FnMut(&[T], &[T], &mut [T]);
-
-pub fn load_mkl() -> Result<Library> {
-    // 1 is the sequential layer.
-    load("mkl", "libmkl_rt.so.2", "MKL_Set_Threading_Layer")
-}
-
-pub fn load_openblas() -> Result<Library> {
-    load("openblas", "libopenblas.so.0", "openblas_set_num_threads")
-}
-
-/// Installs the peer if it is missing, loads it, and sets its `threading` to 1.
-fn load(peer: &str, file: &str, threading: &str) -> Result<Library> {
-    let mut install = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/peers/install"));
-    let output = install.arg(peer).stderr(Stdio::inherit()).output()?;
-    ensure!(output.status.success(), "it does not install");
-    let path = format!("{}/lib/{file}", String::from_utf8(output.stdout)?.trim_end());
-    // SAFETY: both libraries are made to be loaded, and both functions take one integer.
-    unsafe {
-        let library = Library::new(path)?;
-        library.get::<unsafe extern "C" fn(i32)>(threading)?(1);
-        Ok(library)
-    }
-}
 
 /// Hands `measure` each route that `library` has for a problem.
 pub fn offer<T: Real>(

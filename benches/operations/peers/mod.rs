@@ -5,7 +5,7 @@ mod lapack;
 use crate::check::Order;
 use crate::problem::{Measure, Problem};
 use crate::timing::on_slice;
-use crate::{name, native};
+use crate::{installed, name, native};
 use anyhow::{Context, Result};
 use batchmat::Real;
 use libloading::Library;
@@ -34,8 +34,8 @@ pub struct Peers(Vec<(Peer, Library)>);
 impl Peers {
     pub fn load(peers: &[Peer]) -> Result<Self> {
         let load = |peer| match peer {
-            Peer::Mkl => lapack::load_mkl(),
-            Peer::Openblas => lapack::load_openblas(),
+            Peer::Mkl => installed::load_mkl(),
+            Peer::Openblas => installed::load_openblas(),
             Peer::Faer | Peer::Nalgebra => Ok(native::load("operations-in-crates")?),
         };
         let load =

@@ -8,7 +8,7 @@ use batchmat_math::op::{Algorithm, Problem, Stored};
 use batchmat_math::rules::MEDIUM;
 use batchmat_math::tile::Position;
 
-/// Each entry still gets the updates of the plain substitutions, in their order.
+/// Up to n = 32, each entry still gets the updates of the plain substitutions, in their order.
 pub struct Triangles<T> {
     /// The row of B that the swaps bring to each place.
     pub sources: Vec<usize>,

@@ -53,6 +53,8 @@ impl<V: Lanes<Scalar = f64>, S: Lanes<Scalar = f64>, G: Group> Careful<V, S, G> 
         }
         let near = self.afresh().nearness::<W>();
         let (nearness, scaled) = (near.radius, near.errors);
+        // Growth can ruin Y, which then proves no instability: its residual is beyond any rounding of the input.
+        let proves = !near.is_loose & !scaled.sensitivity.less(scaled.computed);
         let written = match question {
             Question::Inverse | Question::SymmetricInverse => {
                 // Dropping it spares a GPU's registers.
@@ -96,8 +98,7 @@ impl<V: Lanes<Scalar = f64>, S: Lanes<Scalar = f64>, G: Group> Careful<V, S, G> 
             .failed_if(written.leaves_range, Status::NonFinite)
             .failed_if(singular | written.leaves_range & is_noise, Status::Singular);
         // For input in `f64`, the sums' own roundings may be what fails.
-        let is_sure =
-            outcome.is_ok() | V::always(self.is_single) & !is_stable & !singular & !near.is_loose;
+        let is_sure = outcome.is_ok() | V::always(self.is_single) & !is_stable & !singular & proves;
 
         let mut values = [zero; 2];
         if matches!(question, Question::Determinant | Question::LogDeterminant) {

@@ -164,6 +164,7 @@ pub fn determinant<V: Lanes, I: Indexed<Value = V>>(
     work: &WorkspaceOf<I>,
     (factored, limit): (Factored<V>, V),
     logarithm: bool,
+    input: impl Fn(usize, usize) -> V,
 ) -> (V, Outcome<V>) {
     let mut power = V::of(0.0);
     for_own!(tile, |i| power = power + exponent(work.rows[i]));
@@ -183,6 +184,12 @@ pub fn determinant<V: Lanes, I: Indexed<Value = V>>(
             product = product * pivot(k);
         },
     );
+    if tile.n() == 2 {
+        [product, _] = super::determinant::of_two_by_two(
+            #[inline(always)]
+            |i, j| input(i.max(j), i.min(j)) * work.rows[i] * work.rows[j],
+        );
+    }
     determinant.multiply(product);
     let outcome = factored.outcome(V::of(1.0), limit);
     let (values, judged) =

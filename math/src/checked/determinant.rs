@@ -30,15 +30,10 @@ pub fn determinant<V: Lanes, I: Indexed<Value = V>>(
     let mut determinant = Determinant::<V>::one();
     let mut outcome = factored.outcome(V::of(1.0), limit);
     if tile.n() == 2 {
-        // Kahan's difference of products, which is exact for small integers.
-        let mut b = [[V::of(0.0); 2]; 2];
-        for i in 0..2 {
-            for j in 0..2 {
-                b[i][j] = input(i, j) * work.rows[i] * work.columns[j];
-            }
-        }
-        let cross = b[0][1] * b[1][0];
-        let difference = b[0][0].mul_add(b[1][1], -cross) - b[0][1].mul_add(b[1][0], -cross);
+        let [difference, cross] = of_two_by_two(
+            #[inline(always)]
+            |i, j| input(i, j) * work.rows[i] * work.columns[j],
+        );
         determinant.multiply(difference);
         let is_zero = difference.equals(V::of(0.0)) & smallest_safe::<V>().less(cross.abs());
         outcome = outcome.failed_if(is_zero & factored.code.equals(V::of(0.0)), Status::Singular);
@@ -101,4 +96,12 @@ pub fn judge_determinant<V: Lanes>(
     let judged = Outcome::new(outcome.is_ok() & error.less(limit), error)
         .failed_if(leaves, Status::NonFinite);
     (values, judged.unless(outcome.failed(), outcome))
+}
+
+/// The determinant of a 2x2 matrix, and the product that it subtracts. Kahan's way is exact for small integers.
+#[inline(always)]
+pub(super) fn of_two_by_two<V: Lanes>(entry: impl Fn(usize, usize) -> V) -> [V; 2] {
+    let (above, below) = (entry(0, 1), entry(1, 0));
+    let cross = above * below;
+    [entry(0, 0).mul_add(entry(1, 1), -cross) - above.mul_add(below, -cross), cross]
 }

@@ -143,7 +143,9 @@ impl<T: Number, const N: usize> Cholesky<T, N> {
     fn judge(&self, wanted: Definite) -> Checked<T, T> {
         let (tile, logarithm) = (Lanewise::<T, N>::new(N), wanted == Definite::LogDeterminant);
         let (value, outcome) =
-            cholesky::determinant(tile, &self.work, self.with_limit(), logarithm);
+            cholesky::determinant(tile, &self.work, self.with_limit(), logarithm, |i, j| {
+                self.matrix[(i, j)]
+            });
         let fast = Checked { value, outcome };
         self.settle(fast, wanted, Operand::general(1, 1))
     }

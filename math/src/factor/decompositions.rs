@@ -135,11 +135,18 @@ impl<T: Number, E: Entry<Part = T>, const M: usize, const N: usize> SMatrix<E, M
 
     #[inline(always)]
     fn reflected<const K: usize>(&self) -> Checked<Qr<E, M, N, K>, T> {
+        const { assert!(K <= M && K <= N, "`qr` takes M >= N, and `wide_qr` M <= N") };
         decompose!(Qr<E, M, N, K>, <E, QR, M, N, K>(Kind::Qr { vectors: true }, self), [q, q, r])
     }
 
     #[inline(always)]
     fn rotated<const K: usize>(&self, vectors: bool) -> Checked<Svd<E, M, N, K>, T> {
+        const {
+            assert!(
+                K <= M && K <= N,
+                "`svd` and `singular_values` take M >= N, and `wide_svd` M <= N"
+            )
+        };
         decompose!(Svd<E, M, N, K>, <E, SVD, M, N, K>(Kind::Svd { vectors }, self), [u, vh, values])
     }
 }

@@ -24,13 +24,7 @@ pub(super) unsafe fn run<
     kind: Kind,
     [a, b, c, x]: List<*const E::Part>,
 ) -> Outcome<E::Part> {
-    const { assert!(K > 0, "the matrix is empty") };
-    const {
-        assert!(
-            K == if M < N { M } else { N },
-            "`qr`, `svd` and `singular_values` take M >= N, and their `wide_` forms M <= N"
-        )
-    };
+    const { assert!(M > 0 && N > 0, "the matrix is empty") };
     // SAFETY: the caller's promise.
     let records = unsafe { [Line::new(a), Line::new(b), Line::new(c), Line::new(x)] };
     let mut room = RoomOf::<E, M, N>::uninit();

@@ -254,14 +254,14 @@ impl<V: Lanes, E: Entry<Part = V>, S: Size> Tile for Inverse<E, S> {
         for i in 0..self.size.get() {
             let mut size = V::of(0.0);
             for j in 0..self.size.get() {
-                for part in
-                    [self.entries[(i, j)].real_part(), self.entries[(i, j)].imaginary_part()]
-                {
-                    size = match weighted {
-                        true => size.larger(part.binade() * self.bounded.columns[j]),
-                        false => size.or_magnitude_of(part),
-                    };
-                }
+                let part = self.entries[(i, j)]
+                    .real_part()
+                    .abs()
+                    .larger_words(self.entries[(i, j)].imaginary_part().abs());
+                size = match weighted {
+                    true => size.larger(part.binade() * self.bounded.columns[j]),
+                    false => size.or_magnitude_of(part),
+                };
             }
             self.bounded.rows[i] = factor(size, self.bounded.rows[i]);
         }

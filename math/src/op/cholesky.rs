@@ -115,7 +115,14 @@ pub(super) fn run<V: Lanes, I: Eliminate<Value = V>>(
         }
         Definite::Determinant | Definite::LogDeterminant => {
             let logarithm = wanted == Definite::LogDeterminant;
-            let (value, outcome) = cholesky::determinant(tile, work, (factored, limit), logarithm);
+            let (value, outcome) = cholesky::determinant(
+                tile,
+                work,
+                (factored, limit),
+                logarithm,
+                #[inline(always)]
+                |i, j| a[source.position(n, i, j)],
+            );
             if tile.group().leads() {
                 output[0] = value;
             }

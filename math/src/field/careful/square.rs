@@ -2,6 +2,7 @@
 
 use super::{determinant, embedded, set_part};
 use crate::careful::{Definite, Question, Records, decide};
+use crate::element::dispatch;
 use crate::field::numbers::Measured;
 use crate::field::{Room, View};
 use crate::group::Solo;
@@ -30,6 +31,18 @@ struct Embedding<E> {
     views: [View<E>; 3],
     output: Output,
     logarithm: f64,
+}
+
+impl<T: Real, E: Entry<Part = T>> Embedding<E> {
+    /// It is a function of its own so that the views stay in memory, where a GPU has no registers for them.
+    #[inline(never)]
+    fn decide(&mut self, n: usize, problem: (Question, f64), room: Room<f64>) -> Outcome<f64> {
+        let (n, is_single) = (crate::hint::opaque(n), size_of::<T>() == size_of::<f32>());
+        // SAFETY: the room is that of the real matrix.
+        unsafe {
+            dispatch!(f64, decide::<f64, f64>((Solo, n), problem, is_single, self, room.0.as_ptr()))
+        }
+    }
 }
 
 impl<T: Real, E: Entry<Part = T>> Records<f64> for Embedding<E> {
@@ -84,17 +97,7 @@ pub fn settle<T: Real, E: Entry<Part = T>>(
         _ => (asked, Output::Blocks),
     };
     let (mut records, n) = (Embedding { views, output, logarithm: 0.0 }, 2 * a.operand.rows);
-    let is_single = size_of::<T>() == size_of::<f32>();
-    // SAFETY: the room is that of the real matrix.
-    let mut outcome = unsafe {
-        decide::<f64, f64>(
-            (Solo, n),
-            (question, limit / BOTH_PARTS),
-            is_single,
-            &mut records,
-            room.0.as_ptr(),
-        )
-    };
+    let mut outcome = records.decide(n, (question, limit / BOTH_PARTS), room);
     outcome.error *= core::f64::consts::SQRT_2;
     if outcome.is_ok() {
         // Beyond this, the estimate tells what rounding the input can do, and not the error.
