@@ -2,9 +2,15 @@
 
 use anyhow::{Result, ensure};
 use libloading::Library;
+use libloading::os::unix;
 use std::process::{Command, Stdio};
 
 pub fn load_mkl() -> Result<Library> {
+    // MKL calls the C math library without linking to it.
+    // SAFETY: it is made to be loaded.
+    std::mem::forget(unsafe {
+        unix::Library::open(Some("libm.so.6"), unix::RTLD_NOW | unix::RTLD_GLOBAL)
+    }?);
     // 1 is the sequential layer.
     load("mkl", "libmkl_rt.so.2", "MKL_Set_Threading_Layer")
 }

@@ -1,4 +1,4 @@
-//! Inverts, solves and factors very many small dense matrices, on NVIDIA GPUs and on any CPU.
+//! Inverts, solves and decomposes very many small dense matrices, real or complex, on NVIDIA GPUs and on any CPU.
 //!
 //! There are three levels, each built on the next. The functions here work on host memory, on the
 //! CPU:

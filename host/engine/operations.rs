@@ -36,7 +36,8 @@ impl Engine {
 
     /// Writes the inverse of each symmetric matrix of `a` to `x`, which is stored in the same way.
     ///
-    /// The matrices need not be definite, and the results are symmetric bit for bit.
+    /// The matrices need not be definite, and the results are symmetric bit for bit. Here and in every
+    /// other call, a complex matrix counts as symmetric if it is Hermitian.
     pub fn invert_symmetric<T: Field>(
         &self,
         a: &(impl AsSymmetric<T> + ?Sized),
@@ -130,7 +131,8 @@ impl Engine {
 
     /// Writes the sign of each determinant and the natural logarithm of its magnitude.
     ///
-    /// It has the statuses of an inverse. A singular matrix gives 0 and -inf.
+    /// It has the statuses of an inverse. A singular matrix gives 0 and -inf. For a complex one, the
+    /// sign is the phase, and the logarithm a real part.
     pub fn log_determinant<T: Field>(
         &self,
         a: &(impl AsBatch<T> + ?Sized),

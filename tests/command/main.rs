@@ -3,6 +3,7 @@
 mod backends;
 mod bench;
 mod broadcasting;
+mod decompositions;
 mod inputs;
 mod kinds;
 mod operations;

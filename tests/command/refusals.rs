@@ -46,10 +46,9 @@ fn a_shape_must_fit_the_file_and_be_square() {
 }
 
 #[test]
-fn data_that_is_not_real_is_named() {
+fn data_that_is_not_numbers_is_named() {
     let kinds = [
-        ("<c8", "complex"),
-        ("<c16", "complex"),
+        ("<c32", "complex long double"),
         ("<U2", "text"),
         ("|S3", "text"),
         ("|O", "objects"),
@@ -59,7 +58,7 @@ fn data_that_is_not_real_is_named() {
         ("<f16", "long double"),
     ];
     for (descr, cause) in kinds {
-        refused(&npy(descr, &[1, 1], &[0u8; 16]), &[cause]);
+        refused(&npy(descr, &[1, 1], &[0u8; 32]), &[cause]);
     }
     let records =
         "{'descr': [('x', '<f4'), ('y', '<f4')], 'fortran_order': False, 'shape': (1, 1)}";

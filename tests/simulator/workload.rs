@@ -1,10 +1,10 @@
 //! Each batched operation on typical input in device memory.
 
 use batchmat::cuda::{
-    DeterminantPlan, Device, DeviceBatch, DeviceBuffer, DeviceLuFactors, InvertPlan, MultiplyPlan,
-    SimilarityPlan, SolvePlan, Stream,
+    DeterminantPlan, Device, DeviceBatch, DeviceBuffer, DeviceLuFactors, EigenPlan, InvertPlan,
+    LeastSquaresPlan, MultiplyPlan, SimilarityPlan, SolvePlan, Stream,
 };
-use batchmat::{Real, Shape, Storage};
+use batchmat::{Batch, Complex, Real, Shape, Storage};
 use rand::prelude::*;
 use rand_distr::StandardNormal;
 use std::fs::File;
@@ -122,6 +122,34 @@ impl Workload {
                 let plan = SimilarityPlan::new(device, shape, Storage::Packed);
                 let (b, y) = (batch(triangle, 1, packed), batch(triangle, 1, packed));
                 workload!([square + triangle, triangle], plan, similarity(a, b; y))
+            }
+            "complex-invert" => {
+                let [a, x] = [(); 2].map(|()| {
+                    let parts = [(); 2].map(|()| batch(n, n, family).buffer().to_vec().unwrap());
+                    let entries = Vec::from_iter(
+                        parts[0].iter().zip(&parts[1]).map(|(&re, &im)| Complex::new(re, im)),
+                    );
+                    DeviceBatch::from_host(device, &Batch::new(entries, n).unwrap()).unwrap()
+                });
+                workload!([2 * square; 2], InvertPlan::new(device, n, count), invert(a; x))
+            }
+            "least-squares" => {
+                let tall: Family = |rng, n| normal(rng, 3 * n);
+                let (a, b) = (batch(5 * n, n, tall), batch(5 * n, 1, tall));
+                let plan = LeastSquaresPlan::new(device, a.shape(), 1);
+                workload!([5 * (square + n), n], plan, least_squares(a, b; x))
+            }
+            "eigen" => {
+                let (a, mut values, mut vectors) =
+                    (batch(n, n, |rng, n| symmetric(rng, n, |_| 0.0)), x, y);
+                let plan = EigenPlan::new(device, n, count, Storage::Full).unwrap();
+                let queue = move |stream: &Stream| {
+                    plan.eigen(stream, &a, &mut values, &mut vectors, &mut s).unwrap()
+                };
+                Self {
+                    queue: Box::new(queue),
+                    bytes: [square, square + n].map(|len| len * count * size_of::<T>()),
+                }
             }
             _ => panic!("there is no operation {operation}"),
         }

@@ -9,7 +9,7 @@ const LAYERS: [&[&str]; 9] = [
     &["dense"],
     &["cuda::driver"],
     &["blas"],
-    &["task", "job", "map_job"],
+    &["task", "job", "map_job", "field_job"],
     &["blas2"],
     &["cpu", "cuda"],
     &["engine"],

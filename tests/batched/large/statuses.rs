@@ -164,3 +164,30 @@ fn the_noise_of_a_singular_determinant_cannot_overflow<T: Real>() {
         assert_eq!((report.statuses()[0], value[0]), (Status::Singular, T::ZERO));
     }
 }
+
+/// Growth ruins an inverse in `f64` with partial pivoting, which must not pass for a proof of instability.
+#[test]
+fn a_good_solve_is_ok_whatever_its_growth() {
+    for (n, below) in [(90, -0.9), (128, -1.0), (140, -1.0), (140, -0.5)] {
+        let a = Dense::from_fn(n, n, |i, j| {
+            if j == i || j == n - 1 {
+                1.0
+            } else if j < i {
+                below
+            } else {
+                0.0
+            }
+        });
+        let (a, b) = (flatten::<f32>([a]), Vec::from_iter((0..n).map(|i| (i % 3) as f32)));
+        let mut x = Batch::rectangular(b.clone(), n, 1).unwrap();
+        let report = batchmat::solve(
+            &Batch::new(&a, n).unwrap(),
+            &Batch::rectangular(&b, n, 1).unwrap(),
+            &mut x,
+        );
+        let exact =
+            matrices(&a, n, n).remove(0).full_piv_lu().solve(&matrices(&b, n, 1)[0]).unwrap();
+        assert_eq!(report.unwrap().statuses(), [Status::Ok], "n = {n}");
+        assert!(relative_error(&matrices(x.as_slice(), n, 1)[0], &exact) < 1e-6, "n = {n}");
+    }
+}

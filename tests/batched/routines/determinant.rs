@@ -140,6 +140,15 @@ fn small_integers_are_exact_at_two<T: Real>() {
     for engine in engines() {
         assert_eq!(values::<T>(&engine, &flatten(inputs.clone()), 2).0, exact);
     }
+    let (roots, mut found) = (inputs.iter().filter(|a| a[0] * a[3] != a[1] * a[2]), Vec::new());
+    let (definite, exact): (Vec<_>, Vec<T>) =
+        roots.map(|a| (a * a.transpose(), T::of((a[0] * a[3] - a[1] * a[2]).powi(2)))).unzip();
+    for engine in engines() {
+        found.resize(exact.len(), T::ZERO);
+        let a = Batch::new(flatten::<T>(definite.clone()), 2).unwrap();
+        let _ = engine.determinant_definite(&a, &mut found).unwrap();
+        assert_eq!(found, exact);
+    }
 }
 
 fn every_configuration_agrees<T: Real>() {

@@ -102,3 +102,18 @@ fn large_ones_agree_with_nalgebra_and_each_other<T: Real>() {
         }
     }
 }
+
+#[test]
+fn equal_terms_leave_a_small_residual() {
+    let n = 300;
+    let a = Vec::from_iter((0..n * n).map(|e| if e % (n + 1) == 0 { 51.0f32 } else { 1.0 }));
+    let b = Vec::from_iter((0..n * 3).map(|e| f32::from(e / 3 == 35 + e % 3)));
+    for is_definite in [false, true] {
+        let (x, report) = solve(&Engine::default(), is_definite, [&a, &b], (n, 3));
+        report.all_ok().unwrap();
+        let (a, x, b) = (&matrices(&a, n, n)[0], &matrices(&x, n, 3)[0], &matrices(&b, n, 3)[0]);
+        let roundings =
+            (a * x - b).amax() / (a.abs() * x.abs()).amax() / f64::from(f32::EPSILON / 2.0);
+        assert!(roundings < 100.0, "{roundings}");
+    }
+}
