@@ -8,6 +8,9 @@ pub use bytemuck::Pod;
 
 /// One worker, lanes of a warp, or a block. Holding one means that all make the same calls.
 pub trait Group: Copy {
+    /// Whether it is one worker, as the compiler knows.
+    const IS_SOLO: bool = false;
+
     /// The number of workers.
     fn workers(self) -> usize;
     /// This worker's position among them.
@@ -104,6 +107,8 @@ impl<G: Group> Drop for Round<G> {
 pub struct Solo;
 
 impl Group for Solo {
+    const IS_SOLO: bool = true;
+
     #[inline(always)]
     fn workers(self) -> usize {
         1

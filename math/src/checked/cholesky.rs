@@ -184,7 +184,7 @@ pub fn determinant<V: Lanes, I: Indexed<Value = V>>(
             product = product * pivot(k);
         },
     );
-    if tile.n() == 2 {
+    if I::Group::IS_SOLO && tile.n() == 2 {
         [product, _] = super::determinant::of_two_by_two(
             #[inline(always)]
             |i, j| input(i.max(j), i.min(j)) * work.rows[i] * work.rows[j],

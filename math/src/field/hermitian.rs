@@ -26,7 +26,7 @@ pub fn check<V: Lanes, E: Entry<Part = V>>(
         |factors: &Line<V>| {
             let mut found = Asymmetry::none();
             for i in 0..n {
-                for j in 0..i + usize::from(E::PARTS > 1) {
+                for j in if a.is_whole() { 0 } else { i }..i + usize::from(E::PARTS > 1) {
                     let difference = a.get_any(j, i).conjugate().minus(a.get_any(i, j));
                     found.add(difference.extent(), factors[j], factors[i]);
                 }

@@ -135,6 +135,7 @@ impl Grouped {
                     _ => null,
                 }),
                 shared: [false; _],
+                conjugated: [false; _],
                 statuses: statuses.offset(run.first_matrix),
                 errors: errors.offset(run.first_matrix * size_of::<f32>()),
                 scratch,

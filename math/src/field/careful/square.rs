@@ -2,7 +2,6 @@
 
 use super::{determinant, embedded, set_part};
 use crate::careful::{Definite, Question, Records, decide};
-use crate::element::dispatch;
 use crate::field::numbers::Measured;
 use crate::field::{Room, View};
 use crate::group::Solo;
@@ -33,25 +32,14 @@ struct Embedding<E> {
     logarithm: f64,
 }
 
-impl<T: Real, E: Entry<Part = T>> Embedding<E> {
-    /// It is a function of its own so that the views stay in memory, where a GPU has no registers for them.
-    #[inline(never)]
-    fn decide(&mut self, n: usize, problem: (Question, f64), room: Room<f64>) -> Outcome<f64> {
-        let (n, is_single) = (crate::hint::opaque(n), size_of::<T>() == size_of::<f32>());
-        // SAFETY: the room is that of the real matrix.
-        unsafe {
-            dispatch!(f64, decide::<f64, f64>((Solo, n), problem, is_single, self, room.0.as_ptr()))
-        }
-    }
-}
-
+// These are functions of their own so that the views stay in memory, since a GPU has no registers for them.
 impl<T: Real, E: Entry<Part = T>> Records<f64> for Embedding<E> {
-    #[inline(always)]
+    #[inline(never)]
     fn get(&self, input: usize, i: usize, j: usize) -> f64 {
         if input == 0 { embedded(self.views[0], i, j) } else { embedded(self.views[1], i, 2 * j) }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn set(&mut self, mask: bool, i: usize, j: usize, value: f64) {
         let x = self.views[2];
         match self.output {
@@ -97,7 +85,17 @@ pub fn settle<T: Real, E: Entry<Part = T>>(
         _ => (asked, Output::Blocks),
     };
     let (mut records, n) = (Embedding { views, output, logarithm: 0.0 }, 2 * a.operand.rows);
-    let mut outcome = records.decide(n, (question, limit / BOTH_PARTS), room);
+    let (problem, is_single) = ((question, limit / BOTH_PARTS), size_of::<T>() == size_of::<f32>());
+    // SAFETY: the room is that of the real matrix.
+    let mut outcome = unsafe {
+        decide::<f64, f64>(
+            (Solo, crate::hint::opaque(n)),
+            problem,
+            is_single,
+            &mut records,
+            room.0.as_ptr(),
+        )
+    };
     outcome.error *= core::f64::consts::SQRT_2;
     if outcome.is_ok() {
         // Beyond this, the estimate tells what rounding the input can do, and not the error.
