@@ -19,6 +19,8 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use rayon::iter::ParallelIterator;
 use std::marker::PhantomData;
 
+/// The largest complex inverse that has a kernel of its own.
+const LARGEST_INVERSE: usize = 4;
 /// The multiply-adds, roughly, that are worth handing to another thread.
 const GRAIN: usize = 1 << 18;
 /// The numbers of a matrix beyond which a few are not worth lanes, and beyond which no batch is.
@@ -63,7 +65,7 @@ impl Cpu {
         let is_alone = numbers > if job.count() < 4 { MOST_IN_SPARSE_LANES } else { MOST_IN_LANES };
         let (level, granule) =
             if is_alone { (SimdLevel::Scalar, 1) } else { (self.level, MAX_LEN) };
-        let fast = match problem.fixed_size(T::PARTS) {
+        let fast = match problem.fixed_size(T::PARTS, LARGEST_INVERSE) {
             2 => kernel_at::<T, ALGORITHM, 2>(level),
             3 => kernel_at::<T, ALGORITHM, 3>(level),
             4 => kernel_at::<T, ALGORITHM, 4>(level),
@@ -119,7 +121,7 @@ fn halve(
 }
 
 fn kernel_at<T: Field, const ALGORITHM: usize, const N: usize>(level: SimdLevel) -> Kernel {
-    if const { !Algorithm::ALL[ALGORITHM].is_compiled(T::PARTS, N) } {
+    if const { !Algorithm::ALL[ALGORITHM].is_compiled(T::PARTS, N, LARGEST_INVERSE) } {
         unreachable!()
     } else if const { cfg!(unoptimized) } {
         kernel::<T::Part, Compiled<T, ALGORITHM, N>>

@@ -4,7 +4,7 @@
 use super::{Argument, Device, Kernel, Launch, Stream};
 use crate::Result;
 use crate::precision::Element;
-use batchmat_kernels::geometry::field::{CAREFUL_THREADS, Staging, shape};
+use batchmat_kernels::geometry::field::{CAREFUL_THREADS, Staging, fixed_size, shape};
 use batchmat_math::field::{Algorithm, Problem, careful};
 use batchmat_math::operand::List;
 
@@ -74,7 +74,7 @@ impl FieldLauncher {
             Algorithm::Eigen => "eigen",
             Algorithm::Svd => "svd",
         };
-        let fast = load(name, problem.fixed_size(element.parts))?;
+        let fast = load(name, fixed_size(problem, element.parts, element.precision.bytes()))?;
         fast.allow_shared_bytes(batchmat_kernels::geometry::MOST_SHARED_BYTES)?;
         let careful = problem.kind.may_doubt().then(|| load("careful", 0)).transpose()?;
         Ok(Self { element, fast, careful })

@@ -94,8 +94,9 @@ unsafe fn run<T: Real, E: Field<Part = T>, const ALGORITHM: usize, const N: usiz
         }
         Stage { shared: memory, slots: staging.slots[o], expected, shape }
     };
-    let (first, rank) = (thread::block_idx_x() as usize * shape.threads, fresh_rank());
-    let matrices = (batch.count - first).min(shape.threads) as u32 as usize;
+    let span = if is_staged { staging.matrices as usize } else { shape.threads };
+    let (first, rank) = (thread::block_idx_x() as usize * span, fresh_rank());
+    let matrices = (batch.count - first).min(span) as u32 as usize;
     let start = #[inline(always)]
     |o: usize| {
         batch.arrays[o].wrapping_add(if batch.is_shared(o) {
@@ -119,7 +120,8 @@ unsafe fn run<T: Real, E: Field<Part = T>, const ALGORITHM: usize, const N: usiz
         unsafe { thread::sync_threads() };
     }
 
-    let mut index = if is_staged || first + rank < workers { first + rank } else { batch.count };
+    let works = if is_staged { rank < matrices } else { first + rank < workers };
+    let mut index = if works { first + rank } else { batch.count };
     while index < batch.count {
         let mut records = batch.records(E::PARTS, index);
         let mut room =
@@ -226,9 +228,9 @@ macro_rules! entries {
     };
 }
 
-// The sizes are those of `Algorithm::is_compiled`.
+// The sizes are those of `geometry::field::fixed_size`.
 entries! {
-    invert Inverse c32 [0 2 3 4] c64 [0 2 3 4];
+    invert Inverse c32 [0 2 3 4 5 6 7] c64 [0 2 3 4 5];
     general General c32 [0] c64 [0];
     definite Definite c32 [0] c64 [0];
     product Product c32 [0] c64 [0];

@@ -8,6 +8,14 @@ use batchmat_math::operand::{List, OUTPUT};
 /// The threads of a block of the careful launch.
 pub const CAREFUL_THREADS: usize = 64;
 
+/// The fewest matrices that are worth a block's shared memory.
+const FEWEST_STAGED: usize = 4;
+
+/// The constant size of the kernel that takes a `problem`, or 0.
+pub const fn fixed_size(problem: Problem, parts: usize, real_bytes: usize) -> usize {
+    problem.fixed_size(parts, if real_bytes == size_of::<f32>() { 7 } else { 5 })
+}
+
 /// The threads of the kernel of a constant size, or of any if that is 0.
 #[inline(always)]
 pub const fn shape(size: usize, real_bytes: usize) -> Shape {
@@ -20,6 +28,8 @@ pub const fn shape(size: usize, real_bytes: usize) -> Shape {
 pub struct Staging {
     /// Those of each operand. The output's may be the first input's.
     pub slots: List<Slots>,
+    /// The matrices of a block. Its other threads only help to move them.
+    pub matrices: u32,
     /// The start of the threads' rooms.
     pub rooms: u32,
     /// The distance between them: odd, so that they span the banks.
@@ -39,13 +49,14 @@ impl Staging {
             }
         }
         let room_stride = if is_fixed { 0 } else { (problem.room_len() * parts) as u32 | 1 };
-        Self { slots, rooms: end as u32, room_stride }
+        Self { slots, matrices: shape.matrices() as u32, rooms: end as u32, room_stride }
     }
 
     /// What a launch that works in global memory is given.
     pub fn none() -> Self {
         Self {
             slots: [Slots::new(shape(0, size_of::<f32>()), 0, 0, None); _],
+            matrices: 0,
             rooms: 0,
             room_stride: 0,
         }
@@ -53,13 +64,20 @@ impl Staging {
 
     /// The plan of [`Staging::new`] and its launch, if it fits.
     pub fn fitting(problem: Problem, parts: usize, real_bytes: usize) -> Option<(Self, Tiling)> {
-        let (size, lens) = (problem.fixed_size(parts), problem.record_lens(parts));
-        let (shape, is_short) =
-            (shape(size, real_bytes), lens.iter().all(|&len| len < MOST_SHARED_BYTES));
-        let staging = is_short.then(|| Self::new(problem, parts, shape, size > 0))?;
-        let shared_bytes =
-            (staging.rooms as usize + shape.threads * staging.room_stride as usize) * real_bytes;
-        let tiling = Tiling { threads: shape.threads, matrices: shape.threads, shared_bytes };
-        (shared_bytes <= MOST_SHARED_BYTES).then_some((staging, tiling))
+        if problem.record_lens(parts).iter().any(|&len| len > MOST_SHARED_BYTES) {
+            return None;
+        }
+        let size = fixed_size(problem, parts, real_bytes);
+        let whole = shape(size, real_bytes);
+        let shapes = (0..=(whole.threads / FEWEST_STAGED).ilog2())
+            .map(|halvings| Shape { lanes: 1 << halvings, ..whole });
+        let plan = |shape: Shape| {
+            let (staging, matrices) =
+                (Self::new(problem, parts, shape, size > 0), shape.matrices());
+            let shared_bytes =
+                (staging.rooms as usize + matrices * staging.room_stride as usize) * real_bytes;
+            (staging, Tiling { threads: shape.threads, matrices, shared_bytes })
+        };
+        shapes.map(plan).find(|(_, tiling)| tiling.shared_bytes <= MOST_SHARED_BYTES)
     }
 }

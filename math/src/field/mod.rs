@@ -87,10 +87,11 @@ impl Algorithm {
         matches!(self, Self::Inverse | Self::General | Self::Definite | Self::LeastSquares)
     }
 
-    /// Whether it is compiled for entries of so many `parts`, and for this constant size or else 0.
-    pub const fn is_compiled(self, parts: usize, size: usize) -> bool {
+    /// Whether it is compiled for entries of so many `parts`, and for this constant size or else 0, by a back
+    /// end whose registers hold the `largest_inverse`.
+    pub const fn is_compiled(self, parts: usize, size: usize, largest_inverse: usize) -> bool {
         match self {
-            Self::Inverse => parts == 2 && size <= 4 && size != 1,
+            Self::Inverse => parts == 2 && size <= largest_inverse && size != 1,
             Self::General | Self::Definite | Self::Product => parts == 2 && size == 0,
             Self::Qr | Self::LeastSquares => size == 0,
             Self::Eigen | Self::Svd => size == 0 || parts == 1 && (size == 2 || size == 3),
@@ -193,11 +194,10 @@ impl Problem {
         if self.rows < self.columns { self.rows as usize } else { self.columns as usize }
     }
 
-    /// The constant size of the kernel that takes it with entries of so many `parts`, or 0.
-    pub const fn fixed_size(self, parts: usize) -> usize {
-        let is_fixed =
-            self.rows == self.columns && self.kind.algorithm().is_compiled(parts, self.steps());
-        if is_fixed { self.steps() } else { 0 }
+    /// The constant size of the kernel that takes it, or 0. See [`Algorithm::is_compiled`].
+    pub const fn fixed_size(self, parts: usize, largest_inverse: usize) -> usize {
+        let is_compiled = self.kind.algorithm().is_compiled(parts, self.steps(), largest_inverse);
+        if self.rows == self.columns && is_compiled { self.steps() } else { 0 }
     }
 
     /// The operands as they lie. Each stride is the number of entries in a record.

@@ -13,7 +13,7 @@ for_types!(
     singular_matrices_are_never_ok,
 );
 
-const SIZES: [usize; 8] = [1, 2, 3, 4, 5, 8, 11, 33];
+const SIZES: [usize; 10] = [1, 2, 3, 4, 5, 6, 7, 8, 11, 33];
 
 fn few(n: usize) -> usize {
     if n <= 5 { 70 } else { 3 }

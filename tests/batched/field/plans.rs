@@ -9,8 +9,8 @@ for_types!([f64 c32]: plans_match_the_engine);
 fn plans_match_the_engine<T: Field>() {
     let (device, engine) = (Device::new(0).unwrap(), &ENGINES[0]);
     let stream = Stream::new(&device).unwrap();
-    // The last is too large for shared memory.
-    for (count, m, n) in [(67, 3, 3), (5, 7, 4), (3, 60, 6)] {
+    // Of the last two, a block's shared memory holds only a few, and none.
+    for (count, m, n) in [(67, 3, 3), (5, 7, 4), (19, 60, 6), (2, 900, 2)] {
         let rng = &mut rng(m);
         let a = batch::<T>(&Vec::from_iter((0..count).map(|_| random::<T>(m, n, rng))));
         let (b, shape) =

@@ -162,8 +162,9 @@ impl<T: Real, E: Entry<Part = T>> Normal<E> {
         }
     }
 
-    /// An entry of B.
-    #[inline(always)]
+    /// An entry of B. Its copies in unrolled loops would take more registers than a GPU has.
+    #[cfg_attr(target_arch = "nvptx64", inline(never))]
+    #[cfg_attr(not(target_arch = "nvptx64"), inline(always))]
     fn entry(&self, i: usize, j: usize) -> f64 {
         times_power_of_two(embedded(self.tall, i, j), self.exponents[j])
     }

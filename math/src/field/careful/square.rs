@@ -67,7 +67,7 @@ pub fn settle<T: Real, E: Entry<Part = T>>(
     limit: f64,
     room: Room<f64>,
 ) -> Outcome<f64> {
-    let (Some(asked), [a, _, x]) = (op.question(), views) else { unreachable!() };
+    let Some(asked) = op.question() else { unreachable!() };
     let (question, output) = match asked {
         Question::Determinant | Question::LogDeterminant => {
             (Question::LogDeterminant, Output::Logarithm)
@@ -84,7 +84,7 @@ pub fn settle<T: Real, E: Entry<Part = T>>(
         }
         _ => (asked, Output::Blocks),
     };
-    let (mut records, n) = (Embedding { views, output, logarithm: 0.0 }, 2 * a.operand.rows);
+    let (mut records, n) = (Embedding { views, output, logarithm: 0.0 }, 2 * views[0].operand.rows);
     let (problem, is_single) = ((question, limit / BOTH_PARTS), size_of::<T>() == size_of::<f32>());
     // SAFETY: the room is that of the real matrix.
     let mut outcome = unsafe {
@@ -96,6 +96,8 @@ pub fn settle<T: Real, E: Entry<Part = T>>(
             room.0.as_ptr(),
         )
     };
+    crate::hint::forget_loads();
+    let [a, _, x] = records.views;
     outcome.error *= core::f64::consts::SQRT_2;
     if outcome.is_ok() {
         // Beyond this, the estimate tells what rounding the input can do, and not the error.
