@@ -119,7 +119,7 @@ unsafe fn solve_tile<V: Vector, const R: usize, const W: usize>(
         let given = own.tile::<V, R, W>([live, W * V::LEN]);
         for i in 0..R {
             for w in 0..W {
-                sums[i][w] = sums[i][w] + given[i][w];
+                sums[i][w] += given[i][w];
             }
         }
     }

@@ -24,12 +24,8 @@ impl<V: Lanes, E: Entry<Part = V>> View<E> {
         let strides =
             if operand.order == Order::Columns { [1, operand.rows] } else { [operand.columns, 1] };
         // SAFETY: an entry is its parts.
-        Self {
-            entries: unsafe { Line::new(record.as_ptr().cast()) },
-            operand,
-            strides,
-            is_conjugated,
-        }
+        let entries = unsafe { Line::new(record.as_ptr().cast()) };
+        Self { entries, operand, strides, is_conjugated }
     }
 
     /// Whether it has both triangles.
