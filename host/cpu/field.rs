@@ -60,6 +60,9 @@ impl Cpu {
     pub fn run_field<T: Field, const ALGORITHM: usize>(&self, job: FieldJob<'_>) -> Result<()> {
         let (problem, algorithm) = (job.problem, Algorithm::ALL[ALGORITHM]);
         assert!(problem.kind.algorithm() == algorithm && job.element == Element::of::<T>());
+        if job.count() == 0 {
+            return Ok(());
+        }
         let numbers =
             problem.record_lens(T::PARTS).iter().sum::<usize>() + problem.room_len() * T::PARTS;
         let is_alone = numbers > if job.count() < 4 { MOST_IN_SPARSE_LANES } else { MOST_IN_LANES };

@@ -3,6 +3,7 @@
 //! The entry points are named `algorithm_field_type_size`. Size 0 stands for any.
 
 use crate::geometry::field::{Staging, shape};
+use crate::intrinsics::hint;
 use crate::intrinsics::thread::fresh_rank;
 use crate::outcome::report;
 use crate::prelude::*;
@@ -171,13 +172,18 @@ unsafe fn run<T: Real, E: Field<Part = T>, const ALGORITHM: usize, const N: usiz
 unsafe fn settle<T: Real, E: Field<Part = T>>(batch: Batch<T>, Place { workers, scratch }: Place) {
     let own =
         thread::block_idx_x() as usize * crate::geometry::field::CAREFUL_THREADS + fresh_rank();
-    let room = scratch.cast::<f64>().wrapping_add(own * careful::room_len(batch.problem, E::PARTS));
     for index in
         thread::strided(if own < workers { own } else { batch.count }..batch.count, workers)
     {
         // SAFETY: the matrix and the room are this thread's.
         unsafe {
             if *batch.statuses.add(index) == Status::IllConditioned {
+                // Hidden, or all that follows from them would be kept in registers throughout the loop.
+                let hidden = |size: u32| hint::opaque(size as usize) as u32;
+                let (rows, columns) = (hidden(batch.problem.rows), hidden(batch.problem.columns));
+                let batch = Batch { problem: Problem { rows, columns, ..batch.problem }, ..batch };
+                let room =
+                    scratch.cast::<f64>().add(own * careful::room_len(batch.problem, E::PARTS));
                 let [a, b, c, x] = batch.records(E::PARTS, index);
                 let records = [Line::new(a), Line::new(b), Line::new(c), Line::new(x)];
                 report(

@@ -47,6 +47,10 @@ fn matrices_without_entries_have_numpy_s_shapes() {
     folder.write("b.npy", &npy("<f8", &[0], NOTHING));
     folder.run("lstsq a.npy b.npy -o x.npy").exits(0);
     assert_eq!(folder.load::<f64>("x.npy"), (vec![2, 3], vec![0.0; 6]));
+    folder.write("long.npy", &npy("<f8", &[0, 1 << 28], NOTHING));
+    folder.run("lstsq long.npy long.npy -o x.npy").fails(&["over 2^30 elements"]);
+    folder.write("none.npy", &npy("<f8", &[0, 1 << 29, 2], NOTHING));
+    folder.run("svd none.npy -o s.npy").exits(0);
     folder.run("svd a.npy -o s.npy --vh vh.npy").exits(0);
     assert_eq!(
         [folder.load::<f64>("s.npy").0, folder.load::<f64>("vh.npy").0],

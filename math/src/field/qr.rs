@@ -1,11 +1,11 @@
 //! The reduced QR factors, with a real diagonal that is not negative.
 
 use super::householder::Reflections;
-use super::numbers::{Measured, Units};
+use super::numbers::{Measured, Units, epsilon};
 use super::verdict::judge_decomposition;
 use super::{Room, Size, View};
 use crate::rules::{Outcome, smallest_safe};
-use crate::{Entry, Lanes};
+use crate::{Entry, Lanes, Real};
 
 /// `steps` is the shorter side of `a`.
 #[inline(always)]
@@ -48,8 +48,9 @@ pub fn run<V: Lanes, E: Entry<Part = V>>(
             }
         },
     );
-    // Beside a column of normal size, what a tiny one loses is nothing.
-    let loss = V::select(size.less(smallest_safe()), loss, loss * zero);
+    // What a tiny column loses counts beside the whole matrix, and is under the least subnormal number.
+    let least = V::splat(V::Scalar::MIN_POSITIVE) / size.smaller(smallest_safe()) * epsilon();
+    let loss = V::select(size.less(smallest_safe()), loss.smaller(least), loss * zero);
     let outcome = judge_decomposition((rows, steps.get()), [size, loss, limit], Outcome::exact());
     r.blank(outcome);
     if let Some(q) = q {

@@ -301,3 +301,16 @@ fn a_symmetric_matrix_is_not_hermitian() {
         );
     }
 }
+
+#[test]
+fn a_determinant_keeps_its_phase_in_any_units() {
+    let (huge, own) = (2f64.powi(537), Complex::new(1.0, 0.3));
+    let (small, large) = (real(1e-170), real(1e170));
+    let a =
+        [[[own / huge, real(huge)], [real(0.0), real(huge)]], [[small, large], [small, -large]]];
+    for engine in ENGINES.iter() {
+        let mut found = [real(0.0); 2];
+        engine.determinant(&a, &mut found).unwrap().all_ok().unwrap();
+        assert!((found[0] - own).norm() + (found[1] + 2.0).norm() < 1e-14, "{found:?}");
+    }
+}

@@ -231,3 +231,12 @@ fn matrices_above_32_are_decomposed() {
     let (found, _) = qr::<Complex<f32>>(&a);
     assert_factors::<f32>(&a[0], [&found[0][0], &found[1][0], &Wide::identity(34, 34)]);
 }
+
+#[test]
+fn a_subnormal_column_counts_beside_the_whole_matrix() {
+    let a =
+        wide(&batch::<f32>(&[Wide::from_row_slice(2, 2, &[1e-32, 1e-45, 1e-32, 0.0].map(real))]));
+    let (found, report) = qr::<f32>(&a);
+    report.all_ok().unwrap();
+    assert_factors::<f32>(&a[0], [&found[0][0], &found[1][0], &Wide::identity(2, 2)]);
+}

@@ -105,3 +105,29 @@ fn column_units_do_not_matter<T: Field>() {
     report.all_ok().unwrap();
     assert_eq!(found[0], units * &found[1]);
 }
+
+fn column(entries: &[f64]) -> Wide {
+    Wide::from_iterator(entries.len(), 1, entries.iter().copied().map(real))
+}
+
+#[test]
+fn what_scaling_loses_is_not_ok() {
+    let a = [[1.0, 0.0], [1.0, 0.0], [1e200, 1e-200], [1.0, 0.0]].map(|a| column(&a));
+    let b = [[1e-170, 1e170], [1.2345e-150, 1e172], [0.0, 1e300], [0.0, 1.0]].map(|b| column(&b));
+    let (found, report) = fit::<f64>(&a, &b);
+    assert_within_estimates(
+        &found,
+        &[1e-170, 1.2345e-150, 1e-300, 0.0].map(|x| column(&[x])),
+        &report,
+        1e-15,
+    );
+    assert_eq!(report.statuses()[3], Status::Ok);
+}
+
+#[test]
+fn a_residual_stays_in_its_block() {
+    let a = Wide::from_row_slice(3, 2, &[1e4, 0.0, 1e4, 0.0, 0.0, 1e-4].map(real));
+    let (found, report) = fit::<f32>(&[a], &[column(&[1.0, 3.0, 0.0])]);
+    report.all_ok().unwrap();
+    assert_within_estimates(&found, &[column(&[2e-4, 0.0])], &report, 0.0);
+}

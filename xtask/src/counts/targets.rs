@@ -14,7 +14,7 @@ fn least_bound(Case { operation, dtype, n }: &Case) -> f64 {
         ("invert" | "multiply" | "similarity" | "similarity-packed", _, ..=16) => 90.0,
         ("invert", "f64", 25) => 73.0,
         ("invert" | "multiply", ..) => 75.0,
-        ("solve-factored", ..) => 90.0,
+        ("solve-factored" | "complex-invert", ..) => 90.0,
         ("definite" | "indefinite" | "factor", ..) => 58.0,
         ("solve" | "determinant", ..) => 24.0,
         _ => 44.0,
@@ -38,6 +38,8 @@ pub fn check(tests: &mut Command, folder: &Path) -> Result<()> {
     let mut all = cases("invert,solve,determinant,definite", "2-32,64,128")?;
     all.extend(cases("factor,solve-factored,indefinite,packed", "2-32")?);
     all.extend(cases("multiply,similarity,similarity-packed", "2-32")?);
+    all.extend(cases("complex-invert", "2-5")?);
+    all.extend(cases("eigen", "2-3")?);
     let rows = measure(tests, folder, all)?;
     let mut misses = Vec::new();
     for row @ Row { case, machine, .. } in &rows {

@@ -7,6 +7,7 @@ use crate::console::tuple;
 use crate::npy::{Reader, fits_a_file};
 use anyhow::{Result, anyhow, bail};
 use batchmat::{Batch, Engine, Field, Real, Report, Shared};
+use batchmat_math::op::LARGEST_RECORD;
 use bytemuck::{cast_slice, cast_slice_mut};
 
 /// The least entries of A, counted for each B in a row that it serves, that are worth a call of their own.
@@ -209,6 +210,10 @@ fn right_hand_sides(
     };
     let batch = common_shape(a_batch, b_batch)
         .ok_or_else(|| problem("whose leading dimensions do not broadcast with those of"))?;
+    // The library never sees matrices without entries.
+    if m == 0 && n.saturating_mul(k.unwrap_or(1)) > LARGEST_RECORD {
+        return Err(problem("which makes a solution of over 2^30 elements with"));
+    }
     if !fits_a_file(&[&batch[..], &[n], k.as_slice()].concat()) {
         return Err(problem("which makes a result larger than any file with"));
     }

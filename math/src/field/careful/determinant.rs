@@ -1,12 +1,14 @@
 //! A complex determinant in pairs of `f64`, with complete pivoting.
 
+use super::embedded;
+use super::exponents::top_exponent;
 use crate::element::{Element, Pair};
 use crate::field::determinant::Product;
-use crate::field::numbers::{Measured, Units};
+use crate::field::numbers::Measured;
 use crate::field::{Room, View};
-use crate::rules::{exponent, unit_scale};
-use crate::tile::{Grid, Line};
-use crate::{Entry, Lanes, Real};
+use crate::rules::{exponent, times_power_of_two, unit_scale};
+use crate::tile::Line;
+use crate::{Entry, Real};
 use num_complex::Complex;
 
 /// The real part and the imaginary one.
@@ -27,27 +29,35 @@ fn scaled([real, imaginary]: Wide, factor: f64) -> Wide {
     [real.scaled(factor), imaginary.scaled(factor)]
 }
 
+/// 2⁻⁹⁰⁰. What the scaled entries lose to underflow can matter only if a pivot is smaller.
+const SMALLEST_SAFE: f64 = f64::from_bits((1023 - 900) << 52);
+
+/// The determinant, and whether underflow has left it alone.
 #[inline(always)]
-pub fn in_pairs<T: Real, E: Entry<Part = T>>(a: View<E>, room: Room<f64>) -> Product<Complex<f64>> {
-    let (n, mut product, zero) = (
-        a.operand.rows,
-        Product::<Complex<f64>>::one(),
-        [<Pair<f64> as Element>::from_real(0.0); 2],
-    );
+pub fn in_pairs<T: Real, E: Entry<Part = T>>(
+    a: View<E>,
+    mut room: Room<f64>,
+) -> (Product<Complex<f64>>, bool) {
+    let (n, mut product, mut is_safe) = (a.operand.rows, Product::<Complex<f64>>::one(), true);
+    let (mut rows, zero) = (room.line::<f64>(n), [<Pair<f64> as Element>::from_real(0.0); 2]);
     // SAFETY: the room holds four real matrices of twice the size.
     let mut b = unsafe { Line::<Wide>::new(room.0.as_ptr().cast()) }.grid(n, 1);
     for i in 0..n {
-        for j in 0..n {
-            let entry = a.get_any(i, j);
-            b[(i, j)] = [
-                Element::from_real(entry.real_part().to_f64()),
-                Element::from_real(entry.imaginary_part().to_f64()),
-            ];
-        }
+        rows[i] = top_exponent(2 * n, |j| (embedded(a, 2 * i, j), 0.0));
     }
-    for turn in 0..2 * n {
-        let line = if turn < n { b } else { b.transposed() };
-        product.exponent -= scale_row(line, turn % n, n);
+    // Each entry is scaled once, since a small column could underflow between its row's factor and its own.
+    for j in 0..n {
+        let column = top_exponent(2 * n, |i| (embedded(a, i, 2 * j), -rows[i / 2]));
+        for i in 0..n {
+            let part = |part: usize| {
+                Element::from_real(times_power_of_two(
+                    embedded(a, 2 * i + part, 2 * j),
+                    -rows[i] - column,
+                ))
+            };
+            b[(i, j)] = [part(0), part(1)];
+        }
+        product.exponent += rows[j] + column;
     }
     for k in 0..n {
         let (mut best, mut place) = (-1.0, (k, k));
@@ -72,6 +82,7 @@ pub fn in_pairs<T: Real, E: Entry<Part = T>>(a: View<E>, room: Room<f64>) -> Pro
             rounded(pivot).negated()
         });
         product.exponent -= exponent(unit);
+        is_safe &= best > SMALLEST_SAFE;
         if best == 0.0 {
             break;
         }
@@ -84,22 +95,5 @@ pub fn in_pairs<T: Real, E: Entry<Part = T>>(a: View<E>, room: Room<f64>) -> Pro
             }
         }
     }
-    product
-}
-
-/// Brings the size of row `i` near 1, and returns the exponent of the factor.
-#[inline(always)]
-fn scale_row(mut b: Grid<Wide>, i: usize, n: usize) -> f64 {
-    let (units, _) = Units::<f64>::of(
-        #[inline(always)]
-        |factor| {
-            (0..n).fold(Lanes::of(0.0), |size, j| {
-                rounded(b[(i, j)]).times_real(factor.unwrap_or(1.0)).widens(size)
-            })
-        },
-    );
-    for j in 0..n {
-        b[(i, j)] = scaled(scaled(b[(i, j)], units.boost), units.factor);
-    }
-    exponent(units.boost) + exponent(units.factor)
+    (product, is_safe)
 }

@@ -2,18 +2,20 @@
 //!
 //! B is the tall one of A and its transpose, with scaled columns, and Y is the inverse of BᵀB.
 
+use super::exponents::{top_exponent, unit_exponent};
 use super::{embedded, set_part};
 use crate::element::{Element, Pair};
-use crate::field::numbers::Units;
 use crate::field::{Room, View};
-use crate::rules::{LIMIT, Outcome, exponent, times_power_of_two};
+use crate::rules::{LIMIT, Outcome, times_power_of_two};
 use crate::tile::{Grid, Line};
 use crate::{Entry, Lanes, Real, Status};
 
 /// The vectors of the room. Pairs take two.
-pub const VECTORS: usize = 8;
-/// Below every exponent.
-const LOWEST: f64 = -1e6;
+pub const VECTORS: usize = 9;
+/// The products of scaled numbers from 2⁻⁴⁰⁰ on keep all their digits.
+const SMALLEST_SAFE: f64 = f64::from_bits((1023 - 400) << 52);
+/// 2⁻⁹⁶⁰, whose rounding in pairs is more than underflow takes from a sum.
+const UNDERFLOW: f64 = f64::from_bits((1023 - 960) << 52);
 
 type Wide = Pair<f64>;
 
@@ -34,9 +36,9 @@ struct Normal<E> {
     norms: Line<f64>,
     reaches: Line<f64>,
     solution: Line<Wide>,
-    /// A column of Y Bᵀ.
+    /// A column of Y or of Y Bᵀ.
     spare: Line<Wide>,
-    sums: Line<f64>,
+    sums: [Line<f64>; 2],
 }
 
 /// First-order bounds on the changes of a solution, and what its range has cost it, over its size.
@@ -95,28 +97,6 @@ pub fn settle<T: Real, E: Entry<Part = T>>(
     outcome
 }
 
-/// The exponent that brings the size of these numbers near 1.
-#[inline(always)]
-fn unit_exponent(len: usize, number: impl Fn(usize) -> f64) -> f64 {
-    let (units, _) = Units::<f64>::of(
-        #[inline(always)]
-        |factor| {
-            (0..len).fold(0.0, |size: f64, i| size.or_size_of(number(i) * factor.unwrap_or(1.0)))
-        },
-    );
-    exponent(units.boost) + exponent(units.factor)
-}
-
-/// The highest exponent of the numbers that are not zero, each times 2 to its power.
-#[inline(always)]
-fn top_exponent(len: usize, number: impl Fn(usize) -> (f64, f64)) -> f64 {
-    let own = |(value, power): (f64, f64)| {
-        if value == 0.0 { LOWEST } else { power - unit_exponent(1, |_| value) }
-    };
-    let top = (0..len).fold(LOWEST, |top, i| top.larger(own(number(i))));
-    if top == LOWEST { 0.0 } else { top }
-}
-
 /// Writes `value` times 2 to the `power`, and returns what the type's range takes from the value.
 #[inline(always)]
 fn store<T: Real, E: Entry<Part = T>>(
@@ -158,13 +138,12 @@ impl<T: Real, E: Entry<Part = T>> Normal<E> {
             reaches,
             solution,
             spare,
-            sums: room.line(n),
+            sums: [room.line(n), room.line(n)],
         }
     }
 
-    /// An entry of B. Its copies in unrolled loops would take more registers than a GPU has.
-    #[cfg_attr(target_arch = "nvptx64", inline(never))]
-    #[cfg_attr(not(target_arch = "nvptx64"), inline(always))]
+    /// An entry of B.
+    #[inline(always)]
     fn entry(&self, i: usize, j: usize) -> f64 {
         times_power_of_two(embedded(self.tall, i, j), self.exponents[j])
     }
@@ -211,6 +190,13 @@ impl<T: Real, E: Entry<Part = T>> Normal<E> {
         }
     }
 
+    /// Writes column `j` of Y to the spare vector.
+    #[inline(always)]
+    fn find_column(&mut self, j: usize) {
+        (0..self.n).for_each(|k| self.spare[k] = wide(if k == j { 1.0 } else { 0.0 }));
+        self.solve(self.spare);
+    }
+
     /// Adds to the `sums` the magnitudes of column `i` of Y Bᵀ, times a `weight`.
     #[inline(always)]
     fn spread(&mut self, i: usize, weight: f64, mut sums: Line<f64>) {
@@ -232,10 +218,9 @@ impl<T: Real, E: Entry<Part = T>> Normal<E> {
     /// no rounding of the input lowers the rank.
     #[inline(always)]
     fn measure(&mut self) -> (f64, f64) {
-        let (n, mut sums) = (self.n, self.sums);
+        let (n, mut sums) = (self.n, self.sums[0]);
         for j in 0..n {
-            (0..n).for_each(|k| self.spare[k] = wide(if k == j { 1.0 } else { 0.0 }));
-            self.solve(self.spare);
+            self.find_column(j);
             (self.reaches[j], sums[j]) = (Lanes::sqrt(self.spare[j].rounded()), 0.0);
         }
         for i in 0..self.rows {
@@ -249,28 +234,42 @@ impl<T: Real, E: Entry<Part = T>> Normal<E> {
     /// Solves column `j` of a tall system.
     #[inline(always)]
     fn nearest(&mut self, [b, x]: [View<E>; 2], j: usize, condition: f64) -> Errors {
-        let (n, mut direct, column) = (self.n, self.sums, j * E::PARTS);
+        let (n, [mut direct, mut turned], column) = (self.n, self.sums, j * E::PARTS);
         let power = unit_exponent(self.rows, |i| embedded(b, i, column));
         let given = |i: usize| times_power_of_two(embedded(b, i, column), power);
         for k in 0..n {
             self.solution[k] = (0..self.rows)
                 .fold(wide(0.0), |sum, i| wide(self.entry(i, k)).times_plus(wide(given(i)), sum));
-            direct[k] = 0.0;
+            (direct[k], turned[k]) = (0.0, 0.0);
         }
         self.solve(self.solution);
         // What reaches the solution through Y: the changes of Bᵀ r, and the roundings of the normal equations.
-        let (mut turned, mut rounded) = (0.0, 0.0);
+        let is_tiny = |stored: f64, scaled: f64| stored != 0.0 && scaled.abs() < SMALLEST_SAFE;
+        let is_zero = (0..n).all(|k| self.solution[k].rounded() == 0.0);
+        let (mut rounded, mut may_underflow) = (0.0, !is_zero);
         for i in 0..self.rows {
             let (product, size) = self.row_product(i);
             let residual = product.times_plus(wide(-1.0), wide(given(i))).rounded().abs();
-            let reach = (0..n).fold(0.0, |sum, k| sum + self.entry(i, k).abs() * self.reaches[k]);
-            (turned, rounded) = (turned + reach * residual, rounded + reach * given(i).abs());
+            may_underflow |= is_tiny(embedded(b, i, column), given(i));
+            for k in 0..n {
+                let entry = self.entry(i, k).abs();
+                turned[k] += entry * residual;
+                rounded += entry * self.reaches[k] * given(i).abs();
+                may_underflow |= given(i) != 0.0 && is_tiny(embedded(self.tall, i, k), entry);
+            }
             self.spread(i, given(i).abs() + size, direct);
         }
-        rounded += condition
-            * (0..n).fold(0.0, |sum, k| sum + self.norms[k] * self.solution[k].rounded().abs());
+        for j in 0..n {
+            // Entry by entry, so that one block's residual does not reach the unknowns of another.
+            self.find_column(j);
+            (0..n).for_each(|k| direct[k] += self.spare[k].rounded().abs() * turned[j]);
+            rounded += condition * self.norms[j] * self.solution[j].rounded().abs();
+            rounded += if may_underflow { self.reaches[j] * UNDERFLOW } else { 0.0 };
+        }
 
-        let top = top_exponent(n, |k| (self.solution[k].rounded(), self.exponents[k]));
+        // The errors of a zero take the largest units, in which they cannot vanish.
+        let leading = |k: usize| if is_zero { 1.0 } else { self.solution[k].rounded() };
+        let top = top_exponent(n, |k| (leading(k), self.exponents[k]));
         let (mut errors, mut size) = (Errors::default(), 0.0);
         for k in 0..n {
             let (value, in_units) = (self.solution[k].rounded(), |value| {
@@ -278,8 +277,7 @@ impl<T: Real, E: Entry<Part = T>> Normal<E> {
             });
             size = size.or_size_of(in_units(value));
             errors.computed = errors.computed.or_size_of(in_units(self.reaches[k] * rounded));
-            errors.sensitivity =
-                errors.sensitivity.or_size_of(in_units(direct[k] + self.reaches[k] * turned));
+            errors.sensitivity = errors.sensitivity.or_size_of(in_units(direct[k]));
             errors.loss = errors.loss.or_size_of(in_units(store(
                 x,
                 (k, j),
@@ -293,7 +291,7 @@ impl<T: Real, E: Entry<Part = T>> Normal<E> {
     /// Solves column `j` of a wide system: x is B Y b.
     #[inline(always)]
     fn shortest(&mut self, [b, x]: [View<E>; 2], j: usize, condition: f64) -> Errors {
-        let (n, mut terms, column) = (self.n, self.sums, j * E::PARTS);
+        let (n, mut terms, column) = (self.n, self.sums[0], j * E::PARTS);
         let top = top_exponent(n, |k| (embedded(b, k, column), self.exponents[k]));
         for k in 0..n {
             let given = times_power_of_two(embedded(b, k, column), self.exponents[k] - top);

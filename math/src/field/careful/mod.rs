@@ -3,6 +3,7 @@
 //! A complex number a + bi stands for the real block [[a, -b], [b, a]], so one real algorithm serves both.
 
 mod determinant;
+mod exponents;
 mod least_squares;
 mod square;
 

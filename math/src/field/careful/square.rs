@@ -111,13 +111,17 @@ pub fn settle<T: Real, E: Entry<Part = T>>(
     }
 
     // The real determinant has lost the phase. It vouches for a complex one whose magnitude agrees.
-    let (range, mut found) = (Range::of::<T>(), determinant::in_pairs(a, room));
+    let (range, (mut found, is_safe)) = (Range::of::<T>(), determinant::in_pairs(a, room));
     let is_definite = matches!(asked, Question::Definite(_));
     if is_definite {
         found.fraction.im = 0.0;
     }
     let ([_, own], _) = found.judge(true, Outcome::exact(), range, limit);
-    let error = (2.0 * own.re - records.logarithm).abs() + outcome.error;
+    let error = if is_safe {
+        (2.0 * own.re - records.logarithm).abs() + outcome.error
+    } else {
+        f64::INFINITY
+    };
     let checked = Outcome::new(
         outcome.is_ok() & (error < limit),
         if error < f64::INFINITY { error } else { f64::INFINITY },
