@@ -29,8 +29,7 @@ mod kernels {
             if folder.exists() {
                 fs::remove_dir_all(&folder)?;
             }
-            let builder = PtxBuilder::new(kernel_crate(&out_dir)?).feature("entries");
-            builder.build()?.write_modules(&folder)?;
+            PtxBuilder::new(kernel_crate(&out_dir)?).write_built_in(&folder)?;
         }
         let mut rows = Vec::new();
         for entry in fs::read_dir(&folder)? {
@@ -55,7 +54,7 @@ mod kernels {
         let manifest = format!(
             "package = {{ name = 'batchmat-kernels', edition = '2024' }}\n\
              lib.path = {library:?}\n\
-             features.entries = []\n\
+             features = {{ entries = [], f32 = ['entries'], f64 = ['entries'] }}\n\
              dependencies = {{ batchmat-math.path = {math:?}, cuda_std_macros = '0.2' }}\n\
              workspace = {{}}\n"
         );

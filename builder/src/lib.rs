@@ -16,7 +16,7 @@ pub use ptx::{Module, Ptx};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::{env, fmt, fs, io};
+use std::{env, fmt, fs, io, thread};
 
 const TARGET: &str = "nvptx64-nvidia-cuda";
 
@@ -145,6 +145,18 @@ impl PtxBuilder {
             self.watch_sources(&library.with_extension("d"))?;
         }
         Ok(Ptx { source })
+    }
+
+    /// Writes the modules of batchmat's own kernels. Each precision is a build of its own, on a core of its own.
+    #[doc(hidden)]
+    pub fn write_built_in(&self, folder: &Path) -> Result<(), Error> {
+        let halves = thread::scope(|scope| {
+            let half =
+                |name| self.clone().feature(name).target_dir(self.chosen_target_dir().join(name));
+            let threads = ["f32", "f64"].map(half).map(|half| scope.spawn(move || half.build()));
+            threads.map(|thread| thread.join().expect("a build does not panic"))
+        });
+        halves.into_iter().try_for_each(|ptx| ptx?.write_modules(folder))
     }
 
     /// Lints the crate as device code, with warnings denied.

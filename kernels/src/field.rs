@@ -197,9 +197,9 @@ unsafe fn settle<T: Real, E: Field<Part = T>>(batch: Batch<T>, Place { workers, 
     }
 }
 
-#[expect(non_camel_case_types, reason = "it is part of the kernels' names")]
+#[allow(non_camel_case_types, dead_code, reason = "it names the kernels of one precision")]
 type c32 = Complex<f32>;
-#[expect(non_camel_case_types, reason = "it is part of the kernels' names")]
+#[allow(non_camel_case_types, dead_code, reason = "it names the kernels of one precision")]
 type c64 = Complex<f64>;
 
 /// Defines a kernel per type and size.
@@ -210,26 +210,28 @@ macro_rules! entries {
         });
     )*)+)*};
     (@one $entry:ident, $type:ident, |$batch:ident, $staging:ident, $place:ident| $body:block) => {
-        /// # Safety
-        /// The launch and the arrays are as `Place` and `Batch` describe.
-        #[kernel]
-        pub unsafe fn $entry(
-            first: *mut u8,
-            second: *mut u8,
-            third: *mut u8,
-            output: *mut u8,
-            statuses: *mut Status,
-            errors: *mut f32,
-            count: usize,
-            problem: Problem,
-            $staging: Staging,
-            workers: usize,
-            scratch: *mut u8,
-        ) {
-            let arrays = [first.cast(), second.cast(), third.cast(), output.cast()];
-            let ($batch, $place) = (Batch { arrays, statuses, errors, count, problem }, Place { workers, scratch });
-            // SAFETY: the host keeps the contract above.
-            unsafe { $body }
+        if_built! { $type:
+            /// # Safety
+            /// The launch and the arrays are as `Place` and `Batch` describe.
+            #[kernel]
+            pub unsafe fn $entry(
+                first: *mut u8,
+                second: *mut u8,
+                third: *mut u8,
+                output: *mut u8,
+                statuses: *mut Status,
+                errors: *mut f32,
+                count: usize,
+                problem: Problem,
+                $staging: Staging,
+                workers: usize,
+                scratch: *mut u8,
+            ) {
+                let arrays = [first.cast(), second.cast(), third.cast(), output.cast()];
+                let ($batch, $place) = (Batch { arrays, statuses, errors, count, problem }, Place { workers, scratch });
+                // SAFETY: the host keeps the contract above.
+                unsafe { $body }
+            }
         }
     };
 }

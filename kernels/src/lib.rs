@@ -18,6 +18,13 @@
 #![cfg_attr(all(target_arch = "nvptx64", not(feature = "entries")), feature(macro_attr))]
 #![cfg_attr(all(target_arch = "nvptx64", feature = "entries"), feature(macro_metavar_expr_concat))]
 
+/// Keeps a kernel if its type's precision is being built.
+#[cfg(all(target_arch = "nvptx64", feature = "entries"))]
+macro_rules! if_built {
+    ($(f32)? $(c32)?: $($kernel:tt)*) => { #[cfg(feature = "f32")] $($kernel)* };
+    ($type:ident: $($kernel:tt)*) => { #[cfg(feature = "f64")] $($kernel)* };
+}
+
 #[cfg(all(target_arch = "nvptx64", feature = "entries"))]
 mod batched;
 #[cfg(all(target_arch = "nvptx64", feature = "entries"))]

@@ -19,8 +19,8 @@ pub fn write(workspace: &Workspace) -> Result<PathBuf> {
     let clone = workspace.target.join("publish");
     clear(&clone)?;
     run(Command::new("git").args(["clone", "--quiet"]).arg(&workspace.root).arg(&clone))?;
-    let kernels = ptx::builder(workspace, &clone.join("kernels")).feature("entries");
-    kernels.build()?.write_modules(clone.join("packaged-ptx"))?;
+    let kernels = ptx::builder(workspace, &clone.join("kernels"));
+    kernels.write_built_in(&clone.join("packaged-ptx"))?;
 
     let selection = format!("--allow-dirty -p {}", PUBLISHED.join(" -p "));
     let mut cargo = workspace.cargo(&format!("package --locked --no-verify {selection}"));

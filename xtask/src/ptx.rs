@@ -31,10 +31,9 @@ pub fn builder(workspace: &Workspace, crate_dir: &Path) -> PtxBuilder {
 /// Writes the modules, and gives their folder.
 pub fn write(workspace: &Workspace) -> Result<PathBuf> {
     tools::ensure_rust_source()?;
-    let ptx = builder(workspace, &workspace.root.join("kernels")).feature("entries").build()?;
     let folder = workspace.target.join("ptx");
     clear(&folder)?;
-    ptx.write_modules(&folder)?;
+    builder(workspace, &workspace.root.join("kernels")).write_built_in(&folder)?;
     Ok(folder)
 }
 

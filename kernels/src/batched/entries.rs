@@ -14,28 +14,30 @@ macro_rules! entries {
     ($name:ident, $($type:ident [$($size:literal)*])+ => $work:tt) => {$($(
         entries!(@one ${concat($name, _, $type, _, $size)}, $type, $size, $work);
     )*)+};
-    (@one $entry:ident, $type:ty, $size:literal, {
+    (@one $entry:ident, $type:ident, $size:literal, {
         <$float:ident, $constant:ident>($batch:ident, $($last:ident: $last_type:ty),+) { $($body:tt)* }
     }) => {
-        /// # Safety
-        /// The launch has the tiling from `geometry`, and the arrays are as `Batch` describes.
-        #[kernel]
-        pub unsafe fn $entry(
-            first: *mut $type,
-            second: *mut $type,
-            third: *mut $type,
-            output: *mut $type,
-            statuses: *mut Status,
-            errors: *mut f32,
-            count: usize,
-            $($last: $last_type,)+
-        ) {
-            type $float = $type;
-            #[allow(dead_code, reason = "kernels of any size have no use for it")]
-            const $constant: usize = $size;
-            let $batch = Batch { arrays: [first, second, third, output], statuses, errors, count };
-            // SAFETY: the host keeps the contract above.
-            unsafe { $($body)* }
+        if_built! { $type:
+            /// # Safety
+            /// The launch has the tiling from `geometry`, and the arrays are as `Batch` describes.
+            #[kernel]
+            pub unsafe fn $entry(
+                first: *mut $type,
+                second: *mut $type,
+                third: *mut $type,
+                output: *mut $type,
+                statuses: *mut Status,
+                errors: *mut f32,
+                count: usize,
+                $($last: $last_type,)+
+            ) {
+                type $float = $type;
+                #[allow(dead_code, reason = "kernels of any size have no use for it")]
+                const $constant: usize = $size;
+                let $batch = Batch { arrays: [first, second, third, output], statuses, errors, count };
+                // SAFETY: the host keeps the contract above.
+                unsafe { $($body)* }
+            }
         }
     };
 }
