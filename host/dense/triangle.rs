@@ -8,8 +8,7 @@ use crate::simd::unroll;
 use crate::simd::vector::{Vector, with_features};
 use batchmat_math::blas::Entries;
 
-/// The rows whose earlier unknowns are subtracted in turn, as in the lanes. A later row sums them first, since
-/// many equal terms would each round a large entry in the same direction.
+/// The rows whose earlier unknowns are always subtracted in turn, as in the lanes.
 const MOST_IN_TURN: usize = 32;
 
 /// What stands on a triangle's diagonal.
@@ -75,12 +74,35 @@ impl<T: Real> Triangle<T> {
     ///
     /// # Safety
     /// The triangle exists, and lies apart from `z`.
-    #[inline(never)]
+    #[inline(always)]
     pub unsafe fn solve<V: Vector<Scalar = T>>(
         self,
         z: Rows<T>,
         vectors: usize,
         has_threads: bool,
+    ) {
+        // SAFETY: the caller's promise.
+        unsafe { self.substitute::<V>(z, vectors, has_threads, false) }
+    }
+
+    /// The same with a smaller residual: a long row sums its terms first, since many equal ones would each round
+    /// a large entry in the same direction.
+    ///
+    /// # Safety
+    /// As for [`Triangle::solve`].
+    #[inline(always)]
+    pub unsafe fn solve_by_sums<V: Vector<Scalar = T>>(self, z: Rows<T>, vectors: usize) {
+        // SAFETY: the caller's promise.
+        unsafe { self.substitute::<V>(z, vectors, false, true) }
+    }
+
+    #[inline(never)]
+    unsafe fn substitute<V: Vector<Scalar = T>>(
+        self,
+        z: Rows<T>,
+        vectors: usize,
+        has_threads: bool,
+        sums_first: bool,
     ) {
         let (lower, z) = (self.as_lower(), if self.is_upper { z.upside_down(self.n) } else { z });
         let size = if has_threads { WIDEST_STRIP } else { vectors.max(1) };
@@ -92,7 +114,12 @@ impl<T: Real> Triangle<T> {
                         let z = z.from(0, (part.start + strip.start) * V::LEN);
                         with_width!(strip.len(), |W| {
                             each_tile!(V, self.n, |top, live, R| {
-                                solve_tile::<V, R, W>((lower, self.diagonal), z, top, live);
+                                solve_tile::<V, R, W>(
+                                    (lower, self.diagonal, sums_first),
+                                    z,
+                                    top,
+                                    live,
+                                );
                             })
                         })
                     }
@@ -105,24 +132,16 @@ impl<T: Real> Triangle<T> {
 /// Finds the `live` unknowns from row `top` on.
 #[inline(always)]
 unsafe fn solve_tile<V: Vector, const R: usize, const W: usize>(
-    (lower, diagonal): (Entries<V::Scalar>, Diagonal),
+    (lower, diagonal, sums_first): (Entries<V::Scalar>, Diagonal, bool),
     z: Rows<V::Scalar>,
     top: usize,
     live: usize,
 ) {
     let (own, corner) = (z.from(top, 0), lower.from(top, top));
-    let is_long = top >= MOST_IN_TURN;
+    let is_long = sums_first && top >= MOST_IN_TURN;
     let start = if is_long { [[V::of(0.0); W]; R] } else { own.tile([live, W * V::LEN]) };
     // SAFETY: the entries are in the triangle.
     let mut sums = unsafe { difference::<V, R, W>(start, (lower.from(top, 0), live), (z, top)) };
-    if is_long {
-        let given = own.tile::<V, R, W>([live, W * V::LEN]);
-        for i in 0..R {
-            for w in 0..W {
-                sums[i][w] += given[i][w];
-            }
-        }
-    }
     unroll!(I in [0 1 2 3 4 5 6 7] if I < R, {
         if I < live {
             // SAFETY: as above.
@@ -131,6 +150,11 @@ unsafe fn solve_tile<V: Vector, const R: usize, const W: usize>(
                 let factor = -V::splat(entry(k));
                 for w in 0..W {
                     sums[I % R][w] = factor.mul_add(sums[k][w], sums[I % R][w]);
+                }
+            }
+            if is_long {
+                for w in 0..W {
+                    sums[I % R][w] += own.vector::<V>(I, w);
                 }
             }
             if diagonal != Diagonal::Unit {

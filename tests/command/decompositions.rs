@@ -86,6 +86,6 @@ fn complex_files_are_read_in_any_order() {
         .write("symmetric.npy", &npy("<c8", &[2, 2], &[2.0f32, 0.0, 0.0, 1.0, 0.0, 1.0, 2.0, 0.0]));
     assert_has(
         &folder.run("invert symmetric.npy -o x.npy --symmetric").exits(1),
-        &["not Hermitian    1"],
+        &["not Hermitian 1"],
     );
 }

@@ -178,7 +178,7 @@ impl<T: Real> Sides<'_, T> {
     unsafe fn substitute<V: Vector<Scalar = T>>(&self, z: Rows<T>, vectors: usize) {
         let [lower, upper] = self.triangles.both();
         // SAFETY: the caller vouches for the vectors and for `z`.
-        unsafe { lower.solve::<V>(z, vectors, false) };
+        unsafe { lower.solve_by_sums::<V>(z, vectors) };
         for i in 0..if self.triangles.divides_first { lower.n } else { 0 } {
             for w in 0..vectors {
                 z.set_vector(
@@ -189,7 +189,7 @@ impl<T: Real> Sides<'_, T> {
             }
         }
         // SAFETY: as above.
-        unsafe { upper.solve::<V>(z, vectors, false) };
+        unsafe { upper.solve_by_sums::<V>(z, vectors) };
     }
 }
 
