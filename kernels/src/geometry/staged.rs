@@ -55,6 +55,7 @@ impl Shape {
         // Each step costs a warp the same exchanges, so it holds as many matrices as registers allow.
         let lanes = match (element_bytes, width) {
             // Beside its rows, a lane holds a whole column.
+            (8, 16) if matches!(algorithm, Algorithm::Cholesky) => 8,
             (8, 24) if matches!(algorithm, Algorithm::Cholesky) => 16,
             (8, 32) if matches!(algorithm, Algorithm::Cholesky) => 32,
             (4, 6..=12) | (_, 6..=10) => 2,
