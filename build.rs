@@ -1,10 +1,15 @@
-//! Notes an unoptimised build and, with the feature `cuda`, embeds the kernels' PTX.
+//! Notes where and how the CPU kernels are compiled and, with the feature `cuda`, embeds the kernels' PTX.
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=build.rs");
-    println!("cargo::rustc-check-cfg=cfg(unoptimized)");
-    if std::env::var("OPT_LEVEL")? == "0" {
+    println!("cargo::rustc-check-cfg=cfg(precompiled, unoptimized)");
+    let is_optimized = std::env::var("OPT_LEVEL")? != "0";
+    if !is_optimized {
         println!("cargo::rustc-cfg=unoptimized");
+    }
+    // A debug build that optimises this crate may well not optimise the one that would compile the kernels.
+    if cfg!(feature = "precompiled") || is_optimized && std::env::var("PROFILE")? == "debug" {
+        println!("cargo::rustc-cfg=precompiled");
     }
     #[cfg(feature = "cuda")]
     kernels::embed()?;

@@ -62,6 +62,7 @@ pub fn scratch_bytes(task: Task, count: usize) -> usize {
 /// The arrays are in the processor's memory, and all but the input are given for writing. Each has
 /// `count` records, and the scratch has [`scratch_bytes`], aligned to 8. The output is the input or
 /// apart from it.
+#[cfg_attr(not(precompiled), inline)]
 pub unsafe fn invert(
     processor: &Processor,
     task: Task,

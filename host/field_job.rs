@@ -1,6 +1,6 @@
 //! A decomposition, least squares or a complex operation, and the host memory that it works on.
 
-use crate::batch::{Bound, HostItems};
+use crate::bound::{Bound, HostItems};
 use crate::job::Job;
 use crate::map_job::MapJob;
 use crate::precision::Element;

@@ -146,7 +146,7 @@ functions! {
 /// As [`Engine::map`], on the default engine.
 pub fn map<'a, T: Real, F: math::Map>(
     function: F,
-    operands: impl MapOperands<F::Signature<T>, batch::HostItems<'a>>,
+    operands: impl MapOperands<F::Signature<T>, bound::HostItems<'a>>,
 ) -> Result<Report> {
     DEFAULT_ENGINE.map(function, operands)
 }

@@ -1,6 +1,6 @@
 //! A task and the host memory that it works on.
 
-use crate::batch::transpose_each;
+use crate::transpose::{transpose_each};
 use crate::dense::{self, Rows};
 use crate::precision::Precision;
 use crate::simd::level::for_vector;

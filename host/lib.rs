@@ -26,6 +26,7 @@
 mod batch;
 pub mod blas;
 mod blas2;
+mod bound;
 mod cpu;
 #[cfg(feature = "cuda")]
 pub mod cuda;
@@ -40,16 +41,19 @@ mod interop;
 mod job;
 mod map_job;
 mod memory;
+mod mixed_sizes;
 mod options;
 mod precision;
 mod range;
 mod report;
+mod shape;
 mod simd;
 mod task;
+mod transpose;
 
 pub use batch::{
     Adjoint, AsBatch, AsBatchMut, AsSymmetric, AsSymmetricMut, Batch, CholeskyFactors, Factors,
-    Lower, LuFactors, MapOperand, MapOperands, Matrix, MixedSizes, Shape, Shared, SoaBatch,
+    Lower, LuFactors, MapOperand, MapOperands, Matrix, Shared, SoaBatch,
     SymmetricBatch, Transposed, Upper,
 };
 pub use batchmat_math::operand::Storage;
@@ -58,6 +62,8 @@ pub use device_info::DeviceInfo;
 pub use engine::{Engine, EngineBuilder, devices};
 pub use error::{Error, Result};
 pub use functions::*;
+pub use mixed_sizes::MixedSizes;
+pub use shape::Shape;
 pub use options::{Backend, Strategy};
 pub use report::Report;
 pub use simd::SimdLevel;

@@ -1,7 +1,7 @@
 //! The host memory that a user's function works on.
 
 use crate::Status;
-use crate::batch::{Bound, HostItems};
+use crate::bound::{Bound, HostItems};
 
 /// A function's operands for a run of items. Each has a record per status, unless it is shared.
 pub(crate) struct MapJob<'a> {

@@ -1,7 +1,9 @@
 //! Stored factors.
 
 use super::triangle::in_full;
-use super::{AsSymmetric, Input, Shape, SymmetricBatch};
+use super::{AsSymmetric, Input, SymmetricBatch};
+use crate::{Shape};
+use crate::cpu::{AnySide, CHOLESKY, Kernels, LU};
 use crate::{Backend, Error, Field, Result};
 use batchmat_math::careful::Definite;
 use batchmat_math::op::Op;
@@ -65,10 +67,13 @@ pub trait Factors<T: Field> {
     /// The records, and the solve that takes them with so many right-hand sides.
     #[doc(hidden)]
     fn records(&self) -> (Input<'_, T>, fn(u32) -> Op);
+
+    #[doc(hidden)]
+    fn kernels(&self) -> Kernels;
 }
 
 macro_rules! factors {
-    ($type:ident, $solve:expr) => {
+    ($type:ident, $algorithm:ident, $solve:expr) => {
         impl<T: Field> Factors<T> for $type<T> {
             fn records(&self) -> (Input<'_, T>, fn(u32) -> Op) {
                 let input = Input::new(self.records[..].into(), self.shape, false);
@@ -77,12 +82,16 @@ macro_rules! factors {
                     $solve,
                 )
             }
+
+            fn kernels(&self) -> Kernels {
+                Kernels::of::<T, $algorithm, AnySide>()
+            }
         }
     };
 }
 
-factors!(LuFactors, |columns| Op::SolveFactored { columns });
-factors!(CholeskyFactors, |columns| Op::Cholesky {
+factors!(LuFactors, LU, |columns| Op::SolveFactored { columns });
+factors!(CholeskyFactors, CHOLESKY, |columns| Op::Cholesky {
     source: Source::Factors,
     wanted: Definite::Solution { columns }
 });
@@ -90,5 +99,9 @@ factors!(CholeskyFactors, |columns| Op::Cholesky {
 impl<T: Field, P: Deref<Target: Factors<T>>> Factors<T> for P {
     fn records(&self) -> (Input<'_, T>, fn(u32) -> Op) {
         (**self).records()
+    }
+
+    fn kernels(&self) -> Kernels {
+        (**self).kernels()
     }
 }

@@ -1,7 +1,9 @@
 //! Batches of general matrices.
 
-use super::{Input, Output, Shape, batches, forward};
+use super::{Input, Output, batches, forward, kernels};
+use crate::{Shape};
 use crate::{Field, Result};
+use crate::cpu::{AnySide, Side};
 use batchmat_math::{SMatrix, SVector};
 use bytemuck::{Pod, must_cast_slice, must_cast_slice_mut};
 use std::marker::PhantomData;
@@ -100,6 +102,12 @@ pub trait Matrix<T>: Pod {
     const BY_COLUMNS: bool = false;
 }
 
+pub(super) struct RowsOf<T, M>(PhantomData<(T, M)>);
+
+impl<T, M: Matrix<T>> Side for RowsOf<T, M> {
+    const N: usize = M::ROWS;
+}
+
 /// Stops the build unless a slice of `M` is its matrices' entries, end to end.
 const fn expect_plain_entries<T, M: Matrix<T>>() {
     assert!(
@@ -139,6 +147,8 @@ pub trait AsBatch<T: Field> {
     fn batch_input(&self) -> Result<Input<'_, T>> {
         Ok(Input::of(self.as_batch()?, false))
     }
+
+    kernels!(AsBatch, T, AnySide);
 }
 
 /// Host memory that can be written as a batch.
@@ -150,6 +160,8 @@ pub trait AsBatchMut<T: Field> {
     fn batch_output(&mut self) -> Result<Output<'_, T>> {
         Ok(Output::of(self.as_batch_mut()?, false))
     }
+
+    kernels!(AsBatchMut, T, AnySide);
 }
 
 impl<T: Field, D: AsRef<[T]>> AsBatch<T> for Batch<T, D> {
@@ -165,7 +177,7 @@ impl<T: Field, D: AsMut<[T]>> AsBatchMut<T> for Batch<T, D> {
 }
 
 batches! {
-    impl[T: Field, M: Matrix<T>] for [M], of T;
+    impl[T: Field, M: Matrix<T>] for [M], of T, RowsOf<T, M>;
     read |all| {
         const { expect_plain_entries::<T, M>() };
         Ok(Input::of(Batch::rectangular(must_cast_slice(all), M::ROWS, M::COLUMNS)?, M::BY_COLUMNS))

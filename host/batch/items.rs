@@ -1,42 +1,11 @@
 //! The operands of a user's function: a batch of items for each of its parameters.
 
 use super::Shared;
+use crate::bound::{Bound, HostItems};
 use crate::{Error, Result};
 use batchmat_math::map::Record;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use std::slice;
-
-/// The memory `M` of an operand.
-#[derive(Debug)]
-pub struct Bound<M> {
-    pub(crate) memory: M,
-    pub(crate) count: usize,
-    pub(crate) item_bytes: usize,
-    pub(crate) is_shared: bool,
-}
-
-impl<M> Bound<M> {
-    pub(crate) fn new<X>(count: usize, memory: M) -> Self {
-        Self { memory, count, item_bytes: size_of::<X>(), is_shared: false }
-    }
-}
-
-/// Items in host memory.
-#[derive(Debug)]
-pub enum HostItems<'a> {
-    Read(&'a [u8]),
-    Written(&'a mut [u8]),
-}
-
-impl HostItems<'_> {
-    #[inline(always)]
-    pub(crate) fn bytes(&self) -> &[u8] {
-        match self {
-            Self::Read(bytes) => bytes,
-            Self::Written(bytes) => bytes,
-        }
-    }
-}
 
 mod sealed {
     pub trait Sealed {}

@@ -1,7 +1,8 @@
 //! What an operation sees of its arguments: matrices end to end, by rows or by columns.
 
-use super::{Batch, Shape};
-use crate::{Backend, Error, Field, Result, Storage, memory};
+use super::Batch;
+use crate::transpose::transpose_each;
+use crate::{Backend, Error, Field, Result, Shape, Storage, memory};
 use batchmat_math::operand::{Operand, Order};
 use std::borrow::Cow;
 
@@ -141,24 +142,3 @@ impl<T> Drop for WrittenBack<'_, T> {
     }
 }
 
-/// Writes the transposes of the row-major matrices in `from`, which have this size.
-pub(crate) fn transpose_each<T: Copy>(from: &[T], to: &mut [T], size: (usize, usize)) {
-    #[inline(always)]
-    fn run<T: Copy>(from: &[T], to: &mut [T], (rows, columns): (usize, usize)) {
-        let len = rows * columns;
-        for (from, to) in from.chunks_exact(len).zip(to.chunks_exact_mut(len)) {
-            for j in 0..columns {
-                for i in 0..rows {
-                    to[j * rows + i] = from[i * columns + j];
-                }
-            }
-        }
-    }
-    // At these sizes the loops would cost more than the copies.
-    match size {
-        (2, 2) => run(from, to, (2, 2)),
-        (3, 3) => run(from, to, (3, 3)),
-        (4, 4) => run(from, to, (4, 4)),
-        _ => run(from, to, size),
-    }
-}

@@ -4,8 +4,6 @@ mod factors;
 mod general;
 mod items;
 mod matrices;
-mod mixed;
-mod shape;
 mod shared;
 mod soa;
 mod symmetric;
@@ -16,14 +14,9 @@ pub use factors::{CholeskyFactors, Factors, LuFactors};
 pub use general::{AsBatch, AsBatchMut, Batch, Matrix};
 #[cfg(feature = "cuda")]
 pub(crate) use items::Sealed;
-pub(crate) use items::{Bound, HostItems, count_items};
+pub(crate) use items::count_items;
 pub use items::{MapOperand, MapOperands};
-pub(crate) use matrices::{Input, Matrices, Output, Target, transpose_each};
-#[cfg(feature = "cuda")]
-pub(crate) use mixed::Lengths;
-pub use mixed::MixedSizes;
-pub(crate) use mixed::{Record, Section};
-pub use shape::Shape;
+pub(crate) use matrices::{Input, Matrices, Output, Target};
 pub use shared::Shared;
 pub use soa::SoaBatch;
 pub use symmetric::{AsSymmetric, AsSymmetricMut, SymmetricBatch};
@@ -32,10 +25,39 @@ pub use triangle::{Lower, Upper};
 #[cfg(any(feature = "glam", feature = "nalgebra", feature = "ndarray"))]
 pub(crate) use {matrices::WrittenBack, shared::shared, symmetric::in_full_storage};
 
+/// Defines the methods by which a batch gives the kernels for the `$side` that its type has.
+///
+/// There is one for each algorithm, since a generic method would not allow `dyn`.
+macro_rules! kernels {
+    (AsBatch, $($rest:tt)*) => { $crate::batch::kernels!(AsBatch [inverse_kernels INVERSE, lu_kernels LU], $($rest)*); };
+    (AsBatchMut, $($rest:tt)*) => { $crate::batch::kernels!(AsBatchMut [inverse_in_place_kernels INVERSE], $($rest)*); };
+    (AsSymmetric, $($rest:tt)*) => {
+        $crate::batch::kernels!(AsSymmetric [ldlt_kernels LDLT, cholesky_kernels CHOLESKY, expanded_lu_kernels LU], $($rest)*);
+    };
+    (AsSymmetricMut, $($rest:tt)*) => {
+        $crate::batch::kernels!(AsSymmetricMut [ldlt_in_place_kernels LDLT, cholesky_in_place_kernels CHOLESKY], $($rest)*);
+    };
+    ($trait:ident [$($method:ident $algorithm:ident),*], $element:ty, like $inner:ty, |$this:ident| $part:expr) => {$(
+        #[inline(always)]
+        fn $method(&self) -> $crate::cpu::Kernels {
+            let $this = self;
+            <$inner as $crate::$trait<$element>>::$method($part)
+        }
+    )*};
+    ($trait:ident [$($method:ident $algorithm:ident),*], $element:ty, $side:ty) => {$(
+        #[doc(hidden)]
+        #[inline(always)]
+        fn $method(&self) -> $crate::cpu::Kernels {
+            $crate::cpu::Kernels::of::<$element, { $crate::cpu::$algorithm }, $side>()
+        }
+    )*};
+}
+pub(crate) use kernels;
+
 /// Makes batches of a type from the bodies that give its [`Input`] and [`Output`].
 macro_rules! batches {
     (
-        impl[$($generics:tt)*] for $type:ty, of $element:ty $(, writable if $bound:ident: $trait:path)?;
+        impl[$($generics:tt)*] for $type:ty, of $element:ty, $side:ty $(, writable if $bound:ident: $trait:path)?;
         read |$shared:ident| $input:expr;
         write |$unique:ident| $output:expr;
     ) => {
@@ -48,6 +70,8 @@ macro_rules! batches {
                 let $shared = self;
                 $input
             }
+
+            $crate::batch::kernels!(AsBatch, $element, $side);
         }
 
         impl<$($generics)*> $crate::AsBatchMut<$element> for $type $(where $bound: $trait)? {
@@ -59,6 +83,8 @@ macro_rules! batches {
                 let $unique = self;
                 $output
             }
+
+            $crate::batch::kernels!(AsBatchMut, $element, $side);
         }
     };
 }
@@ -88,6 +114,8 @@ macro_rules! forward {
             $(fn $method(self: $receiver) -> Result<$result> {
                 <$inner>::$method(self)
             })*
+
+            $crate::batch::kernels!($trait, T, like $inner, |this| this);
         }
     };
 }

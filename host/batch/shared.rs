@@ -1,6 +1,7 @@
 //! One matrix that serves a whole batch.
 
-use super::{AsBatch, Batch, Input, Matrix, SymmetricBatch};
+use super::general::RowsOf;
+use super::{AsBatch, Batch, Input, Matrix, SymmetricBatch, kernels};
 use crate::{Field, Real, Result};
 use batchmat_math::{SMatrix, SymMatrix};
 use bytemuck::Pod;
@@ -36,6 +37,8 @@ impl<T: Field, M: Matrix<T> + Pod> AsBatch<T> for Shared<M> {
     fn batch_input(&self) -> Result<Input<'_, T>> {
         Ok(Input { is_shared: true, ..from_ref(&self.0).batch_input()? })
     }
+
+    kernels!(AsBatch, T, RowsOf<T, M>);
 }
 
 /// Lets a type be shared as a general or a symmetric matrix. `$batch` makes a batch of a reference to it.
@@ -63,6 +66,8 @@ macro_rules! shared {
                 let input = $crate::$trait::$input($batch(&self.0))?;
                 Ok($crate::batch::Input { is_shared: true, ..input })
             }
+
+            $crate::batch::kernels!($trait, $element, like _, |this| $batch(&this.0));
         }
     };
 }

@@ -1,6 +1,8 @@
 //! Batches of symmetric matrices, in full or packed storage.
 
-use super::{Batch, Input, Matrices, Output, Shape, Target, forward};
+use super::{Batch, Input, Matrices, Output, Target, forward, kernels};
+use crate::cpu::{AnySide, Exactly};
+use crate::{Shape};
 use crate::{Error, Field, Real, Result, Storage};
 use batchmat_math::operand::Source;
 use batchmat_math::{SMatrix, SymMatrix};
@@ -75,6 +77,8 @@ pub trait AsSymmetric<T: Field> {
         let source = input.storage.into();
         Ok((input, source))
     }
+
+    kernels!(AsSymmetric, T, AnySide);
 }
 
 /// Host memory that can be written as symmetric matrices.
@@ -87,6 +91,8 @@ pub trait AsSymmetricMut<T: Field> {
         let SymmetricBatch { data, shape, storage, .. } = self.as_symmetric_mut()?;
         Ok(Matrices { storage, ..Matrices::new(Target::Direct(data), shape, false) })
     }
+
+    kernels!(AsSymmetricMut, T, AnySide);
 }
 
 impl<T: Field, D: AsRef<[T]>> AsSymmetric<T> for SymmetricBatch<T, D> {
@@ -105,17 +111,21 @@ impl<T: Real, const N: usize> AsSymmetric<T> for [SymMatrix<T, N>] {
     fn as_symmetric(&self) -> Result<SymmetricBatch<T, &[T]>> {
         SymmetricBatch::new(bytemuck::must_cast_slice(self), N, Storage::Packed)
     }
+
+    kernels!(AsSymmetric, T, Exactly<N>);
 }
 
 impl<T: Real, const N: usize> AsSymmetricMut<T> for [SymMatrix<T, N>] {
     fn as_symmetric_mut(&mut self) -> Result<SymmetricBatch<T, &mut [T]>> {
         SymmetricBatch::new(bytemuck::must_cast_slice_mut(self), N, Storage::Packed)
     }
+
+    kernels!(AsSymmetricMut, T, Exactly<N>);
 }
 
 /// Sees a batch of square matrices as symmetric ones in full storage.
 macro_rules! in_full_storage {
-    ($element:ty, [$($generics:tt)*] $type:ty) => {
+    ($element:ty, [$($generics:tt)*] $type:ty, $side:ty) => {
         const _: () = {
             use $crate::batch::{Input, Output};
             use $crate::{AsBatch, AsBatchMut, AsSymmetric, AsSymmetricMut, Result, SymmetricBatch};
@@ -131,6 +141,8 @@ macro_rules! in_full_storage {
                 fn symmetric_input(&self) -> Result<Input<'_, $element>> {
                     self.batch_input()
                 }
+
+                $crate::batch::kernels!(AsSymmetric, $element, $side);
             }
 
             impl<$($generics)*> AsSymmetricMut<$element> for $type
@@ -144,6 +156,8 @@ macro_rules! in_full_storage {
                 fn symmetric_output(&mut self) -> Result<Output<'_, $element>> {
                     self.batch_output()
                 }
+
+                $crate::batch::kernels!(AsSymmetricMut, $element, $side);
             }
         };
     };
@@ -151,9 +165,9 @@ macro_rules! in_full_storage {
 #[cfg(any(feature = "glam", feature = "nalgebra", feature = "ndarray"))]
 pub(crate) use in_full_storage;
 
-in_full_storage!(T, [T: Field, D] Batch<T, D>);
-in_full_storage!(T, [T: Field, const N: usize] [[[T; N]; N]]);
-in_full_storage!(T, [T: Field, const N: usize] [SMatrix<T, N, N>]);
+in_full_storage!(T, [T: Field, D] Batch<T, D>, AnySide);
+in_full_storage!(T, [T: Field, const N: usize] [[[T; N]; N]], Exactly<N>);
+in_full_storage!(T, [T: Field, const N: usize] [SMatrix<T, N, N>], Exactly<N>);
 
 forward!(
     (AsSymmetric:

@@ -1,6 +1,7 @@
 //! Matrices that are read as their transposes or adjoints.
 
-use super::{AsBatch, Batch, Input, Shape};
+use super::{AsBatch, Batch, Input, kernels};
+use crate::{Shape};
 use crate::{Field, Result};
 
 /// An input whose matrices are each read as their transpose, without a copy of the batch.
@@ -17,6 +18,8 @@ impl<T: Field, B: AsBatch<T>> AsBatch<T> for Transposed<B> {
     fn batch_input(&self) -> Result<Input<'_, T>> {
         self.0.batch_input().map(transpose)
     }
+
+    kernels!(AsBatch, T, like B, |this| &this.0);
 }
 
 /// As [`Transposed`], for the conjugate transposes Aᴴ. Those of real matrices are their transposes.
@@ -31,6 +34,8 @@ impl<T: Field, B: AsBatch<T>> AsBatch<T> for Adjoint<B> {
     fn batch_input(&self) -> Result<Input<'_, T>> {
         Ok(transpose(self.0.batch_input()?).conjugated_if(true))
     }
+
+    kernels!(AsBatch, T, like B, |this| &this.0);
 }
 
 fn transpose<T: Field>(input: Input<'_, T>) -> Input<'_, T> {

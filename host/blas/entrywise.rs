@@ -169,6 +169,7 @@ impl Blas {
     }
 
     /// Copies entries as pieces of the size of `piece`.
+    #[cfg_attr(not(precompiled), inline)]
     pub(crate) fn copy_pieces(&self, piece: Precision, from: Region, to: Region) -> Result<()> {
         let assign = Entrywise { operator: Operator::Assign, constant: 0.0 };
         self.run(piece, [from, to.expect("output", from.shape())?], &|queue, [from, to]| {
@@ -197,6 +198,7 @@ impl Queue<'_> {
     ///
     /// # Safety
     /// See [`Queue`].
+    #[cfg_attr(not(precompiled), inline)]
     pub unsafe fn scal(self, operator: Operator, x: Region, scalars: Region) -> Result<()> {
         // SAFETY: the caller vouches for the regions.
         unsafe { self.run(Entrywise { operator, constant: 0.0 }, [x, scalars.filling(x), x]) }
@@ -206,6 +208,7 @@ impl Queue<'_> {
     ///
     /// # Safety
     /// See [`Queue`].
+    #[cfg_attr(not(precompiled), inline)]
     pub unsafe fn update(self, operator: Operator, x: Region, constant: f64) -> Result<()> {
         // SAFETY: the caller vouches for the region.
         unsafe { self.run(Entrywise { operator, constant }, [x, Region::none(), x]) }

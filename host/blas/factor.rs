@@ -161,6 +161,7 @@ impl Queue<'_> {
     ///
     /// # Safety
     /// See [`Queue`].
+    #[cfg_attr(not(precompiled), inline)]
     pub unsafe fn find_zero(self, x: Region, positions: Region) -> Result<()> {
         // SAFETY: the caller vouches for the regions.
         unsafe { self.run(Search { target: Target::Zero, first: 1 }, [x, positions]) }
@@ -170,6 +171,7 @@ impl Queue<'_> {
     ///
     /// # Safety
     /// See [`Queue`].
+    #[cfg_attr(not(precompiled), inline)]
     unsafe fn interchange(self, backward: bool, [a, pivots]: [Region; 2]) -> Result<()> {
         let has_runs = a.geometry.columns >= 4 && a.geometry.column_stride == 1;
         // SAFETY: the caller vouches for the regions.
@@ -186,6 +188,7 @@ impl Queue<'_> {
     ///
     /// # Safety
     /// See [`Queue`].
+    #[cfg_attr(not(precompiled), inline)]
     pub unsafe fn getrf(self, a: Region, pivots: Region) -> Result<()> {
         let Shape { count, rows, columns } = a.shape();
         for k in 0..if count == 0 { 0 } else { rows.min(columns) } {
@@ -210,6 +213,7 @@ impl Queue<'_> {
     ///
     /// # Safety
     /// See [`Queue`].
+    #[cfg_attr(not(precompiled), inline)]
     pub unsafe fn getri(self, a: Region, pivots: Region, work: Region) -> Result<()> {
         if a.geometry.is_empty() {
             return Ok(());

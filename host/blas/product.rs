@@ -79,6 +79,7 @@ impl Queue<'_> {
     ///
     /// # Safety
     /// See [`Queue`].
+    #[cfg_attr(not(precompiled), inline)]
     pub unsafe fn gemm(self, product: Product, [a, b, c]: [Region; 3]) -> Result<()> {
         let only_scales = product.alpha == 0.0 || a.geometry.columns == 0;
         if c.geometry.is_empty() || (only_scales && product.beta == 1.0) {

@@ -79,6 +79,7 @@ impl Queue<'_> {
     ///
     /// # Safety
     /// See [`Queue`].
+    #[cfg_attr(not(precompiled), inline)]
     pub unsafe fn substitute(self, solves: &[TriangularSolve], [a, b]: [Region; 2]) -> Result<()> {
         // SAFETY: the caller vouches for the regions.
         unsafe {
@@ -93,6 +94,7 @@ impl Queue<'_> {
     ///
     /// # Safety
     /// See [`Queue`].
+    #[cfg_attr(not(precompiled), inline)]
     pub unsafe fn trtri(self, diagonal: Diagonal, a: Region) -> Result<()> {
         if a.geometry.is_empty() {
             return Ok(());

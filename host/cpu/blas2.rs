@@ -1,16 +1,28 @@
 //! Strategy `blas2` on the CPU.
 
+use super::Kernel;
+use crate::task::Task;
 use crate::blas::cpu::PART_BYTES;
 use crate::blas::{Place, Processor};
 use crate::blas2::{self, Arrays};
 use crate::job::Job;
 use crate::simd::SimdLevel;
-use crate::simd::vector::Vector;
 use crate::{Result, memory};
 
+/// Its kernels, which only a program that chooses a strategy has.
+#[derive(Clone, Copy, Debug)]
+pub struct Blas2(pub(super) fn(SimdLevel, Task, usize) -> (Kernel, bool));
+
+impl Blas2 {
+    #[cfg_attr(not(precompiled), inline)]
+    pub fn new() -> Self {
+        Self(|level, _, _| (if level == SimdLevel::Scalar { invert::<true> } else { invert::<false> }, false))
+    }
+}
+
 /// Runs the pipeline on one cache-sized part of the job after another.
-pub fn invert<V: Vector>(job: &mut Job<'_>) -> Result<()> {
-    let level = if V::LEN == 1 { SimdLevel::Scalar } else { SimdLevel::default() };
+fn invert<const SCALAR: bool>(job: &mut Job<'_>) -> Result<()> {
+    let level = if SCALAR { SimdLevel::Scalar } else { SimdLevel::default() };
     let task = job.task;
     let size = (PART_BYTES / job.bytes_per_matrix()).max(1).min(job.count());
     let mut scratch =

@@ -2,7 +2,8 @@
 
 use super::Cpu;
 use super::lanes::report_lanes;
-use crate::batch::HostItems;
+use super::scope::{Side, may_be};
+use crate::bound::{HostItems};
 use crate::field_job::FieldJob;
 use crate::precision::Element;
 use crate::simd::float_mode::DefaultFloatMode;
@@ -57,7 +58,7 @@ impl<T: Field, const ALGORITHM: usize, const N: usize> Class for Compiled<T, ALG
 }
 
 impl Cpu {
-    pub fn run_field<T: Field, const ALGORITHM: usize>(&self, job: FieldJob<'_>) -> Result<()> {
+    pub(super) fn run_field<T: Field, const ALGORITHM: usize, S: Side>(&self, job: FieldJob<'_>) -> Result<()> {
         let (problem, algorithm) = (job.problem, Algorithm::ALL[ALGORITHM]);
         assert!(problem.kind.algorithm() == algorithm && job.element == Element::of::<T>());
         if job.count() == 0 {
@@ -69,10 +70,10 @@ impl Cpu {
         let (level, granule) =
             if is_alone { (SimdLevel::Scalar, 1) } else { (self.level, MAX_LEN) };
         let fast = match problem.fixed_size(T::PARTS, LARGEST_INVERSE) {
-            2 => kernel_at::<T, ALGORITHM, 2>(level),
-            3 => kernel_at::<T, ALGORITHM, 3>(level),
-            4 => kernel_at::<T, ALGORITHM, 4>(level),
-            _ => kernel_at::<T, ALGORITHM, 0>(level),
+            2 => kernel_at::<T, ALGORITHM, 2, S>(level),
+            3 => kernel_at::<T, ALGORITHM, 3, S>(level),
+            4 => kernel_at::<T, ALGORITHM, 4, S>(level),
+            _ => kernel_at::<T, ALGORITHM, 0, S>(level),
         };
         let grain =
             (GRAIN / numbers.saturating_mul(problem.steps())).max(1).next_multiple_of(granule);
@@ -123,13 +124,15 @@ fn halve(
     (job.take((job.count() / 2).next_multiple_of(granule)), Some(job))
 }
 
-fn kernel_at<T: Field, const ALGORITHM: usize, const N: usize>(level: SimdLevel) -> Kernel {
-    if const { !Algorithm::ALL[ALGORITHM].is_compiled(T::PARTS, N, LARGEST_INVERSE) } {
-        unreachable!()
-    } else if const { cfg!(unoptimized) } {
-        kernel::<T::Part, Compiled<T, ALGORITHM, N>>
+fn kernel_at<T: Field, const ALGORITHM: usize, const N: usize, S: Side>(level: SimdLevel) -> Kernel {
+    if const {
+        let algorithm = Algorithm::ALL[ALGORITHM];
+        let is_fixed = S::N > 0 && algorithm.is_compiled(T::PARTS, S::N, LARGEST_INVERSE);
+        algorithm.is_compiled(T::PARTS, N, LARGEST_INVERSE) && if N == 0 { !is_fixed } else { may_be::<S>(N..=N) }
+    } {
+        for_vector!(kernel<Compiled<T, ALGORITHM, N>>, level, of T::Part)
     } else {
-        for_vector!(kernel<Compiled<T, ALGORITHM, N>>, level, if const { size_of::<T::Part>() == size_of::<f32>() })
+        unreachable!("the problem is outside its scope")
     }
 }
 

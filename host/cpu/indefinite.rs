@@ -1,25 +1,28 @@
 //! Symmetric inverses up to n = 32. Lanes pivot slowly, so matrices that cannot be definite go to the tile
 //! of columns, which gives the same bits.
 
+use super::scope::Scope;
 use super::{WIDEST_PACK, columns, lanes, reorder};
 use crate::job::Job;
 use crate::simd::vector::Vector;
 use crate::task::Task;
 use crate::{Real, Result};
-use batchmat_math::op::Op;
+use std::ops::RangeInclusive;
 use batchmat_math::rules::MEDIUM;
 
+pub const fn sizes<V: Vector>() -> RangeInclusive<usize> {
+    (if V::LEN >= 16 { 25 } else { 15 })..=MEDIUM
+}
+
 pub fn suits<V: Vector>(task: Task) -> bool {
-    let is_symmetric = matches!(task.problem.op, Op::InvertSymmetric { .. });
-    let least = if V::LEN >= 16 { 25 } else { 15 };
-    is_symmetric && V::LEN > 1 && (least..=MEDIUM).contains(&task.n())
+    V::LEN > 1 && sizes::<V>().contains(&task.n())
 }
 
 /// It takes column-major matrices too.
 ///
 /// # Safety
 /// As for any [`Kernel`](super::Kernel).
-pub unsafe fn run<V: Vector>(job: &mut Job<'_>) -> Result<()> {
+pub unsafe fn run<V: Vector, S: Scope>(job: &mut Job<'_>) -> Result<()> {
     let (n, operand, mut rest) = (job.task.n(), job.task.operands()[0], job.reborrow());
     let lacks_diagonal =
         |record: &[V::Scalar]| (0..n).any(|i| record[operand.position(i, i)] <= V::Scalar::ZERO);
@@ -31,9 +34,9 @@ pub unsafe fn run<V: Vector>(job: &mut Job<'_>) -> Result<()> {
         let mut part = rest.take(alike * WIDEST_PACK);
         // SAFETY: the caller has checked the CPU.
         unsafe {
-            let by_rows = |part: &mut Job<'_>| columns::invert_kernel::<V>(n)(part);
+            let by_rows = |part: &mut Job<'_>| columns::invert_kernel::<V, S>(n)(part);
             match is_indefinite {
-                false => lanes::op_kernel::<V>(part.task.problem)(&mut part)?,
+                false => lanes::op_kernel::<V, S>(n)(&mut part)?,
                 true if part.by_columns == [false; _] => by_rows(&mut part)?,
                 true => reorder::by_rows(WIDEST_PACK, part, by_rows)?,
             }

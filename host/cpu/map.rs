@@ -3,7 +3,7 @@
 use super::Cpu;
 use super::lanes::report_lanes;
 use crate::Real;
-use crate::batch::HostItems;
+use crate::bound::{HostItems};
 use crate::map_job::MapJob;
 use crate::simd::float_mode::DefaultFloatMode;
 use crate::simd::level::for_vector;
@@ -32,10 +32,10 @@ impl Cpu {
     /// The job has the records of `F`, and an operand for each.
     pub unsafe fn map<T: Real, F: Map>(&self, job: MapJob<'_>) {
         let kernel: Kernel =
-            if const { cfg!(unoptimized) || starts(F::RECORDS)[MOST_OPERANDS] > MOST_IN_LANES } {
+            if const { starts(F::RECORDS)[MOST_OPERANDS] > MOST_IN_LANES } {
                 kernel::<T, F>
             } else {
-                for_vector!(kernel<F>, self.level, if const { size_of::<T>() == size_of::<f32>() })
+                for_vector!(kernel<F>, self.level, of T)
             };
         // SAFETY: this CPU supports `self.level`, and the caller vouches for the job.
         unsafe { self.divide_map(job, kernel) }

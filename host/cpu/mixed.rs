@@ -1,7 +1,7 @@
 //! Multiplies matrices of mixed sizes by their rows of a vector, in one pass over them.
 
 use super::{Cpu, GRAIN_BYTES};
-use crate::batch::{Record, Section};
+use crate::mixed_sizes::{Record, Section};
 use crate::precision::Precision;
 use crate::simd::float_mode::DefaultFloatMode;
 use crate::simd::level::for_vector;
@@ -48,13 +48,9 @@ impl Cpu {
         })
     }
 
+    #[cfg_attr(not(precompiled), inline)]
     fn multiply_part(&self, all: Part<'_>) {
-        // Unoptimised vector code takes minutes to compile.
-        let kernel: unsafe fn(Part<'_>) = if cfg!(unoptimized) {
-            if all.precision == Precision::Single { multiply::<f32> } else { multiply::<f64> }
-        } else {
-            for_vector!(multiply, self.level, all.precision)
-        };
+        let kernel = for_vector!(multiply, self.level, all.precision);
         // SAFETY: this CPU supports `self.level`.
         let work = |part| unsafe { kernel(part) };
         if self.threads == 1 || all.a.len() < GRAIN_BYTES {

@@ -16,6 +16,7 @@ macro_rules! kernel {
 
 mod blas2;
 mod careful;
+mod choice;
 mod columns;
 mod field;
 mod indefinite;
@@ -26,18 +27,20 @@ mod mixed;
 mod probe;
 mod product;
 mod reorder;
+mod scope;
 mod sides;
 mod sweep;
 mod twins;
 
+pub use blas2::Blas2;
+pub use choice::{FieldKernels, Kernels};
+pub use scope::{AnySide, CHOLESKY, Exactly, INVERSE, LDLT, LU, PRODUCT, Side};
+
 use crate::job::Job;
-use crate::precision::Precision;
 use crate::simd::float_mode::DefaultFloatMode;
-use crate::simd::level::{SimdLevel, for_vector};
-use crate::simd::vector::Vector;
+use crate::simd::level::SimdLevel;
 use crate::task::Task;
 use crate::{Error, Result, Strategy};
-use batchmat_math::op::Algorithm;
 use rayon::iter::ParallelIterator;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -51,6 +54,14 @@ const HUGE_RECORD_BYTES: usize = 4 << 20;
 /// Does a job on the calling thread. It is safe to call if the CPU has the kernel's vectors.
 type Kernel = unsafe fn(&mut Job<'_>) -> Result<()>;
 
+/// The real kernels of a call.
+#[derive(Clone, Copy)]
+struct Choice {
+    /// That for so many matrices, and whether it takes column-major ones too.
+    fast: fn(SimdLevel, Task, usize) -> (Kernel, bool),
+    careful: fn(SimdLevel) -> Kernel,
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Cpu {
     /// Always one that this CPU supports.
@@ -58,16 +69,18 @@ pub(crate) struct Cpu {
     /// 0 shares rayon's pool, 1 stays on the calling thread, and more have their own `pool`.
     threads: usize,
     pool: Option<ThreadPool>,
+    /// It is there if the engine has that strategy.
+    blas2: Option<Blas2>,
 }
 
 impl Cpu {
-    pub fn new(level: SimdLevel, threads: usize) -> Result<Self> {
+    pub fn new(level: SimdLevel, threads: usize, blas2: Option<Blas2>) -> Result<Self> {
         if !level.is_supported() {
             return Err(Error::Simd(level));
         }
         let pool = (threads > 1).then(|| ThreadPoolBuilder::new().num_threads(threads).build());
         let pool = pool.transpose().map_err(|error| Error::Threads(error.to_string()))?;
-        Ok(Self { level, threads, pool })
+        Ok(Self { level, threads, pool, blas2 })
     }
 
     pub fn level(&self) -> SimdLevel {
@@ -79,26 +92,29 @@ impl Cpu {
     }
 
     #[inline]
-    pub fn run(&self, mut job: Job<'_>) -> Result<()> {
+    fn run(&self, mut job: Job<'_>, mut choice: Choice) -> Result<()> {
+        if job.task.strategy == Strategy::Blas2 {
+            choice.fast = self.blas2.expect("the builder brings it with the strategy").0;
+        }
         if job.bytes() < GRAIN_BYTES {
             // SAFETY: this CPU supports `self.level`.
-            unsafe { work(self.level, kernel_at(self.level, job.task, job.count()), &mut job) }
+            unsafe { work((self.level, choice), (choice.fast)(self.level, job.task, job.count()), &mut job) }
         } else {
-            self.run_large(job)
+            self.run_large(job, choice)
         }
     }
 
-    fn run_large(&self, mut job: Job<'_>) -> Result<()> {
+    fn run_large(&self, mut job: Job<'_>, choice: Choice) -> Result<()> {
         let is_wide = job.task.is_large() || sides::suits(job.task, job.count());
         // Empty lanes take memory too, which must not multiply that of a few huge records.
         let sparse =
             !is_wide && job.count() < granule(&job) && job.bytes_per_matrix() > HUGE_RECORD_BYTES;
         let level = if sparse { SimdLevel::Scalar } else { self.level };
-        let kernel = kernel_at(level, job.task, job.count());
+        let kernel = (choice.fast)(level, job.task, job.count());
         job.task.has_threads =
             is_wide && self.threads != 1 && job.count() < 2 * granule(&job) * self.threads();
         // SAFETY: this CPU supports `self.level`.
-        let work = |mut job: Job<'_>| unsafe { work(self.level, kernel, &mut job) };
+        let work = |mut job: Job<'_>| unsafe { work((self.level, choice), kernel, &mut job) };
         if self.threads == 1 || !is_divisible(&job) && !job.task.has_threads {
             return work(job);
         }
@@ -120,7 +136,7 @@ impl Cpu {
 /// The CPU has the kernel's vectors, and supports `level`.
 #[inline]
 unsafe fn work(
-    level: SimdLevel,
+    (level, choice): (SimdLevel, Choice),
     (kernel, takes_columns): (Kernel, bool),
     job: &mut Job<'_>,
 ) -> Result<()> {
@@ -134,15 +150,7 @@ unsafe fn work(
         job.note_doubtful(0..job.count());
     }
     // SAFETY: as above.
-    if job.doubtful.is_empty() { Ok(()) } else { unsafe { careful_at(level)(job) } }
-}
-
-#[cold]
-fn careful_at(level: SimdLevel) -> Kernel {
-    fn careful<V: Vector>() -> Kernel {
-        careful::settle::<V::Double>
-    }
-    for_vector!(careful, level, Precision::Double)()
+    if job.doubtful.is_empty() { Ok(()) } else { unsafe { (choice.careful)(level)(job) } }
 }
 
 /// Jobs divide at multiples of this many matrices, so that only the last has a partial pack.
@@ -160,31 +168,4 @@ fn halve(mut job: Job<'_>) -> (Job<'_>, Option<Job<'_>>) {
     }
     let half = (job.count() / 2).next_multiple_of(granule(&job));
     (job.take(half), Some(job))
-}
-
-/// The [`kernel()`] for the vectors of `level`.
-fn kernel_at(level: SimdLevel, task: Task, count: usize) -> (Kernel, bool) {
-    for_vector!(kernel, level, task.precision)(task, count)
-}
-
-/// The kernel for `count` matrices on vectors `V`, and whether it takes column-major ones too.
-fn kernel<V: Vector>(task: Task, count: usize) -> (Kernel, bool) {
-    let n = task.n();
-    let by_rows = match task.problem.op.algorithm() {
-        _ if task.strategy == Strategy::Blas2 => blas2::invert::<V>,
-        // The other strategies are a GPU's tiles. The CPU takes its own fastest for them all.
-        Algorithm::GaussJordan if columns::suits(task) => {
-            match lanes::invert_kernel::<V>(n).or(sweep::invert_kernel::<V>(n, count)) {
-                Some(kernel) => return (kernel, true),
-                None => columns::invert_kernel::<V>(n),
-            }
-        }
-        _ if columns::suits(task) => columns::invert_kernel::<V>(n),
-        Algorithm::Product => return (product::run::<V>, true),
-        _ if sides::suits(task, count) => sides::run::<V>,
-        _ if indefinite::suits::<V>(task) => return (indefinite::run::<V>, true),
-        _ if task.is_large() => large::run::<V>,
-        _ => return (lanes::op_kernel::<V>(task.problem), true),
-    };
-    (by_rows, false)
 }

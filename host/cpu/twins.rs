@@ -3,7 +3,6 @@
 use super::large::symmetric;
 use super::{Cpu, GRAIN_BYTES};
 use crate::Real;
-use crate::precision::Precision;
 use crate::simd::level::for_vector;
 use crate::simd::vector::Vector;
 use bytemuck::{bytes_of, cast_slice};
@@ -13,7 +12,7 @@ impl Cpu {
     /// Whether each entry of these n x n `matrices` has the bits of its twin.
     pub fn has_equal_twins<T: Real>(&self, matrices: &[T], n: usize) -> bool {
         let (test, all) =
-            (for_vector!(test_each, self.level, Precision::of::<T>()), cast_slice(matrices));
+            (for_vector!(test_each, self.level, of T), cast_slice(matrices));
         // SAFETY: this CPU supports `self.level`.
         let test = |part: &[u8]| unsafe { test(part, n) };
         if self.threads == 1 || all.len() < 2 * GRAIN_BYTES {

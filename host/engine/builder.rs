@@ -1,7 +1,7 @@
 //! The settings of an engine.
 
-use super::{Engine, Gpu, Kernels};
-use crate::cpu::Cpu;
+use super::{Engine, Gpu, MapKernels};
+use crate::cpu::{Blas2, Cpu};
 use crate::task;
 use crate::{Backend, Result, SimdLevel, Strategy};
 
@@ -11,10 +11,11 @@ use crate::{Backend, Result, SimdLevel, Strategy};
 pub struct EngineBuilder {
     backend: Backend,
     strategy: Strategy,
+    blas2: Option<Blas2>,
     threads: usize,
     simd_level: Option<SimdLevel>,
     devices: Vec<usize>,
-    kernels: Option<Kernels>,
+    kernels: Option<MapKernels>,
     error_estimates: bool,
     tolerance: Option<f64>,
 }
@@ -26,8 +27,9 @@ impl EngineBuilder {
     }
 
     /// How general inverses are computed.
+    #[inline]
     pub fn strategy(self, strategy: Strategy) -> Self {
-        Self { strategy, ..self }
+        Self { strategy, blas2: Some(Blas2::new()), ..self }
     }
 
     /// The CPU threads. The default, 0, shares rayon's pool; 1 stays on the calling thread.
@@ -75,7 +77,7 @@ impl EngineBuilder {
             (Backend::Cuda, []) => Some(Gpu::open(&[0])?),
             (_, ordinals) => Some(Gpu::open(ordinals)?),
         };
-        let cpu = Cpu::new(self.simd_level.unwrap_or_default(), self.threads)?;
+        let cpu = Cpu::new(self.simd_level.unwrap_or_default(), self.threads, self.blas2)?;
         let Self { strategy, error_estimates, kernels, .. } = self;
         Ok(Engine { strategy, limit, error_estimates, cpu, gpu, kernels })
     }

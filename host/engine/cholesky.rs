@@ -42,10 +42,10 @@ impl Engine {
         &self,
         a: &(impl AsSymmetric<T> + ?Sized),
     ) -> Result<(CholeskyFactors<T>, Report)> {
-        let (a, source) = a.source_input()?;
+        let (kernels, (a, source)) = (a.cholesky_kernels(), a.source_input()?);
         let (shape, task) = (a.shape, task::<T>(source, Definite::Factors, a.shape.n()?)?);
         let mut records = memory::zeroed(shape.count * task.operands()[OUTPUT].stride)?;
-        let report = self.run_to_records(task, &a, shape.count, &mut records)?;
+        let report = self.run_to_records((task, kernels), &a, shape.count, &mut records)?;
         Ok((
             CholeskyFactors { records, shape, is_shared: a.is_shared, backend: self.backend() },
             report,
@@ -58,8 +58,9 @@ impl Engine {
         a: &(impl AsSymmetric<T> + ?Sized),
         lower: &mut (impl AsBatchMut<T> + ?Sized),
     ) -> Result<Report> {
+        let kernels = a.cholesky_kernels();
         let ((a, source), mut lower) = (a.source_input()?, lower.batch_output()?);
-        self.call(task::<T>(source, Definite::Lower, a.shape.n()?)?, [("input", &a)], &mut lower)
+        self.call((task::<T>(source, Definite::Lower, a.shape.n()?)?, kernels), [("input", &a)], &mut lower)
     }
 
     /// Solves A X = B for each n x n matrix of `a` and the matching n x k matrix of `b`.
@@ -69,9 +70,9 @@ impl Engine {
         b: &(impl AsBatch<T> + ?Sized),
         x: &mut (impl AsBatchMut<T> + ?Sized),
     ) -> Result<Report> {
-        let (a, source) = a.source_input()?;
+        let (kernels, (a, source)) = (a.cholesky_kernels(), a.source_input()?);
         let op = |columns| Op::Cholesky { source, wanted: Definite::Solution { columns } };
-        self.solve_from(&a, op, b, x)
+        self.solve_from((&a, kernels), op, b, x)
     }
 
     /// Writes L⁻¹ B. The squared norm of its column for a vector b is bᵀ A⁻¹ b.
@@ -81,9 +82,9 @@ impl Engine {
         b: &(impl AsBatch<T> + ?Sized),
         whitened: &mut (impl AsBatchMut<T> + ?Sized),
     ) -> Result<Report> {
-        let (a, source) = a.source_input()?;
+        let (kernels, (a, source)) = (a.cholesky_kernels(), a.source_input()?);
         let op = |columns| Op::Cholesky { source, wanted: Definite::Whitened { columns } };
-        self.solve_from(&a, op, b, whitened)
+        self.solve_from((&a, kernels), op, b, whitened)
     }
 
     /// Writes each inverse to `x`, in either storage. The results are symmetric bit for bit.
@@ -92,9 +93,10 @@ impl Engine {
         a: &(impl AsSymmetric<T> + ?Sized),
         x: &mut (impl AsSymmetricMut<T> + ?Sized),
     ) -> Result<Report> {
+        let kernels = a.cholesky_kernels();
         let ((a, source), mut x) = (a.source_input()?, x.symmetric_output()?);
         let task = task::<T>(source, Definite::Inverse { storage: x.storage }, a.shape.n()?)?;
-        self.call(task, [("input", &a)], &mut x)
+        self.call((task, kernels), [("input", &a)], &mut x)
     }
 
     /// Replaces each matrix by its inverse.
@@ -102,9 +104,9 @@ impl Engine {
         &self,
         matrices: &mut (impl AsSymmetricMut<T> + ?Sized),
     ) -> Result<Report> {
-        let mut matrices = matrices.symmetric_output()?;
+        let (kernels, mut matrices) = (matrices.cholesky_in_place_kernels(), matrices.symmetric_output()?);
         let (storage, n) = (matrices.storage, matrices.shape.n()?);
-        self.run(task::<T>(storage.into(), Definite::Inverse { storage }, n)?, [], &mut matrices)
+        self.run((task::<T>(storage.into(), Definite::Inverse { storage }, n)?, kernels), [], &mut matrices)
     }
 
     /// Writes each determinant. One that leaves the type's range is an infinity or 0.
@@ -131,7 +133,7 @@ impl Engine {
         a: &(impl AsSymmetric<T> + ?Sized),
         results: &mut [T],
     ) -> Result<Report> {
-        let (a, source) = a.source_input()?;
-        self.run_to_records(task::<T>(source, wanted, a.shape.n()?)?, &a, results.len(), results)
+        let (kernels, (a, source)) = (a.cholesky_kernels(), a.source_input()?);
+        self.run_to_records((task::<T>(source, wanted, a.shape.n()?)?, kernels), &a, results.len(), results)
     }
 }

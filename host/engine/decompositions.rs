@@ -1,7 +1,9 @@
 //! Least squares, and the QR, eigenvalue and singular value decompositions.
 
 use super::Engine;
-use crate::batch::{Bound, HostItems, Input, Output};
+use crate::bound::{Bound, HostItems};
+use crate::batch::{Input, Output};
+use crate::cpu::FieldKernels;
 use crate::field_job::{self, FieldJob};
 use crate::map_job::MapJob;
 use crate::precision::Element;
@@ -151,7 +153,11 @@ impl Engine {
             errors: report.error_estimates.as_deref_mut().unwrap_or_default(),
         };
         let problem = Problem { limit, ..call.problem };
-        self.run_field::<T, ALGORITHM>(FieldJob { problem, element: Element::of::<T>(), items })?;
+        let job = FieldJob { problem, element: Element::of::<T>(), items };
+        match &self.gpu {
+            Some(gpu) => gpu.run(job, self.threads())?,
+            None => FieldKernels::of::<T, ALGORITHM>().run(&self.cpu, job)?,
+        }
         Ok(report)
     }
 }

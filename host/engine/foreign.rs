@@ -2,6 +2,7 @@
 
 use super::Engine;
 use crate::batch::Input;
+use crate::cpu::Kernels;
 use crate::job::Job;
 use crate::task::Task;
 use crate::{Field, Result, memory, report};
@@ -24,7 +25,7 @@ impl Engine {
     #[cold]
     pub(super) fn factor_again<T: Field>(
         &self,
-        task: Task,
+        (task, kernels): (Task, Kernels),
         foreign: &Input<'_, T>,
     ) -> Result<Option<Input<'static, T>>> {
         let op = match task.problem.op {
@@ -41,12 +42,12 @@ impl Engine {
         let (mut own, mut statuses) = (memory::zeroed(foreign.data.len())?, report::all_ok(count));
         let limit = self.limit.unwrap_or(task.problem.limit);
         let task = Task { problem: Problem::new(op, task.n(), limit), ..task };
-        self.run_job::<T>(Job::factoring(
+        self.run_job(Job::factoring(
             task,
             cast_slice(&matrices),
             cast_slice_mut(&mut own),
             &mut statuses,
-        ))?;
+        ), kernels)?;
         Ok(Some(Input {
             is_shared: foreign.is_shared,
             ..Input::new(own.into(), foreign.shape, false)

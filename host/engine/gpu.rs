@@ -1,6 +1,6 @@
 //! The GPU side of an engine.
 
-pub(super) use crate::cuda::{MapKernels as Kernels, Pipeline as Gpu};
+pub(super) use crate::cuda::{MapKernels, Pipeline as Gpu};
 use crate::{DeviceInfo, Result};
 
 /// The GPUs that the driver offers, or why there are none.

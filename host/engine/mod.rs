@@ -18,15 +18,14 @@ pub use builder::EngineBuilder;
 pub use gpu::devices;
 
 use crate::batch::{Input, Output};
-use crate::cpu::Cpu;
+use crate::cpu::{Cpu, Kernels};
 use crate::field_job::FieldJob;
 use crate::job::Job;
 use crate::task::Task;
 use crate::{Backend, Field, Report, Result, SimdLevel, Strategy, report};
-use batchmat_math::field::Algorithm;
 use batchmat_math::operand::{INPUTS, OUTPUT};
 use bytemuck::{cast_slice, cast_slice_mut};
-use gpu::{Gpu, Kernels};
+use gpu::{Gpu, MapKernels};
 
 /// Works on batches in host memory with a chosen back end and strategy.
 ///
@@ -50,7 +49,7 @@ pub struct Engine {
     cpu: Cpu,
     /// If there is one, it does all the work.
     gpu: Option<Gpu>,
-    kernels: Option<Kernels>,
+    kernels: Option<MapKernels>,
 }
 
 impl Engine {
@@ -92,7 +91,7 @@ impl Engine {
     #[inline(always)]
     fn call<T: Field, const N: usize>(
         &self,
-        task: Task,
+        (task, kernels): (Task, Kernels),
         inputs: [(&'static str, &Input<'_, T>); N],
         output: &mut Output<'_, T>,
     ) -> Result<Report> {
@@ -102,19 +101,19 @@ impl Engine {
             input.expect(name, operand, count)?;
         }
         output.expect("output", operands[OUTPUT], count)?;
-        self.run(task, inputs.map(|(_, input)| Some(input)), output)
+        self.run((task, kernels), inputs.map(|(_, input)| Some(input)), output)
     }
 
     /// Runs `task` on the output's count of records. The output starts as any input that is not given.
     #[inline(always)]
     fn run<T: Field, const N: usize>(
         &self,
-        mut task: Task,
+        (mut task, kernels): (Task, Kernels),
         inputs: [Option<&Input<'_, T>>; N],
         output: &mut Output<'_, T>,
     ) -> Result<Report> {
         let own_factors = match inputs.first() {
-            Some(&Some(first)) if self.is_foreign(first) => self.factor_again(task, first)?,
+            Some(&Some(first)) if self.is_foreign(first) => self.factor_again((task, kernels), first)?,
             _ => None,
         };
         let input =
@@ -139,9 +138,9 @@ impl Engine {
             errors: report.error_estimates.as_deref_mut().unwrap_or_default(),
         };
         if task.problem.shared == [false; INPUTS] {
-            self.run_job::<T>(job)?;
+            self.run_job(job, kernels)?;
         } else {
-            self.run_shared(job, Self::run_job::<T>)?;
+            self.run_shared(job, kernels)?;
         }
         Ok(report)
     }
@@ -157,30 +156,11 @@ impl Engine {
     }
 
     #[inline(always)]
-    fn run_job<T: Field>(&self, job: Job<'_>) -> Result<()> {
-        if const { T::PARTS > 1 } {
-            return self.run_complex::<T>(FieldJob::of(job));
-        }
+    fn run_job(&self, job: Job<'_>, kernels: Kernels) -> Result<()> {
         match &self.gpu {
+            Some(gpu) if job.task.parts > 1 => gpu.run(FieldJob::of(job), self.threads()),
             Some(gpu) => gpu.run(job, self.threads()),
-            None => self.cpu.run(job),
-        }
-    }
-
-    fn run_complex<T: Field>(&self, job: FieldJob<'_>) -> Result<()> {
-        match job.problem.kind.algorithm() {
-            Algorithm::Inverse => self.run_field::<T, { Algorithm::Inverse as usize }>(job),
-            Algorithm::General => self.run_field::<T, { Algorithm::General as usize }>(job),
-            Algorithm::Definite => self.run_field::<T, { Algorithm::Definite as usize }>(job),
-            _ => self.run_field::<T, { Algorithm::Product as usize }>(job),
-        }
-    }
-
-    /// Runs a job of the `ALGORITHM`. Being generic, its CPU kernels are only in the programs that call it.
-    fn run_field<T: Field, const ALGORITHM: usize>(&self, job: FieldJob<'_>) -> Result<()> {
-        match &self.gpu {
-            Some(gpu) => gpu.run(job, self.threads()),
-            None => self.cpu.run_field::<T, ALGORITHM>(job),
+            None => kernels.run(&self.cpu, job),
         }
     }
 }

@@ -6,7 +6,7 @@ use crate::{DeviceInfo, Error, Result};
 #[derive(Debug)]
 pub(super) enum Gpu {}
 
-pub(super) type Kernels = std::convert::Infallible;
+pub(super) type MapKernels = std::convert::Infallible;
 
 impl Gpu {
     pub fn open(_: &[usize]) -> Result<Self> {
@@ -17,7 +17,7 @@ impl Gpu {
     pub unsafe fn map<T, F>(
         &self,
         _: MapJob<'_>,
-        _: Option<Kernels>,
+        _: Option<MapKernels>,
         _threads: usize,
     ) -> Result<()> {
         match *self {}

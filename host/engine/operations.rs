@@ -2,6 +2,7 @@
 
 use super::Engine;
 use crate::batch::{Input, Output, Target};
+use crate::cpu::Kernels;
 use crate::task::{Task, dimension};
 use crate::{
     AsBatch, AsBatchMut, AsSymmetric, AsSymmetricMut, Factors, Field, LuFactors, Report, Result,
@@ -17,9 +18,9 @@ impl Engine {
         a: &(impl AsBatch<T> + ?Sized),
         x: &mut (impl AsBatchMut<T> + ?Sized),
     ) -> Result<Report> {
-        let (a, mut x) = (a.batch_input()?, x.batch_output()?);
+        let (kernels, a, mut x) = (a.inverse_kernels(), a.batch_input()?, x.batch_output()?);
         let task = Task::invert::<T>(a.shape.n()?, self.strategy)?;
-        self.call(task, [("input", &a)], &mut x)
+        self.call((task, kernels), [("input", &a)], &mut x)
     }
 
     /// Replaces each matrix by its inverse.
@@ -29,9 +30,9 @@ impl Engine {
         &self,
         matrices: &mut (impl AsBatchMut<T> + ?Sized),
     ) -> Result<Report> {
-        let mut matrices = matrices.batch_output()?;
+        let (kernels, mut matrices) = (matrices.inverse_in_place_kernels(), matrices.batch_output()?);
         let task = Task::invert::<T>(matrices.shape.n()?, self.strategy)?;
-        self.run(task, [], &mut matrices)
+        self.run((task, kernels), [], &mut matrices)
     }
 
     /// Writes the inverse of each symmetric matrix of `a` to `x`, which is stored in the same way.
@@ -43,9 +44,9 @@ impl Engine {
         a: &(impl AsSymmetric<T> + ?Sized),
         x: &mut (impl AsSymmetricMut<T> + ?Sized),
     ) -> Result<Report> {
-        let (a, mut x) = (a.symmetric_input()?, x.symmetric_output()?);
+        let (kernels, a, mut x) = (a.ldlt_kernels(), a.symmetric_input()?, x.symmetric_output()?);
         let task = Task::new::<T>(Op::InvertSymmetric { storage: a.storage }, a.shape.n()?)?;
-        self.call(task, [("input", &a)], &mut x)
+        self.call((task, kernels), [("input", &a)], &mut x)
     }
 
     /// Replaces each symmetric matrix by its inverse.
@@ -53,10 +54,10 @@ impl Engine {
         &self,
         matrices: &mut (impl AsSymmetricMut<T> + ?Sized),
     ) -> Result<Report> {
-        let mut matrices = matrices.symmetric_output()?;
+        let (kernels, mut matrices) = (matrices.ldlt_in_place_kernels(), matrices.symmetric_output()?);
         let task =
             Task::new::<T>(Op::InvertSymmetric { storage: matrices.storage }, matrices.shape.n()?)?;
-        self.run(task, [], &mut matrices)
+        self.run((task, kernels), [], &mut matrices)
     }
 
     /// Solves A X = B for each n x n matrix of `a` and the matching n x k matrix of `b`.
@@ -68,7 +69,7 @@ impl Engine {
         b: &(impl AsBatch<T> + ?Sized),
         x: &mut (impl AsBatchMut<T> + ?Sized),
     ) -> Result<Report> {
-        self.solve_from(&a.batch_input()?, |columns| Op::Solve { columns }, b, x)
+        self.solve_from((&a.batch_input()?, a.lu_kernels()), |columns| Op::Solve { columns }, b, x)
     }
 
     /// Factors each matrix once, for any number of calls of [`Engine::solve_factored`].
@@ -86,10 +87,10 @@ impl Engine {
         &self,
         a: &(impl AsBatch<T> + ?Sized),
     ) -> Result<(LuFactors<T>, Report)> {
-        let a = a.batch_input()?;
+        let (kernels, a) = (a.lu_kernels(), a.batch_input()?);
         let (shape, task) = (a.shape, Task::new::<T>(Op::Factor, a.shape.n()?)?);
         let mut records = crate::memory::zeroed(shape.count * task.operands()[OUTPUT].stride)?;
-        let report = self.run_to_records(task, &a, shape.count, &mut records)?;
+        let report = self.run_to_records((task, kernels), &a, shape.count, &mut records)?;
         Ok((LuFactors { records, shape, is_shared: a.is_shared, backend: self.backend() }, report))
     }
 
@@ -101,20 +102,20 @@ impl Engine {
         b: &(impl AsBatch<T> + ?Sized),
         x: &mut (impl AsBatchMut<T> + ?Sized),
     ) -> Result<Report> {
-        let (factors, op) = factors.records();
-        self.solve_from(&factors, op, b, x)
+        let (records, op) = factors.records();
+        self.solve_from((&records, factors.kernels()), op, b, x)
     }
 
     pub(super) fn solve_from<T: Field>(
         &self,
-        a: &Input<'_, T>,
+        (a, kernels): (&Input<'_, T>, Kernels),
         op: impl FnOnce(u32) -> Op,
         b: &(impl AsBatch<T> + ?Sized),
         x: &mut (impl AsBatchMut<T> + ?Sized),
     ) -> Result<Report> {
         let (b, mut x) = (b.batch_input()?, x.batch_output()?);
         let task = Task::new::<T>(op(dimension(b.shape.columns)), a.shape.n()?)?;
-        self.call(task, [("input", a), ("right-hand side", &b)], &mut x)
+        self.call((task, kernels), [("input", a), ("right-hand side", &b)], &mut x)
     }
 
     /// Writes the determinant of each matrix.
@@ -148,15 +149,15 @@ impl Engine {
         results: usize,
         output: &mut [T],
     ) -> Result<Report> {
-        let a = a.batch_input()?;
+        let (kernels, a) = (a.lu_kernels(), a.batch_input()?);
         let task = Task::new::<T>(op, a.shape.n()?)?;
-        self.run_to_records(task, &a, results, output)
+        self.run_to_records((task, kernels), &a, results, output)
     }
 
     /// Runs a task whose `count` results are not matrices.
     pub(super) fn run_to_records<T: Field>(
         &self,
-        task: Task,
+        (task, kernels): (Task, Kernels),
         a: &Input<'_, T>,
         count: usize,
         records: &mut [T],
@@ -168,6 +169,6 @@ impl Engine {
         let (rows, columns) = (task.operands()[OUTPUT].stride, 1);
         let mut output =
             Output::new(Target::Direct(records), Shape { count, rows, columns }, false);
-        self.run(task, [Some(a)], &mut output)
+        self.run((task, kernels), [Some(a)], &mut output)
     }
 }

@@ -2,6 +2,7 @@
 
 use super::Engine;
 use crate::batch::Input;
+use crate::cpu::{AnySide, Kernels, PRODUCT};
 use crate::task::{Task, dimension};
 use crate::{AsBatch, AsBatchMut, AsSymmetric, AsSymmetricMut, Field, Report, Result};
 use batchmat_math::op::Op;
@@ -112,12 +113,16 @@ impl Engine {
 
 // A transposed batch in host memory is a column-major one, which the job tells the back end of.
 
-fn product_task<T: Field>(a: &Input<'_, T>, b: &Input<'_, T>, adds: bool) -> Result<Task> {
+fn product_task<T: Field>(a: &Input<'_, T>, b: &Input<'_, T>, adds: bool) -> Result<(Task, Kernels)> {
     let [rows, columns] = [a.shape.rows, b.shape.columns].map(dimension);
-    Task::new::<T>(Op::Multiply { rows, columns, transposed: [false; 2], adds }, a.shape.columns)
+    task::<T>(Op::Multiply { rows, columns, transposed: [false; 2], adds }, a.shape.columns)
 }
 
-fn similarity_task<T: Field>(a: &Input<'_, T>, s: &Input<'_, T>, adds: bool) -> Result<Task> {
+fn similarity_task<T: Field>(a: &Input<'_, T>, s: &Input<'_, T>, adds: bool) -> Result<(Task, Kernels)> {
     let (rows, storage) = (dimension(a.shape.rows), s.storage);
-    Task::new::<T>(Op::Similarity { rows, storage, transposed: false, adds }, a.shape.columns)
+    task::<T>(Op::Similarity { rows, storage, transposed: false, adds }, a.shape.columns)
+}
+
+fn task<T: Field>(op: Op, n: usize) -> Result<(Task, Kernels)> {
+    Ok((Task::new::<T>(op, n)?, Kernels::of::<T, PRODUCT, AnySide>()))
 }

@@ -1,6 +1,7 @@
 //! Does the work on shared inputs once.
 
 use super::Engine;
+use crate::cpu::Kernels;
 use crate::job::Job;
 use crate::task::Task;
 use crate::{Result, Status, memory};
@@ -8,18 +9,15 @@ use batchmat_math::op::{Op, Problem};
 use batchmat_math::operand::{INPUTS, OUTPUT};
 use bytemuck::cast_slice_mut;
 
-/// Runs a job on the engine's back end.
-type Run = fn(&Engine, Job<'_>) -> Result<()>;
-
 impl Engine {
     /// Runs a job that has a shared input. A back end gets that by rows, beside one that is not shared.
-    pub(super) fn run_shared(&self, job: Job<'_>, run: Run) -> Result<()> {
+    pub(super) fn run_shared(&self, job: Job<'_>, kernels: Kernels) -> Result<()> {
         let (task, bytes) = (job.task, job.task.record_bytes());
         if job.count() == 0 {
             return Ok(());
         }
         if (0..INPUTS).all(|o| task.is_shared(o) || bytes[o] == 0) {
-            return self.repeat(job, run);
+            return self.repeat(job, kernels);
         }
         let (mut rows, mut factors) = ([const { Vec::new() }; INPUTS], Vec::new());
         let mut job = job;
@@ -32,17 +30,17 @@ impl Engine {
         }
         if let Some([factor, op]) = task.problem.op.through_factors().filter(|_| task.is_shared(0))
         {
-            job.inputs[0] = Some(self.factor_first(&job, (factor, run), &mut factors)?);
+            job.inputs[0] = Some(self.factor_first(&job, (factor, kernels), &mut factors)?);
             job.task.problem.op = op;
         }
-        run(self, job)
+        self.run_job(job, kernels)
     }
 
     /// Runs the first item, and gives its result to the others.
-    fn repeat(&self, mut job: Job<'_>, run: Run) -> Result<()> {
+    fn repeat(&self, mut job: Job<'_>, kernels: Kernels) -> Result<()> {
         let mut first = job.take(1);
         first.task.problem.shared = [false; _];
-        run(self, first.reborrow())?;
+        self.run_job(first.reborrow(), kernels)?;
         for record in job.output.chunks_exact_mut(first.output.len()) {
             record.copy_from_slice(first.output);
         }
@@ -55,13 +53,13 @@ impl Engine {
     fn factor_first<'a>(
         &self,
         job: &Job<'_>,
-        (op, run): (Op, Run),
+        (op, kernels): (Op, Kernels),
         words: &'a mut Vec<u64>,
     ) -> Result<&'a [u8]> {
         let problem = Problem { op, shared: [false; _], ..job.task.problem };
         let task = Task { problem, ..job.task };
         let output = room(words, task.record_bytes()[OUTPUT])?;
-        run(self, Job::factoring(task, job.input(0), output, &mut [Status::Ok]))?;
+        self.run_job(Job::factoring(task, job.input(0), output, &mut [Status::Ok]), kernels)?;
         Ok(output)
     }
 }

@@ -2,6 +2,7 @@
 
 use super::{copied, written_back};
 use crate::Matrix;
+use crate::cpu::Exactly;
 use crate::batch::{batches, in_full_storage, shared};
 use glam::{
     DMat2, DMat3, DMat4, DVec2, DVec3, DVec4, Mat2, Mat3, Mat3A, Mat4, Vec2, Vec3, Vec3A, Vec4,
@@ -21,7 +22,7 @@ macro_rules! packed {
             const COLUMNS: usize = 1;
         }
 
-        in_full_storage!($element, [] [$matrix]);
+        in_full_storage!($element, [] [$matrix], Exactly<$n>);
         shared!(symmetric, $element, [] $matrix, from_ref);
     )*};
 }
@@ -39,7 +40,7 @@ packed! {
 macro_rules! padded {
     ($($type:ty, $columns:literal: $to_array:path, $from_slice:path;)*) => {$(
         batches! {
-            impl[] for [$type], of f32;
+            impl[] for [$type], of f32, Exactly<3>;
             read |all| copied(all.iter().flat_map($to_array).collect(), (3, $columns), true);
             write |all| written_back(all, |all, elements| {
                 for (one, entries) in all.iter_mut().zip(elements.chunks(3 * $columns)) {
@@ -47,7 +48,7 @@ macro_rules! padded {
                 }
             });
         }
-        in_full_storage!(f32, [] [$type]);
+        in_full_storage!(f32, [] [$type], Exactly<3>);
         shared!(either, f32, [] $type, from_ref);
     )*};
 }

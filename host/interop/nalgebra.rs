@@ -2,6 +2,7 @@
 
 use super::{copied, written_back};
 use crate::batch::{Input, batches, in_full_storage, shared};
+use crate::cpu::{AnySide, Exactly};
 use crate::{Complex, Error, Field, Matrix, Result, Shape};
 use nalgebra::{Dim, Dyn, SMatrix, Scalar, U1, VecStorage};
 use std::slice::from_ref;
@@ -12,7 +13,7 @@ impl<T: Field + Scalar, const R: usize, const C: usize> Matrix<T> for SMatrix<T,
     const BY_COLUMNS: bool = true;
 }
 
-in_full_storage!(T, [T: Field + Scalar, const N: usize] [SMatrix<T, N, N>]);
+in_full_storage!(T, [T: Field + Scalar, const N: usize] [SMatrix<T, N, N>], Exactly<N>);
 shared!(symmetric, T, [T: Field + Scalar, const N: usize] SMatrix<T, N, N>, from_ref);
 
 /// A `DMatrix` or a `DVector`.
@@ -37,7 +38,7 @@ where
 macro_rules! on_heap {
     ($($element:ty, $columns:ty;)*) => {$(
         batches! {
-            impl[] for [OnHeap<$element, $columns>], of $element;
+            impl[] for [OnHeap<$element, $columns>], of $element, AnySide;
             read |all| copy(all);
             write |all| written_back(all, |all, elements| {
                 let len = all.first().map_or(1, |matrix| matrix.len().max(1));
@@ -46,7 +47,7 @@ macro_rules! on_heap {
                 }
             });
         }
-        in_full_storage!($element, [] [OnHeap<$element, $columns>]);
+        in_full_storage!($element, [] [OnHeap<$element, $columns>], AnySide);
         shared!(either, $element, [] OnHeap<$element, $columns>, from_ref);
         shared!(either, $element, [] &OnHeap<$element, $columns>, from_ref::<OnHeap<$element, $columns>>);
     )*};

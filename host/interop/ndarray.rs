@@ -2,24 +2,25 @@
 
 use super::{copied, written_back};
 use crate::batch::{Input, Output, batches, in_full_storage, shared};
+use crate::cpu::AnySide;
 use crate::{Batch, Complex, Error, Field, Result};
 use ndarray::{ArrayBase, ArrayRef, Data, DataMut, Dimension};
 use std::convert::identity;
 
 batches! {
-    impl[T: Field, D: Dimension] for ArrayRef<T, D>, of T;
+    impl[T: Field, D: Dimension] for ArrayRef<T, D>, of T, AnySide;
     read |array| input(array);
     write |array| output(array);
 }
 
 batches! {
-    impl[T: Field, S: Data<Elem = T>, D: Dimension] for ArrayBase<S, D>, of T, writable if S: DataMut;
+    impl[T: Field, S: Data<Elem = T>, D: Dimension] for ArrayBase<S, D>, of T, AnySide, writable if S: DataMut;
     read |array| input(array);
     write |array| output(array);
 }
 
-in_full_storage!(T, [T: Field, D: Dimension] ArrayRef<T, D>);
-in_full_storage!(T, [T: Field, S: Data<Elem = T>, D: Dimension] ArrayBase<S, D>);
+in_full_storage!(T, [T: Field, D: Dimension] ArrayRef<T, D>, AnySide);
+in_full_storage!(T, [T: Field, S: Data<Elem = T>, D: Dimension] ArrayBase<S, D>, AnySide);
 
 // With any element, these would overlap with a shared `Matrix`, as far as the compiler can tell.
 macro_rules! shared_arrays {

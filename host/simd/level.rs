@@ -2,26 +2,26 @@
 
 use std::fmt;
 
-/// The instance of the generic `$function` for the vectors of a level and a precision.
+/// The instance of the generic `$function` for the vectors of a level, and of a type or a precision.
 ///
-/// With `if const`, those of the other precision are not compiled.
+/// Given a type, those of the other precision are not compiled. Unoptimised vector code takes minutes to compile,
+/// so such a build has it only for what is `small`.
 macro_rules! for_vector {
-    ($function:ident $(<$more:ty>)?, $level:expr, if $is_single:expr) => {
-        if $is_single {
+    ($function:ident $(<$more:ty>)?, $level:expr, of $type:ty $(, small if $small:expr)?) => {
+        if const { cfg!(unoptimized) $(&& !$small)? } {
+            $function::<$type $(, $more)?>
+        } else if const { size_of::<$type>() == size_of::<f32>() } {
             for_vector!(@level $function, $level, [f32 NeonF32 Avx2F32 Avx512F32] $($more)?)
         } else {
             for_vector!(@level $function, $level, [f64 NeonF64 Avx2F64 Avx512F64] $($more)?)
         }
     };
-    ($function:ident, $level:expr, $precision:expr) => {{
-        let is_single = $precision == $crate::precision::Precision::Single;
-        // Unoptimised vector code takes minutes to compile.
-        if cfg!(unoptimized) {
-            if is_single { $function::<f32> } else { $function::<f64> }
-        } else {
-            for_vector!($function, $level, if is_single)
+    ($function:ident, $level:expr, $precision:expr) => {
+        match $precision {
+            $crate::precision::Precision::Single => for_vector!($function, $level, of f32),
+            $crate::precision::Precision::Double => for_vector!($function, $level, of f64),
         }
-    }};
+    };
     (@level $function:ident, $level:expr, [$scalar:ident $neon:ident $avx2:ident $avx512:ident] $($more:ty)?) => {{
         use $crate::simd::{SimdLevel, vector};
         match $level {

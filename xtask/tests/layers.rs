@@ -3,15 +3,17 @@
 use std::fs;
 use std::path::Path;
 
-/// Each module may name those of earlier layers. The others, such as `batch`, are in the first.
-const LAYERS: [&[&str]; 9] = [
+/// Each module may name those of earlier layers. The others, such as `error`, are in the first.
+const LAYERS: [&[&str]; 11] = [
     &["simd", "precision"],
     &["dense"],
     &["cuda::driver"],
     &["blas"],
     &["task", "job", "map_job", "field_job"],
     &["blas2"],
-    &["cpu", "cuda"],
+    &["cpu"],
+    &["batch"],
+    &["cuda", "interop"],
     &["engine"],
     &["functions"],
 ];

@@ -22,6 +22,7 @@ pub fn suits_getrf(geometry: Geometry) -> bool {
 
 /// # Safety
 /// See [`Queue`](crate::blas::Queue). This CPU supports `level`, and the matrices [suit](suits_getrf) it.
+#[cfg_attr(not(precompiled), inline)]
 pub unsafe fn getrf(level: SimdLevel, precision: Precision, operands: [Region; 3]) -> Result<()> {
     // SAFETY: the caller's promise.
     unsafe { for_vector!(factor, level, precision)(operands.map(Region::on_host)) }

@@ -10,6 +10,7 @@ use rustfft::{FftDirection, FftNum, FftPlannerScalar};
 /// # Safety
 /// Both hold complex numbers in host memory, and have one shape. `y` is `x` or apart from it, and
 /// is given for writing.
+#[cfg_attr(not(precompiled), inline)]
 pub unsafe fn fft(precision: Precision, direction: Direction, regions: [Region; 2]) {
     let direction = match direction {
         Direction::Forward => FftDirection::Forward,

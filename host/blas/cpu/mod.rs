@@ -69,7 +69,7 @@ pub fn in_parts(
         .try_for_each(|part| work(&divided.part(part * size..count.min((part + 1) * size))))
 }
 
-/// A routine whose loops are compiled here, and not again in each crate that makes a generic call.
+/// A routine whose loops serve both precisions, so that they can be precompiled.
 pub trait Compiled<const N: usize>: Routine<N> {
     /// Does every item on the calling thread.
     ///
@@ -81,6 +81,7 @@ pub trait Compiled<const N: usize>: Routine<N> {
 macro_rules! compiled {
     ($($n:literal: $($routine:ty),*;)*) => {$($(
         impl Compiled<$n> for $routine {
+            #[cfg_attr(not(precompiled), inline)]
             unsafe fn run(self, level: SimdLevel, queue: Queue<'_>, operands: [Region<'_>; $n]) {
                 let (operands, skip) = (operands.map(Region::on_host), queue.skip.on_host());
                 // SAFETY: the caller vouches for the level and the operands.

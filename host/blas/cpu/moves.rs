@@ -18,6 +18,7 @@ pub(super) fn is_dense(
 ///
 /// # Safety
 /// See [`Queue`](crate::blas::Queue). This CPU supports `level`.
+#[cfg_attr(not(precompiled), inline)]
 pub unsafe fn copy(level: SimdLevel, precision: Precision, operands: [Region; 2]) {
     let is_turned = operands[1].geometry.by_columns();
     let operands = operands.map(|it| if is_turned { it.transposed() } else { it }.on_host());

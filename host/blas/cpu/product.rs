@@ -12,6 +12,7 @@ use batchmat_math::blas::{Array, Product};
 ///
 /// # Safety
 /// See [`Queue`](crate::blas::Queue). This CPU supports `level`.
+#[cfg_attr(not(precompiled), inline)]
 pub unsafe fn gemm(
     (level, precision): (SimdLevel, Precision),
     product: Product,

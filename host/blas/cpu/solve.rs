@@ -18,6 +18,7 @@ const LEAST_WIDE: usize = 12;
 ///
 /// # Safety
 /// See [`Queue`](crate::blas::Queue). This CPU supports `level`, and `b` has entries.
+#[cfg_attr(not(precompiled), inline)]
 pub unsafe fn substitute(
     (level, precision): (SimdLevel, Precision),
     solves: &[TriangularSolve],
@@ -31,6 +32,7 @@ pub unsafe fn substitute(
 ///
 /// # Safety
 /// As for [`substitute`].
+#[cfg_attr(not(precompiled), inline)]
 pub unsafe fn getri(
     (level, precision): (SimdLevel, Precision),
     operands: [Region; 3],

@@ -16,19 +16,18 @@ use blocked::{Blocked, WithBlocked};
 /// Beyond this many entries in a record, empty lanes would cost too much memory.
 const LARGEST_GATHERED: usize = 1 << 14;
 
-/// Decides the doubtful matrices of the job.
+/// Decides the doubtful matrices of the job, whose entries are `T`. Only if `LARGE` does it have blocked kernels.
 ///
 /// # Safety
 /// The CPU supports `V`.
-pub unsafe fn settle<V: Vector<Scalar = f64>>(job: &mut Job<'_>) -> Result<()> {
+pub unsafe fn settle<V: Vector<Scalar = f64>, T: Real, const LARGE: bool>(job: &mut Job<'_>) -> Result<()> {
     let Some(question) = job.task.problem.op.question() else { return Ok(()) };
     let doubtful = std::mem::take(&mut job.doubtful);
     let is_small = job.task.n() <= MEDIUM && job.task.operands()[OUTPUT].stride <= LARGEST_GATHERED;
-    let run = match (job.task.precision, V::LEN > 1 && is_small && doubtful.len() > 1) {
-        (Precision::Single, true) => in_lanes::<V, f32>,
-        (Precision::Double, true) => in_lanes::<V, f64>,
-        (Precision::Single, false) => one_by_one::<V, f32>,
-        (Precision::Double, false) => one_by_one::<V, f64>,
+    let run = if const { V::LEN > 1 } && is_small && doubtful.len() > 1 {
+        in_lanes::<V, T>
+    } else {
+        one_by_one::<V, T, LARGE>
     };
     // SAFETY: the caller has checked the CPU.
     unsafe { run(job, question, &doubtful) }
@@ -63,7 +62,7 @@ unsafe fn decide_with<V: Vector<Scalar = f64>, W: Vector<Scalar = f64>>(
 }
 
 /// The vectors run down the columns of one matrix.
-unsafe fn one_by_one<V: Vector<Scalar = f64>, T: Real>(
+unsafe fn one_by_one<V: Vector<Scalar = f64>, T: Real, const LARGE: bool>(
     job: &mut Job<'_>,
     question: Question,
     doubtful: &[usize],
@@ -75,9 +74,12 @@ unsafe fn one_by_one<V: Vector<Scalar = f64>, T: Real>(
     for &index in doubtful {
         // SAFETY: the matrix is within the job, and the caller has checked the CPU.
         let outcome = unsafe {
-            let records = InPlace::new(job.arrays::<T>(), job.operands(), index);
-            let mut records = WithBlocked(records, blocked.as_mut());
-            decide_with::<V, f64>(job, question, &mut records, &mut room)
+            let mut records = InPlace::new(job.arrays::<T>(), job.operands(), index);
+            if const { LARGE && size_of::<T>() == size_of::<f32>() } {
+                decide_with::<V, f64>(job, question, &mut WithBlocked(records, blocked.as_mut()), &mut room)
+            } else {
+                decide_with::<V, f64>(job, question, &mut records, &mut room)
+            }
         };
         job.report(index, outcome);
     }

@@ -9,6 +9,7 @@ mod tile;
 
 use super::Kernel;
 use super::probe::Probes;
+use super::scope::{Side, may_be};
 use crate::job::Job;
 use crate::precision::Precision;
 use crate::simd::prefetch::Ahead;
@@ -72,11 +73,11 @@ pub fn suits(task: Task) -> bool {
 }
 
 /// The kernel that inverts n x n matrices, for n above [`SMALL`] and up to the largest that [`suits`] it.
-pub fn invert_kernel<V: Vector>(n: usize) -> Kernel {
+pub fn invert_kernel<V: Vector, S: Side>(n: usize) -> Kernel {
     macro_rules! narrowest {
         ($capacity:tt, above $smaller:tt: $($width:literal)*) => {$(
             // The constant test keeps widths that no n needs from being compiled.
-            if const { $smaller < $width * V::LEN && $width * V::LEN <= $capacity } {
+            if const { $smaller < $width * V::LEN && $width * V::LEN <= $capacity && may_be::<S>($smaller + 1..=$width * V::LEN) } {
                 if n <= $width * V::LEN {
                     return invert::<V, $width, $capacity>;
                 }

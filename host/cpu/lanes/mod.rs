@@ -8,6 +8,7 @@ mod tile;
 pub use ops::op_kernel;
 pub use pack::{Pack, records, report_lanes};
 
+use super::scope::{Side, may_be};
 use super::{Kernel, sweep};
 use crate::job::Job;
 use crate::simd::unroll;
@@ -19,12 +20,12 @@ use batchmat_math::{Lanes, checked, hint};
 use tile::Prefetching;
 
 /// The largest n at which a matrix stays in registers throughout, unless a branch disturbs it.
-const TINY: usize = 4;
+pub const TINY: usize = 4;
 
 /// The kernel that inverts n x n matrices, if n is small enough for this tile to be the faster.
-pub fn invert_kernel<V: Vector>(n: usize) -> Option<Kernel> {
+pub fn invert_kernel<V: Vector, S: Side>(n: usize) -> Option<Kernel> {
     // The narrower the vectors, the sooner it pays to use them within one matrix.
-    unroll!(N in [1 2 3 4 5 6 7 8 9 10 11 12] if N <= SMALL || V::LEN >= 8 && !sweep::takes::<V>(N), {
+    unroll!(N in [1 2 3 4 5 6 7 8 9 10 11 12] if may_be::<S>(N..=N) && (N <= SMALL || V::LEN >= 8 && !sweep::takes::<V>(N)), {
         if n == N {
             return Some(invert::<V, N>);
         }

@@ -4,11 +4,12 @@ use super::medium::{self, Medium};
 use super::pack::{Pack, records};
 use super::tile::Prefetching;
 use crate::cpu::Kernel;
+use crate::cpu::scope::{Scope, may_be, may_exceed};
 use crate::job::Job;
 use crate::simd::prefetch::Ahead;
 use crate::simd::unroll;
 use crate::simd::vector::{Vector, with_features};
-use batchmat_math::op::{Algorithm, Problem};
+use batchmat_math::op::Algorithm;
 use batchmat_math::operand::{List, OUTPUT, TERM};
 use batchmat_math::rules::{MEDIUM, Outcome, SMALL};
 use batchmat_math::tile::{Indexed, Lanewise, Line};
@@ -40,19 +41,19 @@ macro_rules! kernels {
             }
         )*}
 
-        pub fn op_kernel<V: Vector>(problem: Problem) -> Kernel {
-            match problem.op.algorithm() {
-                $(Algorithm::$algorithm => {
-                    // Without vectors, exact sizes are not worth their build time.
-                    unroll!(N in [1 2 3 4 5 6 7 8] if V::LEN > 1, {
-                        if problem.n as usize == N {
-                            return $name::<V, N>;
-                        }
-                    });
-                    $name::<V, CLASS>
-                })*
-                Algorithm::GaussJordan | Algorithm::Product => unreachable!("they have kernels of their own"),
-            }
+        pub fn op_kernel<V: Vector, S: Scope>(n: usize) -> Kernel {
+            $(if const { S::ALGORITHM == Algorithm::$algorithm as u32 } {
+                // Without vectors, exact sizes are not worth their build time.
+                unroll!(N in [1 2 3 4 5 6 7 8] if V::LEN > 1 && may_be::<S>(N..=N), {
+                    if n == N {
+                        return $name::<V, N>;
+                    }
+                });
+                if const { V::LEN == 1 || may_exceed::<S>(SMALL) } {
+                    return $name::<V, CLASS>;
+                }
+            })*
+            unreachable!("the task is outside its scope")
         }
     };
 }

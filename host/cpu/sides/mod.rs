@@ -3,7 +3,8 @@
 mod panel;
 mod triangles;
 
-use super::{Kernel, lanes, large};
+use super::choice;
+use super::scope::Scope;
 use crate::dense::{Rows, WIDEST_STRIP};
 use crate::job::Job;
 use crate::simd::float_mode::DefaultFloatMode;
@@ -46,8 +47,8 @@ pub fn suits(task: Task, count: usize) -> bool {
 }
 
 /// # Safety
-/// As for any [`Kernel`].
-pub unsafe fn run<V: Vector>(job: &mut Job<'_>) -> Result<()> {
+/// As for any [`Kernel`](super::Kernel).
+pub unsafe fn run<V: Vector, S: Scope>(job: &mut Job<'_>) -> Result<()> {
     let (problem, operands, n) = (job.task.problem, job.operands(), job.task.n());
     let factoring = problem.op.through_factors().map(|[op, _]| {
         let mut task = job.task;
@@ -72,7 +73,7 @@ pub unsafe fn run<V: Vector>(job: &mut Job<'_>) -> Result<()> {
                     let count = together.min(job.count() - index);
                     let matrices = &job.input(0)[operands[0].start(index)..];
                     // SAFETY: the caller has checked the CPU.
-                    unsafe { factor::<V>(task, count, matrices, &mut made[..count * stride])? };
+                    unsafe { factor::<V, S>(task, count, matrices, &mut made[..count * stride])? };
                 }
                 made[index % together * stride..].as_ptr()
             }
@@ -106,7 +107,7 @@ pub unsafe fn run<V: Vector>(job: &mut Job<'_>) -> Result<()> {
 }
 
 /// Stores the factors of the first `count` matrices. Their statuses show in each solve.
-unsafe fn factor<V: Vector>(
+unsafe fn factor<V: Vector, S: Scope>(
     task: Task,
     count: usize,
     matrices: &[V::Scalar],
@@ -114,10 +115,8 @@ unsafe fn factor<V: Vector>(
 ) -> Result<()> {
     let statuses = &mut vec![Status::Ok; count];
     let mut job = Job::factoring(task, cast_slice(matrices), cast_slice_mut(factors), statuses);
-    let kernel: Kernel =
-        if task.is_large() { large::run::<V> } else { lanes::op_kernel::<V>(task.problem) };
     // SAFETY: the caller has checked the CPU.
-    unsafe { kernel(&mut job) }
+    unsafe { choice::factoring::<V, S>(task).0(&mut job) }
 }
 
 unsafe fn solve_one<V: Vector>(

@@ -8,6 +8,7 @@ mod store;
 
 use super::Kernel;
 use super::lanes::Pack;
+use super::scope::{Side, may_be};
 use crate::job::Job;
 use crate::simd::unroll;
 use crate::simd::vector::Vector;
@@ -27,8 +28,8 @@ pub const fn takes<V: Vector>(n: usize) -> bool {
 }
 
 /// The kernel that inverts n x n matrices, if the tile [`takes`] them and has enough for its lanes.
-pub fn invert_kernel<V: Vector>(n: usize, count: usize) -> Option<Kernel> {
-    unroll!(N in [9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27] if takes::<V>(N), {
+pub fn invert_kernel<V: Vector, S: Side>(n: usize, count: usize) -> Option<Kernel> {
+    unroll!(N in [9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27] if takes::<V>(N) && may_be::<S>(N..=N), {
         if n == N && count > V::LEN / 2 {
             return Some(invert::<V, N>);
         }

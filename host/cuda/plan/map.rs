@@ -1,7 +1,8 @@
 //! The plan of a user's function.
 
 use super::Outcomes;
-use crate::batch::{Bound, Sealed, count_items};
+use crate::bound::{Bound};
+use crate::batch::{Sealed, count_items};
 use crate::cuda::map_launcher::{Function, MapLauncher};
 use crate::cuda::{
     Argument, AsDeviceSlice, AsDeviceSliceMut, Device, DeviceBuffer, DeviceSlice, DeviceSliceMut,

@@ -1,6 +1,6 @@
 //! Runs tasks on matrices of mixed sizes, by copying their records into runs of one size and back.
 
-use crate::batch::Record;
+use crate::mixed_sizes::{Record};
 use crate::cuda::launcher::{self, Arrays, Launcher};
 use crate::cuda::{Argument, Device, DeviceBuffer, Kernel, Launch, Outcomes, Stream};
 use crate::task::{self, Task};

@@ -6,7 +6,7 @@ mod product;
 pub use product::MixedMultiplyPlan;
 
 use super::Outcomes;
-use crate::batch::{Lengths, Record};
+use crate::mixed_sizes::{Lengths, Record};
 use crate::cuda::{Argument, AsDeviceSlice, AsDeviceSliceMut, Device, Stream};
 use crate::task::Task;
 use crate::{Error, MixedSizes, Real, Result, Strategy};

@@ -1,6 +1,6 @@
 //! The plan that applies a block preconditioner.
 
-use crate::batch::{Lengths, Record};
+use crate::mixed_sizes::{Lengths, Record};
 use crate::cuda::{
     Argument, AsDeviceSlice, AsDeviceSliceMut, Device, DeviceBuffer, Kernel, Launch, Outcomes,
     Stream,
