@@ -1,11 +1,11 @@
 //! A task and the host memory that it works on.
 
-use crate::transpose::{transpose_each};
 use crate::dense::{self, Rows};
 use crate::precision::Precision;
 use crate::simd::level::for_vector;
 use crate::simd::vector::Vector;
 use crate::task::Task;
+use crate::transpose::transpose_each;
 use crate::{Real, Status};
 use batchmat_math::operand::{INPUTS, List, OUTPUT, Operand, Order};
 use batchmat_math::rules::Outcome;

@@ -53,8 +53,8 @@ mod transpose;
 
 pub use batch::{
     Adjoint, AsBatch, AsBatchMut, AsSymmetric, AsSymmetricMut, Batch, CholeskyFactors, Factors,
-    Lower, LuFactors, MapOperand, MapOperands, Matrix, Shared, SoaBatch,
-    SymmetricBatch, Transposed, Upper,
+    Lower, LuFactors, MapOperand, MapOperands, Matrix, Shared, SoaBatch, SymmetricBatch,
+    Transposed, Upper,
 };
 pub use batchmat_math::operand::Storage;
 pub use batchmat_math::{Complex, Field, Real, Status};
@@ -63,9 +63,9 @@ pub use engine::{Engine, EngineBuilder, devices};
 pub use error::{Error, Result};
 pub use functions::*;
 pub use mixed_sizes::MixedSizes;
-pub use shape::Shape;
 pub use options::{Backend, Strategy};
 pub use report::Report;
+pub use shape::Shape;
 pub use simd::SimdLevel;
 
 /// Matrix types and portable math for your own code, on the CPU and in kernels.

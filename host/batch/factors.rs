@@ -2,7 +2,7 @@
 
 use super::triangle::in_full;
 use super::{AsSymmetric, Input, SymmetricBatch};
-use crate::{Shape};
+use crate::Shape;
 use crate::cpu::{AnySide, CHOLESKY, Kernels, LU};
 use crate::{Backend, Error, Field, Result};
 use batchmat_math::careful::Definite;

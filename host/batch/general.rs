@@ -1,9 +1,9 @@
 //! Batches of general matrices.
 
 use super::{Input, Output, batches, forward, kernels};
-use crate::{Shape};
-use crate::{Field, Result};
+use crate::Shape;
 use crate::cpu::{AnySide, Side};
+use crate::{Field, Result};
 use batchmat_math::{SMatrix, SVector};
 use bytemuck::{Pod, must_cast_slice, must_cast_slice_mut};
 use std::marker::PhantomData;

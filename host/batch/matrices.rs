@@ -141,4 +141,3 @@ impl<T> Drop for WrittenBack<'_, T> {
         (self.write_back)(&self.elements);
     }
 }
-

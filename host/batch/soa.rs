@@ -1,7 +1,7 @@
 //! Batches as a structure of arrays.
 
 use super::{AsBatch, AsBatchMut};
-use crate::{Shape};
+use crate::Shape;
 use crate::{Real, Result};
 use batchmat_math::impl_index;
 use batchmat_math::operand::SOA_TILE;

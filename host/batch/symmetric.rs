@@ -1,8 +1,8 @@
 //! Batches of symmetric matrices, in full or packed storage.
 
 use super::{Batch, Input, Matrices, Output, Target, forward, kernels};
+use crate::Shape;
 use crate::cpu::{AnySide, Exactly};
-use crate::{Shape};
 use crate::{Error, Field, Real, Result, Storage};
 use batchmat_math::operand::Source;
 use batchmat_math::{SMatrix, SymMatrix};

@@ -1,7 +1,7 @@
 //! Matrices that are read as their transposes or adjoints.
 
 use super::{AsBatch, Batch, Input, kernels};
-use crate::{Shape};
+use crate::Shape;
 use crate::{Field, Result};
 
 /// An input whose matrices are each read as their transpose, without a copy of the batch.

@@ -1,12 +1,12 @@
 //! Strategy `blas2` on the CPU.
 
 use super::Kernel;
-use crate::task::Task;
 use crate::blas::cpu::PART_BYTES;
 use crate::blas::{Place, Processor};
 use crate::blas2::{self, Arrays};
 use crate::job::Job;
 use crate::simd::SimdLevel;
+use crate::task::Task;
 use crate::{Result, memory};
 
 /// Its kernels, which only a program that chooses a strategy has.
@@ -16,7 +16,9 @@ pub struct Blas2(pub(super) fn(SimdLevel, Task, usize) -> (Kernel, bool));
 impl Blas2 {
     #[cfg_attr(not(precompiled), inline)]
     pub fn new() -> Self {
-        Self(|level, _, _| (if level == SimdLevel::Scalar { invert::<true> } else { invert::<false> }, false))
+        Self(|level, _, _| {
+            (if level == SimdLevel::Scalar { invert::<true> } else { invert::<false> }, false)
+        })
     }
 }
 

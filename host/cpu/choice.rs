@@ -4,7 +4,9 @@
 //! crate has them all, and other crates compile none.
 
 use super::scope::{CHOLESKY, INVERSE, LDLT, LU, PRODUCT, Scope, Side, Within, may_be, may_exceed};
-use super::{Choice, Cpu, Kernel, careful, columns, indefinite, lanes, large, product, sides, sweep};
+use super::{
+    Choice, Cpu, Kernel, careful, columns, indefinite, lanes, large, product, sides, sweep,
+};
 use crate::field_job::FieldJob;
 use crate::job::Job;
 use crate::simd::level::{SimdLevel, for_vector};
@@ -81,7 +83,10 @@ fn run<T: Field, S: Scope>(cpu: &Cpu, job: Job<'_>) -> Result<()> {
         };
     }
     // The kernels trust the size, and a user's batch has given it.
-    assert!(job.task.problem.op.algorithm() as u32 == S::ALGORITHM && may_be::<S>(job.task.n()..=job.task.n()));
+    assert!(
+        job.task.problem.op.algorithm() as u32 == S::ALGORITHM
+            && may_be::<S>(job.task.n()..=job.task.n())
+    );
     if const { T::PARTS == 1 } {
         cpu.run(job, Choice { fast: fast_at::<T::Part, S>, careful: careful_at::<T::Part, S> })
     } else if const { S::ALGORITHM == INVERSE } {
@@ -111,7 +116,19 @@ fn careful_at<T: Real, S: Scope>(level: SimdLevel) -> Kernel {
 }
 
 fn fast_at<T: Real, S: Scope>(level: SimdLevel, task: Task, count: usize) -> (Kernel, bool) {
-    for_vector!(fast<S>, level, of T, small if S::ALGORITHM == INVERSE && !may_exceed::<S>(lanes::TINY))(task, count)
+    #[cfg(unoptimized)]
+    if const { S::ALGORITHM == INVERSE } && level != SimdLevel::Scalar && count >= 4 {
+        use crate::simd::vector::plain::{PlainF32, PlainF64};
+        let kernel = if const { size_of::<T>() == size_of::<f32>() } {
+            lanes::invert_kernel::<PlainF32, S>(task.n())
+        } else {
+            lanes::invert_kernel::<PlainF64, S>(task.n())
+        };
+        if let Some(kernel) = kernel {
+            return (kernel, true);
+        }
+    }
+    for_vector!(fast<S>, level, of T)(task, count)
 }
 
 /// The kernel for `count` matrices on vectors `V`, and whether it takes column-major ones too.
@@ -123,19 +140,24 @@ fn fast<V: Vector, S: Scope>(task: Task, count: usize) -> (Kernel, bool) {
         return (product::run::<V>, true);
     }
     if const { S::ALGORITHM == INVERSE }
-        && let Some(kernel) = lanes::invert_kernel::<V, S>(n).or(sweep::invert_kernel::<V, S>(n, count))
+        && let Some(kernel) =
+            lanes::invert_kernel::<V, S>(n).or(sweep::invert_kernel::<V, S>(n, count))
     {
         return (kernel, true);
     }
-    if const { S::ALGORITHM != CHOLESKY && may_exceed::<S>(if S::ALGORITHM == INVERSE { SMALL } else { MEDIUM }) }
-        && columns::suits(task)
+    if const {
+        S::ALGORITHM != CHOLESKY
+            && may_exceed::<S>(if S::ALGORITHM == INVERSE { SMALL } else { MEDIUM })
+    } && columns::suits(task)
     {
         return (columns::invert_kernel::<V, S>(n), false);
     }
     if const { S::ALGORITHM == LU || S::ALGORITHM == CHOLESKY } && sides::suits(task, count) {
         return (sides::run::<V, S>, false);
     }
-    if const { S::ALGORITHM == LDLT && may_be::<S>(indefinite::sizes::<V>()) } && indefinite::suits::<V>(task) {
+    if const { S::ALGORITHM == LDLT && may_be::<S>(indefinite::sizes::<V>()) }
+        && indefinite::suits::<V>(task)
+    {
         return (indefinite::run::<V, S>, true);
     }
     factoring::<V, S>(task)

@@ -3,7 +3,7 @@
 use super::Cpu;
 use super::lanes::report_lanes;
 use super::scope::{Side, may_be};
-use crate::bound::{HostItems};
+use crate::bound::HostItems;
 use crate::field_job::FieldJob;
 use crate::precision::Element;
 use crate::simd::float_mode::DefaultFloatMode;
@@ -58,7 +58,10 @@ impl<T: Field, const ALGORITHM: usize, const N: usize> Class for Compiled<T, ALG
 }
 
 impl Cpu {
-    pub(super) fn run_field<T: Field, const ALGORITHM: usize, S: Side>(&self, job: FieldJob<'_>) -> Result<()> {
+    pub(super) fn run_field<T: Field, const ALGORITHM: usize, S: Side>(
+        &self,
+        job: FieldJob<'_>,
+    ) -> Result<()> {
         let (problem, algorithm) = (job.problem, Algorithm::ALL[ALGORITHM]);
         assert!(problem.kind.algorithm() == algorithm && job.element == Element::of::<T>());
         if job.count() == 0 {
@@ -124,11 +127,14 @@ fn halve(
     (job.take((job.count() / 2).next_multiple_of(granule)), Some(job))
 }
 
-fn kernel_at<T: Field, const ALGORITHM: usize, const N: usize, S: Side>(level: SimdLevel) -> Kernel {
+fn kernel_at<T: Field, const ALGORITHM: usize, const N: usize, S: Side>(
+    level: SimdLevel,
+) -> Kernel {
     if const {
         let algorithm = Algorithm::ALL[ALGORITHM];
         let is_fixed = S::N > 0 && algorithm.is_compiled(T::PARTS, S::N, LARGEST_INVERSE);
-        algorithm.is_compiled(T::PARTS, N, LARGEST_INVERSE) && if N == 0 { !is_fixed } else { may_be::<S>(N..=N) }
+        algorithm.is_compiled(T::PARTS, N, LARGEST_INVERSE)
+            && if N == 0 { !is_fixed } else { may_be::<S>(N..=N) }
     } {
         for_vector!(kernel<Compiled<T, ALGORITHM, N>>, level, of T::Part)
     } else {

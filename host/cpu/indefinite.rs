@@ -7,8 +7,8 @@ use crate::job::Job;
 use crate::simd::vector::Vector;
 use crate::task::Task;
 use crate::{Real, Result};
-use std::ops::RangeInclusive;
 use batchmat_math::rules::MEDIUM;
+use std::ops::RangeInclusive;
 
 pub const fn sizes<V: Vector>() -> RangeInclusive<usize> {
     (if V::LEN >= 16 { 25 } else { 15 })..=MEDIUM

@@ -3,7 +3,7 @@
 use super::Cpu;
 use super::lanes::report_lanes;
 use crate::Real;
-use crate::bound::{HostItems};
+use crate::bound::HostItems;
 use crate::map_job::MapJob;
 use crate::simd::float_mode::DefaultFloatMode;
 use crate::simd::level::for_vector;
@@ -31,12 +31,11 @@ impl Cpu {
     /// # Safety
     /// The job has the records of `F`, and an operand for each.
     pub unsafe fn map<T: Real, F: Map>(&self, job: MapJob<'_>) {
-        let kernel: Kernel =
-            if const { starts(F::RECORDS)[MOST_OPERANDS] > MOST_IN_LANES } {
-                kernel::<T, F>
-            } else {
-                for_vector!(kernel<F>, self.level, of T)
-            };
+        let kernel: Kernel = if const { starts(F::RECORDS)[MOST_OPERANDS] > MOST_IN_LANES } {
+            kernel::<T, F>
+        } else {
+            for_vector!(kernel<F>, self.level, of T)
+        };
         // SAFETY: this CPU supports `self.level`, and the caller vouches for the job.
         unsafe { self.divide_map(job, kernel) }
     }

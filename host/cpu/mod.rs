@@ -98,7 +98,13 @@ impl Cpu {
         }
         if job.bytes() < GRAIN_BYTES {
             // SAFETY: this CPU supports `self.level`.
-            unsafe { work((self.level, choice), (choice.fast)(self.level, job.task, job.count()), &mut job) }
+            unsafe {
+                work(
+                    (self.level, choice),
+                    (choice.fast)(self.level, job.task, job.count()),
+                    &mut job,
+                )
+            }
         } else {
             self.run_large(job, choice)
         }

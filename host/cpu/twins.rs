@@ -11,8 +11,7 @@ use rayon::prelude::*;
 impl Cpu {
     /// Whether each entry of these n x n `matrices` has the bits of its twin.
     pub fn has_equal_twins<T: Real>(&self, matrices: &[T], n: usize) -> bool {
-        let (test, all) =
-            (for_vector!(test_each, self.level, of T), cast_slice(matrices));
+        let (test, all) = (for_vector!(test_each, self.level, of T), cast_slice(matrices));
         // SAFETY: this CPU supports `self.level`.
         let test = |part: &[u8]| unsafe { test(part, n) };
         if self.threads == 1 || all.len() < 2 * GRAIN_BYTES {

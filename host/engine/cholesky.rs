@@ -60,7 +60,11 @@ impl Engine {
     ) -> Result<Report> {
         let kernels = a.cholesky_kernels();
         let ((a, source), mut lower) = (a.source_input()?, lower.batch_output()?);
-        self.call((task::<T>(source, Definite::Lower, a.shape.n()?)?, kernels), [("input", &a)], &mut lower)
+        self.call(
+            (task::<T>(source, Definite::Lower, a.shape.n()?)?, kernels),
+            [("input", &a)],
+            &mut lower,
+        )
     }
 
     /// Solves A X = B for each n x n matrix of `a` and the matching n x k matrix of `b`.
@@ -104,9 +108,14 @@ impl Engine {
         &self,
         matrices: &mut (impl AsSymmetricMut<T> + ?Sized),
     ) -> Result<Report> {
-        let (kernels, mut matrices) = (matrices.cholesky_in_place_kernels(), matrices.symmetric_output()?);
+        let (kernels, mut matrices) =
+            (matrices.cholesky_in_place_kernels(), matrices.symmetric_output()?);
         let (storage, n) = (matrices.storage, matrices.shape.n()?);
-        self.run((task::<T>(storage.into(), Definite::Inverse { storage }, n)?, kernels), [], &mut matrices)
+        self.run(
+            (task::<T>(storage.into(), Definite::Inverse { storage }, n)?, kernels),
+            [],
+            &mut matrices,
+        )
     }
 
     /// Writes each determinant. One that leaves the type's range is an infinity or 0.
@@ -134,6 +143,11 @@ impl Engine {
         results: &mut [T],
     ) -> Result<Report> {
         let (kernels, (a, source)) = (a.cholesky_kernels(), a.source_input()?);
-        self.run_to_records((task::<T>(source, wanted, a.shape.n()?)?, kernels), &a, results.len(), results)
+        self.run_to_records(
+            (task::<T>(source, wanted, a.shape.n()?)?, kernels),
+            &a,
+            results.len(),
+            results,
+        )
     }
 }

@@ -1,8 +1,8 @@
 //! Least squares, and the QR, eigenvalue and singular value decompositions.
 
 use super::Engine;
-use crate::bound::{Bound, HostItems};
 use crate::batch::{Input, Output};
+use crate::bound::{Bound, HostItems};
 use crate::cpu::FieldKernels;
 use crate::field_job::{self, FieldJob};
 use crate::map_job::MapJob;

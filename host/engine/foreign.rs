@@ -42,12 +42,10 @@ impl Engine {
         let (mut own, mut statuses) = (memory::zeroed(foreign.data.len())?, report::all_ok(count));
         let limit = self.limit.unwrap_or(task.problem.limit);
         let task = Task { problem: Problem::new(op, task.n(), limit), ..task };
-        self.run_job(Job::factoring(
-            task,
-            cast_slice(&matrices),
-            cast_slice_mut(&mut own),
-            &mut statuses,
-        ), kernels)?;
+        self.run_job(
+            Job::factoring(task, cast_slice(&matrices), cast_slice_mut(&mut own), &mut statuses),
+            kernels,
+        )?;
         Ok(Some(Input {
             is_shared: foreign.is_shared,
             ..Input::new(own.into(), foreign.shape, false)

@@ -1,8 +1,8 @@
 //! A user's function over host batches.
 
 use super::Engine;
-use crate::bound::{HostItems};
-use crate::batch::{count_items};
+use crate::batch::count_items;
+use crate::bound::HostItems;
 use crate::map_job::MapJob;
 use crate::{MapOperands, Real, Report, Result};
 use batchmat_math::Map;

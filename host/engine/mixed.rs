@@ -1,7 +1,7 @@
 //! The operations on matrices of mixed sizes. Those of each size go to the back end together.
 
 use super::Engine;
-use crate::mixed_sizes::{Record};
+use crate::mixed_sizes::Record;
 use crate::{Batch, Error, MixedSizes, Real, Report, Result, memory};
 
 /// The most bytes of matrices that are gathered at a time, unless one has more.

@@ -113,7 +113,9 @@ impl Engine {
         output: &mut Output<'_, T>,
     ) -> Result<Report> {
         let own_factors = match inputs.first() {
-            Some(&Some(first)) if self.is_foreign(first) => self.factor_again((task, kernels), first)?,
+            Some(&Some(first)) if self.is_foreign(first) => {
+                self.factor_again((task, kernels), first)?
+            }
             _ => None,
         };
         let input =

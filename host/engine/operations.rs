@@ -30,7 +30,8 @@ impl Engine {
         &self,
         matrices: &mut (impl AsBatchMut<T> + ?Sized),
     ) -> Result<Report> {
-        let (kernels, mut matrices) = (matrices.inverse_in_place_kernels(), matrices.batch_output()?);
+        let (kernels, mut matrices) =
+            (matrices.inverse_in_place_kernels(), matrices.batch_output()?);
         let task = Task::invert::<T>(matrices.shape.n()?, self.strategy)?;
         self.run((task, kernels), [], &mut matrices)
     }
@@ -54,7 +55,8 @@ impl Engine {
         &self,
         matrices: &mut (impl AsSymmetricMut<T> + ?Sized),
     ) -> Result<Report> {
-        let (kernels, mut matrices) = (matrices.ldlt_in_place_kernels(), matrices.symmetric_output()?);
+        let (kernels, mut matrices) =
+            (matrices.ldlt_in_place_kernels(), matrices.symmetric_output()?);
         let task =
             Task::new::<T>(Op::InvertSymmetric { storage: matrices.storage }, matrices.shape.n()?)?;
         self.run((task, kernels), [], &mut matrices)

@@ -113,12 +113,20 @@ impl Engine {
 
 // A transposed batch in host memory is a column-major one, which the job tells the back end of.
 
-fn product_task<T: Field>(a: &Input<'_, T>, b: &Input<'_, T>, adds: bool) -> Result<(Task, Kernels)> {
+fn product_task<T: Field>(
+    a: &Input<'_, T>,
+    b: &Input<'_, T>,
+    adds: bool,
+) -> Result<(Task, Kernels)> {
     let [rows, columns] = [a.shape.rows, b.shape.columns].map(dimension);
     task::<T>(Op::Multiply { rows, columns, transposed: [false; 2], adds }, a.shape.columns)
 }
 
-fn similarity_task<T: Field>(a: &Input<'_, T>, s: &Input<'_, T>, adds: bool) -> Result<(Task, Kernels)> {
+fn similarity_task<T: Field>(
+    a: &Input<'_, T>,
+    s: &Input<'_, T>,
+    adds: bool,
+) -> Result<(Task, Kernels)> {
     let (rows, storage) = (dimension(a.shape.rows), s.storage);
     task::<T>(Op::Similarity { rows, storage, transposed: false, adds }, a.shape.columns)
 }

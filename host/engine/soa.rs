@@ -22,7 +22,11 @@ impl Engine {
         let (n, count) = (x.shape().rows, x.shape().count);
         let a = a.map(|a| Batch::new(a, n)).transpose()?.map(|a| Input::of(a, false));
         let mut x = Output::of(Batch::new(x.as_mut_slice(), n)?, false);
-        let mut report = self.run((Task::invert_soa::<T>(n)?, Kernels::of::<T, INVERSE, AnySide>()), [a.as_ref()], &mut x)?;
+        let mut report = self.run(
+            (Task::invert_soa::<T>(n)?, Kernels::of::<T, INVERSE, AnySide>()),
+            [a.as_ref()],
+            &mut x,
+        )?;
         report.statuses.truncate(count);
         report.error_estimates.iter_mut().for_each(|estimates| estimates.truncate(count));
         Ok(report)

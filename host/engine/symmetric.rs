@@ -31,7 +31,8 @@ impl Engine {
         let mut whole = memory::zeroed(a.shape.count * a.shape.rows * a.shape.columns)?;
         let kinds = self.run_to_records((task, expanding), &a, a.shape.count, &mut whole)?;
         let whole = Input { is_shared: a.is_shared, ..Input::new(whole.into(), a.shape, false) };
-        let mut report = self.solve_from((&whole, solving), |columns| Op::Solve { columns }, b, x)?;
+        let mut report =
+            self.solve_from((&whole, solving), |columns| Op::Solve { columns }, b, x)?;
         for (status, &kind) in report.statuses.iter_mut().zip(kinds.statuses.iter().cycle()) {
             if (kind, *status) == (Status::WrongKind, Status::Singular) {
                 *status = kind;

@@ -2,8 +2,8 @@
 
 use super::{copied, written_back};
 use crate::Matrix;
-use crate::cpu::Exactly;
 use crate::batch::{batches, in_full_storage, shared};
+use crate::cpu::Exactly;
 use glam::{
     DMat2, DMat3, DMat4, DVec2, DVec3, DVec4, Mat2, Mat3, Mat3A, Mat4, Vec2, Vec3, Vec3A, Vec4,
 };

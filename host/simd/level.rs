@@ -5,10 +5,10 @@ use std::fmt;
 /// The instance of the generic `$function` for the vectors of a level, and of a type or a precision.
 ///
 /// Given a type, those of the other precision are not compiled. Unoptimised vector code takes minutes to compile,
-/// so such a build has it only for what is `small`.
+/// so such a build has none.
 macro_rules! for_vector {
-    ($function:ident $(<$more:ty>)?, $level:expr, of $type:ty $(, small if $small:expr)?) => {
-        if const { cfg!(unoptimized) $(&& !$small)? } {
+    ($function:ident $(<$more:ty>)?, $level:expr, of $type:ty) => {
+        if const { cfg!(unoptimized) } {
             $function::<$type $(, $more)?>
         } else if const { size_of::<$type>() == size_of::<f32>() } {
             for_vector!(@level $function, $level, [f32 NeonF32 Avx2F32 Avx512F32] $($more)?)

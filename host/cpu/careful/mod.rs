@@ -20,7 +20,9 @@ const LARGEST_GATHERED: usize = 1 << 14;
 ///
 /// # Safety
 /// The CPU supports `V`.
-pub unsafe fn settle<V: Vector<Scalar = f64>, T: Real, const LARGE: bool>(job: &mut Job<'_>) -> Result<()> {
+pub unsafe fn settle<V: Vector<Scalar = f64>, T: Real, const LARGE: bool>(
+    job: &mut Job<'_>,
+) -> Result<()> {
     let Some(question) = job.task.problem.op.question() else { return Ok(()) };
     let doubtful = std::mem::take(&mut job.doubtful);
     let is_small = job.task.n() <= MEDIUM && job.task.operands()[OUTPUT].stride <= LARGEST_GATHERED;
@@ -76,7 +78,12 @@ unsafe fn one_by_one<V: Vector<Scalar = f64>, T: Real, const LARGE: bool>(
         let outcome = unsafe {
             let mut records = InPlace::new(job.arrays::<T>(), job.operands(), index);
             if const { LARGE && size_of::<T>() == size_of::<f32>() } {
-                decide_with::<V, f64>(job, question, &mut WithBlocked(records, blocked.as_mut()), &mut room)
+                decide_with::<V, f64>(
+                    job,
+                    question,
+                    &mut WithBlocked(records, blocked.as_mut()),
+                    &mut room,
+                )
             } else {
                 decide_with::<V, f64>(job, question, &mut records, &mut room)
             }

@@ -20,12 +20,20 @@ use batchmat_math::{Lanes, checked, hint};
 use tile::Prefetching;
 
 /// The largest n at which a matrix stays in registers throughout, unless a branch disturbs it.
-pub const TINY: usize = 4;
+const TINY: usize = 4;
+
+const fn takes<V: Vector>(n: usize) -> bool {
+    if cfg!(unoptimized) && V::LEN > 1 {
+        // Each value has a place of its own on the stack.
+        return n <= TINY;
+    }
+    // The narrower the vectors, the sooner it pays to use them within one matrix.
+    n <= SMALL || V::LEN >= 8 && !sweep::takes::<V>(n)
+}
 
 /// The kernel that inverts n x n matrices, if n is small enough for this tile to be the faster.
 pub fn invert_kernel<V: Vector, S: Side>(n: usize) -> Option<Kernel> {
-    // The narrower the vectors, the sooner it pays to use them within one matrix.
-    unroll!(N in [1 2 3 4 5 6 7 8 9 10 11 12] if may_be::<S>(N..=N) && (N <= SMALL || V::LEN >= 8 && !sweep::takes::<V>(N)), {
+    unroll!(N in [1 2 3 4 5 6 7 8 9 10 11 12] if may_be::<S>(N..=N) && takes::<V>(N), {
         if n == N {
             return Some(invert::<V, N>);
         }
@@ -38,7 +46,7 @@ pub fn invert_kernel<V: Vector, S: Side>(n: usize) -> Option<Kernel> {
 unsafe fn invert<V: Vector, const N: usize>(job: &mut Job<'_>) -> crate::Result<()> {
     let mut kernel: Kernel = invert_any::<V, N>;
     let is_plain = job.by_columns == [false; _] && !job.task.is_soa;
-    if const { N <= TINY && V::LEN > 1 } && is_plain {
+    if const { N <= TINY && V::LEN > 1 && !cfg!(unoptimized) } && is_plain {
         kernel = if job.count() == 1 { invert_one::<V, N> } else { invert_rows::<V, N> };
     }
     // SAFETY: the caller has checked the CPU.

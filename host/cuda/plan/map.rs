@@ -1,8 +1,8 @@
 //! The plan of a user's function.
 
 use super::Outcomes;
-use crate::bound::{Bound};
 use crate::batch::{Sealed, count_items};
+use crate::bound::Bound;
 use crate::cuda::map_launcher::{Function, MapLauncher};
 use crate::cuda::{
     Argument, AsDeviceSlice, AsDeviceSliceMut, Device, DeviceBuffer, DeviceSlice, DeviceSliceMut,

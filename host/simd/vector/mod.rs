@@ -2,6 +2,8 @@
 
 #[cfg(target_arch = "aarch64")]
 pub mod arm;
+#[cfg(unoptimized)]
+pub mod plain;
 #[cfg(any(target_arch = "aarch64", target_arch = "x86_64"))]
 mod wrap;
 #[cfg(target_arch = "x86_64")]

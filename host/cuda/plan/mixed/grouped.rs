@@ -1,8 +1,8 @@
 //! Runs tasks on matrices of mixed sizes, by copying their records into runs of one size and back.
 
-use crate::mixed_sizes::{Record};
 use crate::cuda::launcher::{self, Arrays, Launcher};
 use crate::cuda::{Argument, Device, DeviceBuffer, Kernel, Launch, Outcomes, Stream};
+use crate::mixed_sizes::Record;
 use crate::task::{self, Task};
 use crate::{MixedSizes, Real, Result, Status};
 use batchmat_kernels::geometry::CHUNK_BYTES;

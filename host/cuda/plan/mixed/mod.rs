@@ -6,8 +6,8 @@ mod product;
 pub use product::MixedMultiplyPlan;
 
 use super::Outcomes;
-use crate::mixed_sizes::{Lengths, Record};
 use crate::cuda::{Argument, AsDeviceSlice, AsDeviceSliceMut, Device, Stream};
+use crate::mixed_sizes::{Lengths, Record};
 use crate::task::Task;
 use crate::{Error, MixedSizes, Real, Result, Strategy};
 use batchmat_math::op::Op;

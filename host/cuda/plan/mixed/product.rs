@@ -1,10 +1,10 @@
 //! The plan that applies a block preconditioner.
 
-use crate::mixed_sizes::{Lengths, Record};
 use crate::cuda::{
     Argument, AsDeviceSlice, AsDeviceSliceMut, Device, DeviceBuffer, Kernel, Launch, Outcomes,
     Stream,
 };
+use crate::mixed_sizes::{Lengths, Record};
 use crate::{MixedSizes, Real, Result};
 use batchmat_kernels::geometry::mixed::{STAGED, Slot, Span, THREADS, shared_bytes};
 use std::marker::PhantomData;
