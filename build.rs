@@ -24,6 +24,8 @@ mod kernels {
 
     type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
+    const HAS_FIELD: bool = cfg!(any(feature = "cli", feature = "cuda-full"));
+
     /// Writes the table of modules.
     pub fn embed() -> Result<()> {
         let out_dir = PathBuf::from(env::var("OUT_DIR")?);
@@ -34,13 +36,16 @@ mod kernels {
             if folder.exists() {
                 fs::remove_dir_all(&folder)?;
             }
-            PtxBuilder::new(kernel_crate(&out_dir)?).write_built_in(&folder)?;
+            let builder = PtxBuilder::new(kernel_crate(&out_dir)?);
+            if HAS_FIELD { builder.feature("field") } else { builder }.write_built_in(&folder)?;
         }
         let mut rows = Vec::new();
         for entry in fs::read_dir(&folder)? {
             let path = entry?.path();
             let name = path.file_stem().unwrap_or_default();
-            rows.push(format!("({name:?}, include_str!({path:?})),\n"));
+            if HAS_FIELD || !name.to_string_lossy().contains("_field_") {
+                rows.push(format!("({name:?}, include_str!({path:?})),\n"));
+            }
         }
         rows.sort();
         Ok(fs::write(out_dir.join("modules.rs"), format!("&[\n{}]\n", rows.concat()))?)
@@ -59,7 +64,7 @@ mod kernels {
         let manifest = format!(
             "package = {{ name = 'batchmat-kernels', edition = '2024' }}\n\
              lib.path = {library:?}\n\
-             features = {{ entries = [], f32 = ['entries'], f64 = ['entries'] }}\n\
+             features = {{ entries = [], f32 = ['entries'], f64 = ['entries'], field = [] }}\n\
              dependencies = {{ batchmat-math.path = {math:?}, cuda_std_macros = '0.2' }}\n\
              workspace = {{}}\n"
         );

@@ -49,6 +49,9 @@ const GRAIN_BYTES: usize = 256 << 10;
 /// The most small matrices that must stay together: a tile of a structure of arrays.
 const WIDEST_PACK: usize = batchmat_math::operand::SOA_TILE;
 
+/// Unless there are more cores. Idle threads search each other for work, at a cost that grows with their square.
+const MOST_THREADS: usize = 64;
+
 const HUGE_RECORD_BYTES: usize = 4 << 20;
 
 /// Does a job on the calling thread. It is safe to call if the CPU has the kernel's vectors.
@@ -78,6 +81,11 @@ impl Cpu {
         if !level.is_supported() {
             return Err(Error::Simd(level));
         }
+        let threads = match threads {
+            ..=MOST_THREADS => threads,
+            _ => threads
+                .min(std::thread::available_parallelism().map_or(0, usize::from).max(MOST_THREADS)),
+        };
         let pool = (threads > 1).then(|| ThreadPoolBuilder::new().num_threads(threads).build());
         let pool = pool.transpose().map_err(|error| Error::Threads(error.to_string()))?;
         Ok(Self { level, threads, pool, blas2 })

@@ -2,8 +2,8 @@
 //! their kernels' parameters.
 
 use super::{Argument, Device, Kernel, Launch, Stream};
-use crate::Result;
 use crate::precision::Element;
+use crate::{Error, Result};
 use batchmat_kernels::geometry::field::{CAREFUL_THREADS, Staging, fixed_size, shape};
 use batchmat_math::field::{Algorithm, Problem, careful};
 use batchmat_math::operand::List;
@@ -60,6 +60,10 @@ pub(super) fn scratch_bytes(problem: Problem, element: Element, count: usize) ->
 
 impl FieldLauncher {
     pub fn new(device: &Device, problem: Problem, element: Element) -> Result<Self> {
+        if !cfg!(any(feature = "cli", feature = "cuda-full")) {
+            let advice = "complex matrices, least squares and decompositions need batchmat's feature `cuda-full`";
+            return Err(Error::CudaUnavailable(advice.into()));
+        }
         let (letter, bits) =
             (if element.parts == 1 { 'f' } else { 'c' }, 8 * element.precision.bytes());
         let load =

@@ -33,6 +33,7 @@ impl EngineBuilder {
     }
 
     /// The CPU threads. The default, 0, shares rayon's pool; 1 stays on the calling thread.
+    /// It is capped at 64, or at the number of cores if that is more.
     ///
     /// With a GPU, up to so many copy the data to and from pinned memory.
     pub fn threads(self, threads: usize) -> Self {

@@ -29,7 +29,7 @@ macro_rules! if_built {
 mod batched;
 #[cfg(all(target_arch = "nvptx64", feature = "entries"))]
 mod blas;
-#[cfg(all(target_arch = "nvptx64", feature = "entries"))]
+#[cfg(all(target_arch = "nvptx64", feature = "field"))]
 mod field;
 #[doc(hidden)]
 pub mod geometry;

@@ -59,3 +59,12 @@ fn a_driver_that_cannot_serve_says_what_to_do() {
         check_without_gpu(&[("BATCHMAT_SIM_COMPUTE_CAPABILITY", "6.1")], "use a newer GPU");
     }
 }
+
+/// The first driver on the path is not a library.
+#[cfg(all(feature = "cuda", target_os = "linux"))]
+#[test]
+fn without_a_driver_the_command_starts_and_says_so() {
+    let folder = Folder::with("libcuda.so.1", b"");
+    let path = folder.path("");
+    check_without_gpu(&[("LD_LIBRARY_PATH", path.to_str().unwrap())], "driver is not installed");
+}

@@ -112,3 +112,51 @@ fn a_second_array_in_the_file_gets_a_warning() {
     assert_has(&run.stderr, &["a.npy", "after its first array"]);
     assert_eq!(folder.load::<f32>("x.npy").1, [0.5]);
 }
+
+#[test]
+fn a_later_array_is_never_destroyed_and_a_pipe_warns_of_it_too() {
+    let file = npy("<f4", &[1, 1], &[2.0f32]).repeat(2);
+    let folder = Folder::with("a.npy", &file);
+    folder.run("invert a.npy -o a.npy").fails(&["a.npy", "after its first array"]);
+    Run::of(&mut folder.command("invert - -o a.npy"), &file).fails(&["after its first array"]);
+    assert_eq!(folder.read("a.npy"), file);
+    let piped = Run::of(&mut folder.command("invert - -o x.npy"), &file);
+    piped.exits(0);
+    assert_has(&piped.stderr, &["standard input", "after its first array"]);
+}
+
+#[test]
+fn a_pipe_that_stays_open_is_not_waited_for() {
+    let folder = Folder::new();
+    let mut child = folder.command("invert - -o x.npy").spawn().unwrap();
+    let mut stdin = child.stdin.take().unwrap();
+    std::io::Write::write_all(&mut stdin, &npy("<f4", &[1, 1], &[2.0f32])).unwrap();
+    assert!(child.wait().unwrap().success());
+}
+
+#[test]
+fn other_spellings_that_numpy_reads_give_the_same_result() {
+    let data = A.map(f64::from);
+    let types =
+        ["f8", "=f8", "|f8", "<d", "d", "float64"].map(|descr| dictionary(descr, false, &[2, 2]));
+    let dialects = [
+        "{'descr': '<f8', 'fortran_order': False, 'shape': (2L, 2L), }",
+        "{u'descr': u'<f8', u'fortran_order': False, u'shape': (2L, 2L)}",
+        r#"{"shape": (2, 2), "fortran_order": False, "descr": "f8"}"#,
+    ];
+    for header in types.iter().map(String::as_str).chain(dialects) {
+        let folder = Folder::with("a.npy", &with_header(1, header, bytemuck::cast_slice(&data)));
+        folder.run("invert a.npy -o x.npy").exits(0);
+        approx::assert_relative_eq!(folder.load::<f64>("x.npy").1[..], X[..], max_relative = 1e-14);
+    }
+}
+
+#[test]
+fn thousands_of_threads_are_capped() {
+    let folder = Folder::with("a.npy", TRACKS);
+    let most = std::thread::available_parallelism().unwrap().get().max(64);
+    assert_has(
+        &folder.run("invert a.npy -o x.npy --threads 100000").exits(0),
+        &[&format!("{most} threads")],
+    );
+}

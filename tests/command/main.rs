@@ -1,5 +1,6 @@
 //! The `batchmat` command, run as a user runs it. BATCHMAT_BIN names another copy of it.
 
+mod archives;
 mod backends;
 mod bench;
 mod broadcasting;

@@ -125,3 +125,25 @@ fn a_closed_pipe_does_not_panic() {
     folder.write("a.npy", TRACKS);
     run("invert a.npy -o -").fails(&["Broken pipe"]);
 }
+
+#[test]
+fn earlier_outputs_go_back_if_a_later_one_cannot_take_its_place() {
+    let folder = Folder::with("s.npy", b"old");
+    let mut child =
+        folder.command("qr - -o r.npy --q q.npy --status s.npy --threads 1").spawn().unwrap();
+    // More than a pipe holds, so the outputs are open when this returns.
+    let (file, mut stdin) =
+        (npy("<f8", &[50_000, 1, 1], &[2.0f64; 50_000]), child.stdin.take().unwrap());
+    stdin.write_all(&file[..file.len() - 1]).unwrap();
+    fs::create_dir(folder.path("r.npy")).unwrap();
+    stdin.write_all(&file[file.len() - 1..]).unwrap();
+    drop(stdin);
+    assert_eq!(child.wait().unwrap().code(), Some(2));
+    assert_eq!((folder.read("s.npy"), folder.path("q.npy").exists()), (b"old".to_vec(), false));
+
+    let name = "x".repeat(248);
+    folder.write("a.npy", &file);
+    folder.run(&format!("invert a.npy -o {name} --status s.npy")).fails(&["247 bytes"]);
+    folder.run("invert a.npy -o x.npy --status s.npy").exits(0);
+    assert!(!folder.names().iter().any(|name| name.starts_with(".batchmat")));
+}

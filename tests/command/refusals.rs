@@ -67,7 +67,7 @@ fn data_that_is_not_numbers_is_named() {
 
 #[test]
 fn other_formats_are_told_how_to_convert() {
-    refused(b"PK\x03\x04\x2d\0\0\0\0\0\0\0\x21\0arr_0.npy", &[".npz", "numpy.save"]);
+    refused(b"PK\x03\x04\x2d\0\0\0\0\0\0\0\x21\0arr_0.npy", &[".npz", "truncated"]);
     for text in [&b"1,0\r\n0,1\r\n"[..], b"\xef\xbb\xbfa;b\n1,5;2\n", b"\xff\xfe1\0,\x002\0", b"4"]
     {
         refused(text, &["CSV", "numpy.loadtxt"]);

@@ -159,8 +159,12 @@ fn plans_streams_and_buffers_survive_each_failure() {
     assert_names(&sweep_between(LAUNCH_FAILED, create, in_context, destroy), &["queuing a copy"]);
 
     // A code that neither the driver nor cust has a name for.
-    probe().fail_named("cuLaunchKernel", 4321);
-    assert!(program().unwrap_err().to_string().ends_with("(code 4321)"));
+    for function in
+        ["cuLaunchKernel", "cuMemAlloc", "cuMemAllocHost", "cuModuleGetFunction", "cuDeviceGetName"]
+    {
+        probe().fail_named(function, 4321);
+        assert!(program().unwrap_err().to_string().ends_with("(code 4321)"), "{function}");
+    }
 }
 
 #[test]

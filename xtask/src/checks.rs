@@ -10,7 +10,8 @@ use crate::workspace::{Workspace, items, messages, path, run};
 use crate::{counts, install, ptx, sim, tools};
 
 /// The one optimised build, which `test` and `gpu-bundle` share.
-const TEST: &str = "test --locked --workspace --release --features cuda,glam,nalgebra,ndarray";
+const TEST: &str =
+    "test --locked --workspace --release --features cuda,glam,nalgebra,ndarray,precompiled";
 
 /// Builds the tests and gives cargo's messages about the packages that use the GPU.
 pub fn build_tests(workspace: &Workspace) -> Result<Vec<Value>> {
@@ -50,7 +51,12 @@ pub fn test(workspace: &Workspace) -> Result<()> {
 pub fn sanitize(workspace: &Workspace) -> Result<()> {
     tools::ensure_rust_source()?;
     let mut cargo = workspace.cargo("test --locked --release --package batchmat --no-fail-fast");
-    cargo.args(["--features", "cuda,glam,nalgebra,ndarray", "--test=batched", "--test=simulator"]);
+    cargo.args([
+        "--features",
+        "cuda,glam,nalgebra,ndarray,precompiled",
+        "--test=batched",
+        "--test=simulator",
+    ]);
     // Naming the target keeps the flags from build scripts and macros.
     cargo.arg("--target=host-tuple").envs(sim::prepare(workspace)?);
     // Level 1 is the quickest to compile that has the vector kernels.
@@ -62,16 +68,12 @@ pub fn lint(workspace: &Workspace) -> Result<()> {
     run(&mut workspace.cargo("fmt --all --check"))?;
     tools::ensure_rust_source()?;
     install::check_parts(workspace)?;
-    // cust's build script looks for a driver even when nothing is linked.
-    let environment = sim::prepare(workspace)?;
     for selection in [
-        "--workspace --all-targets --features cuda,glam,nalgebra,ndarray",
+        "--workspace --all-targets --features cuda,glam,nalgebra,ndarray,precompiled",
         "--workspace --all-targets",
         "--package batchmat --no-default-features",
     ] {
-        run(workspace
-            .cargo(&format!("clippy --locked {selection} -- -Dwarnings"))
-            .envs(environment.clone()))?;
+        run(workspace.cargo(&format!("clippy --locked {selection} -- -Dwarnings")))?;
     }
     for package in workspace.packages.iter().filter(|package| is_kernel_crate(package)) {
         eprintln!("Linting {} as device code", package["name"]);
@@ -80,9 +82,10 @@ pub fn lint(workspace: &Workspace) -> Result<()> {
         let builder = ptx::builder(workspace, &path(&package["manifest_path"])?.with_file_name(""));
         features.fold(builder, PtxBuilder::feature).clippy()?;
     }
-    let mut doc =
-        workspace.cargo("doc --locked --workspace --no-deps --features cuda,glam,nalgebra,ndarray");
-    run(doc.envs(environment).env("RUSTDOCFLAGS", "-Dwarnings"))
+    let mut doc = workspace.cargo(
+        "doc --locked --workspace --no-deps --features cuda,glam,nalgebra,ndarray,precompiled",
+    );
+    run(doc.env("RUSTDOCFLAGS", "-Dwarnings"))
 }
 
 /// `batchmat-kernels`, and each crate that uses it and does not itself build kernels.

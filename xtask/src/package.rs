@@ -20,7 +20,7 @@ pub fn write(workspace: &Workspace) -> Result<PathBuf> {
     clear(&clone)?;
     run(Command::new("git").args(["clone", "--quiet"]).arg(&workspace.root).arg(&clone))?;
     let kernels = ptx::builder(workspace, &clone.join("kernels"));
-    kernels.write_built_in(&clone.join("packaged-ptx"))?;
+    kernels.feature("field").write_built_in(&clone.join("packaged-ptx"))?;
 
     let selection = format!("--allow-dirty -p {}", PUBLISHED.join(" -p "));
     let mut cargo = workspace.cargo(&format!("package --locked --no-verify {selection}"));

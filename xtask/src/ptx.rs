@@ -33,7 +33,7 @@ pub fn write(workspace: &Workspace) -> Result<PathBuf> {
     tools::ensure_rust_source()?;
     let folder = workspace.target.join("ptx");
     clear(&folder)?;
-    builder(workspace, &workspace.root.join("kernels")).write_built_in(&folder)?;
+    builder(workspace, &workspace.root.join("kernels")).feature("field").write_built_in(&folder)?;
     Ok(folder)
 }
 

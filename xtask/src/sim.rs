@@ -2,7 +2,6 @@
 
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs};
 
@@ -10,7 +9,7 @@ use anyhow::{Context, Result};
 
 use crate::workspace::{Workspace, items, messages};
 
-/// The environment variables that make cust link to the stand-in and programs load it.
+/// The environment variables that make programs load the stand-in, and tests link to it.
 pub type Environment = [(&'static str, OsString); 2];
 
 pub fn prepare(workspace: &Workspace) -> Result<Environment> {
@@ -23,21 +22,26 @@ pub fn prepare(workspace: &Workspace) -> Result<Environment> {
         .find_map(|file| file.as_str().filter(|file| file.ends_with(".so")))
         .context("the simulator is a shared library for Linux, and cargo built none")?;
     let library = fs::read(built)?;
-    let root = workspace.target.join("sim");
-    let folder = root.join("lib64");
+    let folder = workspace.target.join("sim");
     fs::create_dir_all(&folder)?;
-    for target in ["libcuda.so", "libcuda.so.1"].map(|name| folder.join(name)) {
-        if !fs::read(&target).is_ok_and(|old| old == library) {
-            // A running program may have the old file mapped, so replace it and do not overwrite it.
-            let draft = root.join(format!("draft-{}", std::process::id()));
-            fs::write(&draft, &library)?;
-            fs::rename(draft, target)?;
-        }
+    let (target, link) = (folder.join("libcuda.so.1"), folder.join("libcuda.so"));
+    if !fs::read(&target).is_ok_and(|old| old == library) {
+        // A running program may have the old file mapped, so replace it and do not overwrite it.
+        let draft = folder.join(format!("draft-{}", std::process::id()));
+        fs::write(&draft, &library)?;
+        fs::rename(draft, target)?;
     }
-    let inherited = env::var_os("LD_LIBRARY_PATH").filter(|paths| !paths.is_empty());
-    let paths: Vec<PathBuf> =
-        std::iter::once(folder).chain(inherited.iter().flat_map(env::split_paths)).collect();
-    Ok([("CUDA_LIBRARY_PATH", root.into()), ("LD_LIBRARY_PATH", env::join_paths(paths)?)])
+    // A copy would be a second simulator, with memory of its own.
+    if !link.is_symlink() {
+        std::os::unix::fs::symlink("libcuda.so.1", link)?;
+    }
+    let leading_there = |name| {
+        let inherited = env::var_os(name).filter(|paths| !paths.is_empty());
+        let paths =
+            std::iter::once(folder.clone()).chain(inherited.iter().flat_map(env::split_paths));
+        env::join_paths(paths).map(|paths| (name, paths))
+    };
+    Ok([leading_there("LIBRARY_PATH")?, leading_there("LD_LIBRARY_PATH")?])
 }
 
 /// Becomes `program`, so that its output, signals and exit code are its own.

@@ -2,7 +2,7 @@
 
 use crate::bench;
 use batchmat::{Backend, Strategy};
-use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser};
 use std::path::PathBuf;
 
@@ -135,7 +135,7 @@ impl From<KindOptions> for Kind {
 /// What every operation on files takes.
 #[derive(Debug, Args)]
 pub struct Options {
-    /// Real or complex matrices of shape (..., n, n), or (..., m, n) for lstsq, qr and svd; `-` is standard input
+    /// Real or complex matrices of shape (..., n, n), or (..., m, n) for lstsq, qr and svd; `-` is standard input, and `F.npz:NAME` an array of an archive
     #[arg(value_name = "A.npy", index = 1)]
     pub a: PathBuf,
     /// The results; it may be an input, and `-` is standard output
@@ -150,8 +150,8 @@ pub struct Options {
     /// Where the work runs; `auto` is the CPU
     #[arg(long, default_value = "auto", value_parser = backend())]
     pub backend: Backend,
-    /// CPU threads; 0 is one per core
-    #[arg(long, value_name = "N", default_value_t = 0, value_parser = threads())]
+    /// CPU threads; 0 is one per core. It is capped at 64, or at the cores if they are more
+    #[arg(long, value_name = "N", default_value_t = 0)]
     pub threads: usize,
 }
 
@@ -161,11 +161,6 @@ pub fn backend() -> impl TypedValueParser<Value = Backend> {
 
 pub fn strategy() -> impl TypedValueParser<Value = Strategy> {
     one_of(Strategy::ALL, Strategy::name)
-}
-
-/// The limit stops a slip of the keyboard from exhausting the machine's threads.
-pub fn threads() -> RangedU64ValueParser<usize> {
-    (0..=4096).into()
 }
 
 fn one_of<T: Copy + Send + Sync>(

@@ -5,8 +5,12 @@ use atomic_write_file::AtomicWriteFile;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::path::{self, Path, PathBuf};
+use std::process;
 
 const STANDARD_OUTPUT: [&str; 4] = ["-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"];
+
+/// A draft's name has 8 bytes more, and file systems take 255.
+const LONGEST_NAME: usize = 247;
 
 /// What an output's path leads to. Two names for one place compare equal.
 #[derive(Debug, PartialEq, Eq)]
@@ -22,7 +26,7 @@ pub enum Destination {
 pub enum Sink {
     Direct(Box<dyn Write>),
     /// On Linux it has no name until then, so that even a kill leaves nothing behind.
-    Draft(AtomicWriteFile),
+    Draft(AtomicWriteFile, PathBuf),
 }
 
 impl Destination {
@@ -72,8 +76,49 @@ impl Destination {
                 if path.exists() {
                     open_existing(path)?;
                 }
-                Sink::Draft(AtomicWriteFile::open(path)?)
+                ensure!(
+                    path.file_name().is_some_and(|name| name.len() <= LONGEST_NAME),
+                    "its name has more than {LONGEST_NAME} bytes"
+                );
+                Sink::Draft(AtomicWriteFile::open(path)?, path.clone())
             }
         })
+    }
+}
+
+/// What was at a path before a draft took its place. It goes back when this is dropped, unless that is final.
+pub struct Replaced {
+    path: PathBuf,
+    /// A second name of the old file, if there was one.
+    old: Option<PathBuf>,
+    pub is_final: bool,
+}
+
+impl Replaced {
+    /// Commits the draft of `path`. Each that is open at a time has its own `number`.
+    pub fn by(draft: AtomicWriteFile, path: PathBuf, number: usize) -> io::Result<Self> {
+        let old = path
+            .is_file()
+            .then(|| path.with_file_name(format!(".batchmat-{}-{number}", process::id())));
+        // Until the commit, only the second name is to go.
+        let mut this = Self { path, old, is_final: true };
+        if let Some(old) = &this.old {
+            // Not every file system has links.
+            fs::hard_link(&this.path, old).or_else(|_| fs::copy(&this.path, old).map(drop))?;
+        }
+        draft.commit()?;
+        this.is_final = false;
+        Ok(this)
+    }
+}
+
+impl Drop for Replaced {
+    fn drop(&mut self) {
+        let _ = match (&self.old, self.is_final) {
+            (Some(old), true) => fs::remove_file(old),
+            (Some(old), false) => fs::rename(old, &self.path),
+            (None, true) => Ok(()),
+            (None, false) => fs::remove_file(&self.path),
+        };
     }
 }

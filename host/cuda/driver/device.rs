@@ -136,6 +136,12 @@ fn device_count() -> Result<usize> {
     const NO_DEVICE: &str = "the driver finds no GPU; check `nvidia-smi` and CUDA_VISIBLE_DEVICES";
     const OLD_DRIVER: &str = "the NVIDIA driver is too old; install one for CUDA 11.0 or later";
     let unavailable = |reason: &str| Err(Error::CudaUnavailable(reason.into()));
+    if let Err(error) = &*ffi::DRIVER {
+        let cause = std::error::Error::source(error).unwrap_or(error);
+        return unavailable(&format!(
+            "the NVIDIA driver is not installed, or does not load ({cause})"
+        ));
+    }
     let started = ffi::cuInit(0);
     match started.0 {
         ffi::NO_DEVICE => return unavailable(NO_DEVICE),

@@ -93,13 +93,16 @@ impl RawEvent {
 
     /// Adds a node that records the event to the graph that `queue` is capturing.
     pub fn record_at_each_launch(&self, queue: &Queue) -> Result<()> {
-        let record = ffi::EVENT_RECORD_WITH_FLAGS.ok_or_else(|| {
-            Error::CudaUnavailable("a graph needs a driver for CUDA 11.1 or later".into())
-        })?;
         let _current = self.context.enter()?;
         // SAFETY: both handles are alive.
-        unsafe { record(self.handle, queue.raw(), ffi::EVENT_RECORD_EXTERNAL) }
-            .during("recording an event")
+        match unsafe {
+            ffi::cuEventRecordWithFlags(self.handle, queue.raw(), ffi::EVENT_RECORD_EXTERNAL)
+        } {
+            ffi::MISSING => {
+                Err(Error::CudaUnavailable("a graph needs a driver for CUDA 11.1 or later".into()))
+            }
+            code => code.during("recording an event"),
+        }
     }
 
     pub fn synchronize(&self) -> Result<()> {

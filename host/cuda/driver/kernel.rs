@@ -241,7 +241,7 @@ impl LoadedModule {
 
 const LOADING: &str = "loading a module";
 
-/// Loads `ptx` again for the log and the true code, neither of which cust gives.
+/// Loads `ptx` again for the log, which cust does not give.
 fn explain_failure(ptx: &CStr) -> Option<Error> {
     let (mut log, mut module) = ([0u8; 4096], ptr::null_mut());
     let options = [ffi::JIT_ERROR_LOG_BUFFER, ffi::JIT_ERROR_LOG_BUFFER_SIZE_BYTES];

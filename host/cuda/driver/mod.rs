@@ -10,6 +10,7 @@ mod pinned;
 mod queue;
 mod slice;
 mod stream;
+mod table;
 mod usage;
 
 pub use buffer::{DeviceBuffer, DeviceValue};

@@ -1,6 +1,7 @@
 //! `batchmat bench`: times operations beside a plain copy and cuBLAS, and checks what it times.
 
 mod auto;
+mod chart;
 mod check;
 mod cpu;
 #[cfg(feature = "cuda")]
@@ -10,7 +11,6 @@ mod operation;
 mod options;
 mod plots;
 mod row;
-mod svg;
 mod table;
 mod workload;
 

@@ -42,7 +42,7 @@ pub struct Options {
     #[arg(long, conflicts_with = "strategy")]
     pub check_auto: bool,
     /// CPU threads; 0 is one per core
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = args::threads())]
+    #[arg(long, value_name = "N", default_value_t = 1)]
     pub threads: usize,
     /// The CPU's instruction set, as `info` names it [default: the best]
     #[arg(long, value_name = "LEVEL", value_parser = simd_level)]

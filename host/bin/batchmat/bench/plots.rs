@@ -1,12 +1,11 @@
 //! Which plots the rows make.
 
 use super::Profile;
+use super::chart::Plot;
 use super::operation::Operation;
 use super::row::Row;
-use super::svg::Plot;
 use anyhow::{Context, Result};
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::Path;
 
 type Measure = fn(&Row) -> Option<f64>;
@@ -51,7 +50,6 @@ pub fn draw(folder: &Path, profile: &Profile, rows: &[Row]) -> Result<()> {
     }
     plots.into_iter().try_for_each(|(name, plot)| {
         let path = folder.join(name);
-        fs::write(&path, plot.to_string())
-            .with_context(|| format!("cannot write {}", path.display()))
+        plot.write(&path).with_context(|| format!("cannot write {}", path.display()))
     })
 }

@@ -10,8 +10,8 @@ use std::ops::Range;
 /// How much of an input that repeats stays in memory, unless one matrix is more.
 const WINDOW_BYTES: usize = 4 << 20;
 
-pub struct Input<T> {
-    reader: Reader,
+pub struct Input<'a, T> {
+    reader: &'a mut Reader,
     stretch: Stretch,
     /// The values of one matrix, and the number of matrices in the file.
     len: usize,
@@ -21,9 +21,9 @@ pub struct Input<T> {
     loaded: Range<usize>,
 }
 
-impl<T: Field> Input<T> {
+impl<'a, T: Field> Input<'a, T> {
     /// The file has matrices of `len` values, at least one, after the dimensions `own`.
-    pub fn new(mut reader: Reader, len: usize, own: &[usize], batch: &[usize]) -> Result<Self> {
+    pub fn new(reader: &'a mut Reader, len: usize, own: &[usize], batch: &[usize]) -> Result<Self> {
         let (stretch, count) = (Stretch::new(own, batch), own.iter().product::<usize>());
         let room = (WINDOW_BYTES / size_of::<T>() / len).max(1).min(count);
         if stretch.goes_back() && room < count {

@@ -43,8 +43,9 @@ pub fn run(operation: Operation, extras: Extras, options: &Options) -> Result<Ou
     let (strategy, b) = (extras.strategy, extras.b.as_deref());
     let (a, stdin) = (options.a.as_path(), Path::new("-"));
     ensure!(a != stdin || b != Some(stdin), "only one of A and B can be standard input");
-    let destinations = Destinations::of(options, &extras.vectors, [a].into_iter().chain(b))?;
+    let destinations = Destinations::of(options, &extras.vectors)?;
     let (a, b) = (Reader::open(a)?, b.map(Reader::open).transpose()?);
+    [&a].into_iter().chain(&b).try_for_each(|input| destinations.expect_sparing(input))?;
     let problem = Problem::new(operation, &a, b.as_ref())?;
     let elements = || [&a].into_iter().chain(&b).map(|input| input.header.element);
     let run_as = match (elements().any(|it| it.is_complex()), elements().all(|it| it.is_single())) {
@@ -65,7 +66,7 @@ pub fn run(operation: Operation, extras: Extras, options: &Options) -> Result<Ou
 
 fn run_as<T: Field<Part: AutoSerialize> + AutoSerialize>(
     problem: Problem,
-    (a, b): (Reader, Option<Reader>),
+    (mut a, mut b): (Reader, Option<Reader>),
     strategy: Strategy,
     destinations: &Destinations<'_>,
     options: &Options,
@@ -90,15 +91,22 @@ fn run_as<T: Field<Part: AutoSerialize> + AutoSerialize>(
             statuses.repeat(&[Status::Ok], problem.count)?;
         }
     } else {
-        stream::<T>(&problem, problem.inputs(a, b)?, &engine, &mut outputs, &mut summary)?;
+        stream::<T>(
+            &problem,
+            problem.inputs(&mut a, b.as_mut())?,
+            &engine,
+            &mut outputs,
+            &mut summary,
+        )?;
     }
+    [a].into_iter().chain(b).try_for_each(Reader::finish)?;
     outputs.commit()?;
     Ok(summary)
 }
 
 fn stream<T: Field>(
     problem: &Problem,
-    mut inputs: [Option<Input<T>>; 2],
+    mut inputs: [Option<Input<'_, T>>; 2],
     engine: &Engine,
     outputs: &mut Outputs,
     summary: &mut Summary,

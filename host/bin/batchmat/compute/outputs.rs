@@ -3,11 +3,10 @@
 use super::problem::Problem;
 use crate::args::Options;
 use crate::destination::Destination;
-use crate::npy::{self, Writer};
-use anyhow::{Context, Result, ensure};
+use crate::npy::{self, Reader, Rest, Writer};
+use anyhow::{Context, Result, bail, ensure};
 use batchmat::Field;
 use npyz::AutoSerialize;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 /// An output's option, its path as the user wrote it, and where that leads.
@@ -40,11 +39,10 @@ impl<'a> Named<'a> {
 }
 
 impl<'a> Destinations<'a> {
-    /// Checks that no output replaces another, and that only the results replace one of the `inputs`.
-    pub fn of<'b>(
+    /// Checks that no output replaces another.
+    pub fn of(
         options: &'a Options,
         [left, right]: &'a [(&'static str, Option<PathBuf>); 2],
-        inputs: impl Iterator<Item = &'b Path>,
     ) -> Result<Self> {
         let find = |option, path: &'a Option<PathBuf>| {
             path.as_deref().map(|path| Named::find(option, path)).transpose()
@@ -54,7 +52,6 @@ impl<'a> Destinations<'a> {
             vectors: [find(left.0, &left.1)?, find(right.0, &right.1)?],
             statuses: find("--status", &options.status)?,
         });
-        let inputs = Vec::from_iter(inputs.flat_map(fs::canonicalize).map(Destination::File));
         for (index, Named { option, path, destination }) in this.all().enumerate().skip(1) {
             let path = path.display();
             for earlier in this.all().take(index) {
@@ -64,9 +61,40 @@ impl<'a> Destinations<'a> {
                     earlier.option
                 );
             }
-            ensure!(!inputs.contains(destination), "{option} {path} would replace an input");
         }
         Ok(this)
+    }
+
+    /// Checks that only the results replace the `input`, and only if its file has nothing else.
+    pub fn expect_sparing(&self, input: &Reader) -> Result<()> {
+        for (index, Named { option, path, destination }) in self.all().enumerate() {
+            let (Destination::File(file), path) = (destination, path.display()) else { continue };
+            let rest = match &input.file {
+                Some(own) if own != file => continue,
+                Some(_) if index > 0 => bail!("{option} {path} would replace an input"),
+                Some(_) => input.rest,
+                // A pipe may well come from this file.
+                None if input.rest == Some(Rest::Archive) => {
+                    npy::is_archive_file(file).then_some(Rest::Archive)
+                }
+                None => Reader::open(file)
+                    .ok()
+                    .filter(|old| old.header == input.header)
+                    .and_then(|old| old.rest),
+            };
+            match rest {
+                Some(Rest::Archive) => {
+                    bail!("{option} {path} would replace a whole .npz archive; name a .npy file")
+                }
+                Some(Rest::Bytes(bytes)) => {
+                    bail!(
+                        "{option} {path} would destroy the {bytes} bytes after its first array; name another file"
+                    )
+                }
+                None => {}
+            }
+        }
+        Ok(())
     }
 
     /// The results come first.

@@ -67,8 +67,12 @@ impl Problem {
     }
 
     /// The files of A and B as inputs, where they have any values.
-    pub fn inputs<T: Field>(&self, a: Reader, b: Option<Reader>) -> Result<[Option<Input<T>>; 2]> {
-        let input = |reader: Option<Reader>, len, own| {
+    pub fn inputs<'a, T: Field>(
+        &self,
+        a: &'a mut Reader,
+        b: Option<&'a mut Reader>,
+    ) -> Result<[Option<Input<'a, T>>; 2]> {
+        let input = |reader: Option<&'a mut Reader>, len, own| {
             let reader = reader.filter(|_| len > 0 && self.count > 0);
             reader.map(|reader| Input::new(reader, len, own, &self.batch_shape)).transpose()
         };

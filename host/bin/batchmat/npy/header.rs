@@ -1,5 +1,6 @@
 //! The start of a file: what it holds, or what it is if it is not a .npy file.
 
+use super::dialect::standard_header;
 use super::element::{Element, STRUCTURED};
 use crate::console::tuple;
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -16,7 +17,7 @@ const MOST_BRACKETS: usize = 4;
 /// NumPy's own limit.
 const MOST_DIMENSIONS: usize = 64;
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct Header {
     pub element: Element,
     pub shape: Vec<usize>,
@@ -29,7 +30,8 @@ impl Header {
     /// Reads up to the first byte of data.
     pub fn read(source: &mut dyn Read) -> Result<Self> {
         let text = read_text(source)?;
-        let parsed = NpyHeader::from_reader(&text[..]).map_err(|error| {
+        let dictionary = &text[if text[MAGIC.len()] == 1 { 10 } else { PREFIX_BYTES }..];
+        let parsed = NpyHeader::from_reader(&standard_header(dictionary)[..]).map_err(|error| {
             // A syntax error goes on to quote the header over several lines.
             let message = error.to_string();
             let cause = message.lines().next().and_then(|line| line.split(":  -->").next());
@@ -96,10 +98,6 @@ fn other_format(start: &[u8]) -> &'static str {
     let is_text = |byte: &u8| !byte.is_ascii_control() || byte.is_ascii_whitespace();
     let is_utf16 = matches!(start, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
     match start {
-        [b'P', b'K', 3 | 5, ..] => {
-            "it is an .npz or another zip archive, not a .npy file; unzip it, or save one array \
-             with `numpy.save(\"a.npy\", numpy.load(\"a.npz\")[\"arr_0\"])`"
-        }
         [0x1f, 0x8b, ..] => "it is compressed with gzip; unpack it, or pipe it in with `zcat`",
         _ if is_utf16 || start.iter().all(is_text) => {
             "it is CSV or other text, not a .npy file; convert it with `numpy.save(\"a.npy\", \

@@ -1,69 +1,149 @@
 //! The values of an input file, in C order and in the type of the computation.
 
+use super::archive;
 use super::fortran::FortranData;
 use super::header::Header;
 use crate::console::{note, tuple};
 use anyhow::{Context, Result, anyhow, ensure};
 use batchmat::Field;
 use indicatif::HumanBytes;
-use std::fs::File;
-use std::io::{self, Cursor, ErrorKind, Read, Seek, SeekFrom};
-use std::path::Path;
+use std::fs::{self, File};
+use std::io::{self, BufReader, Cursor, ErrorKind, Read, Seek, SeekFrom, Take};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
 
 /// Values that need converting are read this many at a time, which stays in the cache.
 const PIECE: usize = 16 << 10;
 
-/// An open .npy file. Its errors name it.
+/// How long a pipe may stay open after its array, before it counts as having no more.
+const PATIENCE: Duration = Duration::from_millis(200);
+
+/// An open array. Its errors name it.
 pub struct Reader {
     pub name: String,
     pub header: Header,
+    /// The regular file that has it, with every link resolved.
+    pub file: Option<PathBuf>,
+    /// What else that file has.
+    pub rest: Option<Rest>,
     source: Source,
+    /// All the data of a stream whose matrices repeat.
+    held: Option<Cursor<Vec<u8>>>,
     /// Loaded by the first read.
     fortran: Option<FortranData>,
 }
 
-enum Source {
-    File(File),
-    Pipe(Box<dyn Read>),
-    /// All the data of a pipe.
-    Held(Cursor<Vec<u8>>),
+#[derive(Clone, Copy, PartialEq)]
+pub enum Rest {
+    Archive,
+    Bytes(u64),
 }
 
-impl Source {
-    fn bytes(&mut self) -> &mut dyn Read {
-        match self {
-            Self::File(file) => file,
-            Self::Pipe(pipe) => pipe,
-            Self::Held(data) => data,
-        }
-    }
+enum Source {
+    File(File),
+    /// A pipe or an array of an archive, up to the end of the data.
+    Stream(Take<Box<dyn Read + Send>>),
 }
 
 impl Reader {
-    /// Reads and checks the header. `-` is standard input.
+    /// Reads and checks the header. `-` is standard input, and `FILE:NAME` an array of an archive.
     pub fn open(path: &Path) -> Result<Self> {
-        let is_stdin = path == Path::new("-");
-        let name = if is_stdin { "standard input".into() } else { path.display().to_string() };
-        let open = || {
-            let (mut source, length) = if is_stdin {
-                (Source::Pipe(Box::new(io::stdin())), None)
-            } else {
-                let file = File::open(path)?;
-                let metadata = file.metadata()?;
-                ensure!(!metadata.is_dir(), "it is a folder");
-                if metadata.is_file() {
-                    (Source::File(file), Some(metadata.len()))
-                } else {
-                    (Source::Pipe(Box::new(file)), None)
-                }
-            };
-            let header = Header::read(source.bytes())?;
-            let reader = Self { name: name.clone(), header, source, fortran: None };
-            // A pipe has no length, so its end shows only when it is reached.
-            length.map_or(Ok(()), |length| reader.check_length(length))?;
-            Ok(reader)
+        let name = if path == Path::new("-") {
+            "standard input".into()
+        } else {
+            path.display().to_string()
         };
-        open().with_context(|| format!("cannot read {name}"))
+        Self::open_as(path, name.clone()).with_context(|| format!("cannot read {name}"))
+    }
+
+    fn open_as(path: &Path, name: String) -> Result<Self> {
+        let (path, array) = archive::split_name(path);
+        let (mut regular, mut length) = (None, None);
+        let mut stream: Box<dyn Read + Send> = if path == Path::new("-") {
+            Box::new(io::stdin())
+        } else {
+            let file = File::open(path)?;
+            let metadata = file.metadata()?;
+            ensure!(!metadata.is_dir(), "it is a folder");
+            if metadata.is_file() {
+                (regular, length) = (Some(file.try_clone()?), Some(metadata.len()));
+            }
+            Box::new(file)
+        };
+        let (file, mut start) =
+            (regular.as_ref().and_then(|_| fs::canonicalize(path).ok()), Vec::new());
+        stream.by_ref().take(4).read_to_end(&mut start)?;
+        let is_archive = archive::is_archive(&start);
+        if is_archive {
+            let bytes;
+            (stream, bytes) = match regular.take() {
+                Some(file) => archive::open(BufReader::new(file), array)?,
+                // Its index is at its end.
+                None => stream
+                    .read_to_end(&mut start)
+                    .map(|_| archive::open(Cursor::new(start), array))??,
+            };
+            length = Some(bytes);
+        } else {
+            ensure!(
+                array.is_none(),
+                "{} is not an .npz file, so its arrays have no names",
+                path.display()
+            );
+            stream = Box::new(Cursor::new(start).chain(stream));
+        }
+        let header = Header::read(&mut stream)?;
+        let source = regular
+            .map_or_else(|| Source::Stream(stream.take(header.data_bytes as u64)), Source::File);
+        let mut reader = Self { name, header, file, rest: None, source, held: None, fortran: None };
+        // A pipe has no length, so its end shows only when it is reached.
+        let extra = length.map_or(Ok(0), |length| reader.bytes_after_data(length))?;
+        reader.rest = if is_archive {
+            Some(Rest::Archive)
+        } else {
+            (extra > 0).then_some(Rest::Bytes(extra))
+        };
+        Ok(reader)
+    }
+
+    /// Tests an archive's checksum, and warns of what follows the array.
+    pub fn finish(self) -> Result<()> {
+        let has_more = match (self.source, self.rest) {
+            (Source::Stream(stream), Some(Rest::Archive)) => {
+                let drained = io::copy(&mut stream.into_inner(), &mut io::sink());
+                drained.with_context(|| format!("cannot read {}", self.name))?;
+                false
+            }
+            (Source::Stream(stream), _) => {
+                let (sender, receiver) = mpsc::channel();
+                let unread = stream.limit();
+                let mut next = stream.into_inner().take(unread + 1);
+                thread::spawn(move || {
+                    sender.send(
+                        io::copy(&mut next, &mut io::sink()).is_ok_and(|bytes| bytes > unread),
+                    )
+                });
+                receiver.recv_timeout(PATIENCE) == Ok(true)
+            }
+            (Source::File(_), rest) => rest.is_some(),
+        };
+        if has_more {
+            note(format!(
+                "warning: {} has more bytes after its first array, which are ignored",
+                self.name
+            ));
+        }
+        Ok(())
+    }
+
+    fn bytes(&mut self) -> &mut dyn Read {
+        match (&mut self.held, &mut self.source) {
+            (Some(data), _) => data,
+            (_, Source::File(file)) => file,
+            (_, Source::Stream(stream)) => stream,
+        }
     }
 
     /// Fills `values` with the next ones.
@@ -73,10 +153,13 @@ impl Reader {
 
     /// Prepares for [`Self::seek`], before anything is read.
     pub fn allow_seeking(&mut self) -> Result<()> {
-        if matches!(self.source, Source::Pipe(_)) && !self.header.is_fortran {
-            let data = self.load_whole("it is a pipe whose matrices repeat", "pass it as a file");
+        if matches!(self.source, Source::Stream(_)) && !self.header.is_fortran {
+            let data = self.load_whole(
+                "it is a pipe or in an archive, and its matrices repeat",
+                "pass it as a .npy file",
+            );
             let data = data.with_context(|| format!("cannot read {}", self.name))?;
-            self.source = Source::Held(Cursor::new(data));
+            self.held = Some(Cursor::new(data));
         }
         Ok(())
     }
@@ -84,14 +167,14 @@ impl Reader {
     /// Goes to the value at `position`, after a first read.
     pub fn seek(&mut self, position: usize) -> Result<()> {
         let offset = (position * self.header.element.bytes) as u64;
-        match (&mut self.fortran, &mut self.source) {
-            (Some(data), _) => data.seek(position),
-            (_, Source::Held(data)) => data.set_position(offset),
-            (_, Source::File(file)) => {
+        match (&mut self.fortran, &mut self.held, &mut self.source) {
+            (Some(data), ..) => data.seek(position),
+            (_, Some(data), _) => data.set_position(offset),
+            (.., Source::File(file)) => {
                 let start = SeekFrom::Start(self.header.header_bytes as u64 + offset);
                 file.seek(start).with_context(|| format!("cannot read {}", self.name))?;
             }
-            (_, Source::Pipe(_)) => unreachable!("seeking is allowed first"),
+            (.., Source::Stream(_)) => unreachable!("seeking is allowed first"),
         }
         Ok(())
     }
@@ -119,7 +202,7 @@ impl Reader {
         }
         match &mut self.fortran {
             Some(data) => data.fill(raw),
-            None => self.source.bytes().read_exact(raw).map_err(|error| match error.kind() {
+            None => self.bytes().read_exact(raw).map_err(|error| match error.kind() {
                 ErrorKind::UnexpectedEof => self.truncated("it ends early"),
                 _ => error.into(),
             })?,
@@ -136,22 +219,16 @@ impl Reader {
                 HumanBytes(bytes as u64)
             )
         })?;
-        self.source.bytes().take(bytes as u64).read_to_end(&mut data)?;
+        self.bytes().take(bytes as u64).read_to_end(&mut data)?;
         ensure!(data.len() == bytes, self.truncated("it ends early"));
         Ok(data)
     }
 
-    fn check_length(&self, file_bytes: u64) -> Result<()> {
+    fn bytes_after_data(&self, file_bytes: u64) -> Result<u64> {
         let found = file_bytes.saturating_sub(self.header.header_bytes as u64);
-        match found.checked_sub(self.header.data_bytes as u64) {
-            None => return Err(self.truncated(&format!("it has {found}"))),
-            Some(0) => {}
-            Some(extra) => note(format!(
-                "warning: {} has {extra} bytes after its first array, which are ignored",
-                self.name
-            )),
-        }
-        Ok(())
+        found
+            .checked_sub(self.header.data_bytes as u64)
+            .ok_or_else(|| self.truncated(&format!("it has {found}")))
     }
 
     fn truncated(&self, found: &str) -> anyhow::Error {

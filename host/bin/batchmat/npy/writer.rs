@@ -1,6 +1,6 @@
 //! An output file, in C order and this machine's byte order.
 
-use crate::destination::{Destination, Sink};
+use crate::destination::{Destination, Replaced, Sink};
 use anyhow::{Context, Result};
 use bytemuck::NoUninit;
 use npyz::{AutoSerialize, WriteOptions, WriterBuilder};
@@ -32,7 +32,7 @@ impl Writer {
     pub fn write(&mut self, values: &[impl NoUninit]) -> Result<()> {
         let sink: &mut dyn Write = match &mut self.sink {
             Sink::Direct(writer) => writer,
-            Sink::Draft(file) => file,
+            Sink::Draft(file, _) => file,
         };
         sink.write_all(bytemuck::cast_slice(values)).with_context(|| self.failure.clone())
     }
@@ -50,18 +50,26 @@ impl Writer {
     }
 }
 
-/// Puts the files in place, but none until all are safely on the disk.
+/// Puts the files in place, but none until all are safely on the disk. If one then fails, the others go back.
 pub fn commit(mut writers: Vec<Writer>) -> Result<()> {
     for Writer { sink, failure } in &mut writers {
         // This brings out any late failure, such as a full disk.
         let synced = match sink {
             Sink::Direct(writer) => writer.flush(),
-            Sink::Draft(file) => file.sync_all(),
+            Sink::Draft(file, _) => file.sync_all(),
         };
         synced.with_context(|| failure.clone())?;
     }
-    writers.into_iter().try_for_each(|writer| match writer.sink {
-        Sink::Direct(_) => Ok(()),
-        Sink::Draft(file) => file.commit().context(writer.failure),
-    })
+    let (last, mut replaced) = (writers.len() - 1, Vec::new());
+    for (number, Writer { sink, failure }) in writers.into_iter().enumerate() {
+        match sink {
+            Sink::Direct(_) => {}
+            Sink::Draft(file, _) if number == last => file.commit().context(failure)?,
+            Sink::Draft(file, path) => {
+                replaced.push(Replaced::by(file, path, number).context(failure)?)
+            }
+        }
+    }
+    replaced.iter_mut().for_each(|it| it.is_final = true);
+    Ok(())
 }

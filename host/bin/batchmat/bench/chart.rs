@@ -1,0 +1,79 @@
+//! A line plot with two logarithmic axes.
+
+use anyhow::Result;
+use plotters::prelude::*;
+use std::path::Path;
+
+/// The first seven stay apart under the common kinds of colour blindness.
+const COLOURS: [u32; 10] = [
+    0x0072b2, 0xd55e00, 0x009e73, 0xcc79a7, 0xe69f00, 0x56b4e9, 0x000000, 0x888888, 0x882255,
+    0x999933,
+];
+
+pub struct Plot {
+    title: String,
+    axes: [&'static str; 2],
+    lines: Vec<(String, Vec<(f64, f64)>)>,
+}
+
+impl Plot {
+    pub fn new(title: String, axes: [&'static str; 2]) -> Self {
+        Self { title, axes, lines: Vec::new() }
+    }
+
+    /// Adds a point to the line called `name`, if logarithmic axes can show it.
+    pub fn add(&mut self, name: &str, point: (f64, f64)) {
+        if !(point.1 > 0.0 && point.1.is_finite()) {
+            return;
+        }
+        match self.lines.iter_mut().find(|line| line.0 == name) {
+            Some((_, points)) => {
+                points.insert(points.partition_point(|other| other.0 < point.0), point);
+            }
+            None => self.lines.push((name.into(), vec![point])),
+        }
+    }
+
+    /// Writes it as SVG.
+    pub fn write(&self, path: &Path) -> Result<()> {
+        let points = self.lines.iter().flat_map(|line| &line.1);
+        let [across, up] =
+            [covering(points.clone().map(|point| point.0)), covering(points.map(|point| point.1))];
+        let page = SVGBackend::new(path, (800, 460)).into_drawing_area();
+        page.fill(&WHITE)?;
+        let mut chart = ChartBuilder::on(&page);
+        chart
+            .caption(&self.title, ("sans-serif", 18))
+            .margin(12)
+            .margin_right(190)
+            .x_label_area_size(40)
+            .y_label_area_size(70);
+        let mut chart = chart.build_cartesian_2d(across.log_scale(), up.log_scale())?;
+        let label = |value: &f64| (*value as f32).to_string();
+        let (mut mesh, font) = (chart.configure_mesh(), ("sans-serif", 15));
+        mesh.x_desc(self.axes[0])
+            .y_desc(self.axes[1])
+            .x_label_formatter(&label)
+            .y_label_formatter(&label);
+        mesh.label_style(font).x_labels(16).y_labels(16).draw()?;
+        for ((name, points), colour) in self.lines.iter().zip(COLOURS.iter().cycle()) {
+            let [_, red, green, blue] = colour.to_be_bytes();
+            let style = RGBColor(red, green, blue).filled().stroke_width(2);
+            let line =
+                chart.draw_series(LineSeries::new(points.iter().copied(), style).point_size(3))?;
+            line.label(name).legend(move |(x, y)| PathElement::new([(x, y), (x + 20, y)], style));
+        }
+        let beside =
+            SeriesLabelPosition::Coordinate(chart.plotting_area().dim_in_pixel().0 as i32, 0);
+        chart.configure_series_labels().position(beside).label_font(font).draw()?;
+        Ok(page.present()?)
+    }
+}
+
+/// A range with a margin, and wide enough for a tick however close the values are.
+fn covering(values: impl Iterator<Item = f64> + Clone) -> std::ops::Range<f64> {
+    let (least, most) =
+        (values.clone().reduce(f64::min).unwrap_or(1.0), values.reduce(f64::max).unwrap_or(1.0));
+    let margin = (10.0 * least / most).sqrt().max(1.2);
+    least / margin..most * margin
+}
