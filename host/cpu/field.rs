@@ -20,8 +20,8 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use rayon::iter::ParallelIterator;
 use std::marker::PhantomData;
 
-/// The largest complex inverse that has a kernel of its own.
-const LARGEST_INVERSE: usize = 4;
+/// The largest complex inverse and definite solve that have kernels of their own.
+const LARGEST_FIXED: [usize; 2] = [4, 4];
 /// The multiply-adds, roughly, that are worth handing to another thread.
 const GRAIN: usize = 1 << 18;
 /// The numbers of a matrix beyond which a few are not worth lanes, and beyond which no batch is.
@@ -72,7 +72,7 @@ impl Cpu {
         let is_alone = numbers > if job.count() < 4 { MOST_IN_SPARSE_LANES } else { MOST_IN_LANES };
         let (level, granule) =
             if is_alone { (SimdLevel::Scalar, 1) } else { (self.level, MAX_LEN) };
-        let fast = match problem.fixed_size(T::PARTS, LARGEST_INVERSE) {
+        let fast = match problem.fixed_size(T::PARTS, LARGEST_FIXED) {
             2 => kernel_at::<T, ALGORITHM, 2, S>(level),
             3 => kernel_at::<T, ALGORITHM, 3, S>(level),
             4 => kernel_at::<T, ALGORITHM, 4, S>(level),
@@ -132,8 +132,8 @@ fn kernel_at<T: Field, const ALGORITHM: usize, const N: usize, S: Side>(
 ) -> Kernel {
     if const {
         let algorithm = Algorithm::ALL[ALGORITHM];
-        let is_fixed = S::N > 0 && algorithm.is_compiled(T::PARTS, S::N, LARGEST_INVERSE);
-        algorithm.is_compiled(T::PARTS, N, LARGEST_INVERSE)
+        let is_fixed = S::N > 0 && !matches!(algorithm, Algorithm::Definite) && algorithm.is_compiled(T::PARTS, S::N, LARGEST_FIXED);
+        algorithm.is_compiled(T::PARTS, N, LARGEST_FIXED)
             && if N == 0 { !is_fixed } else { may_be::<S>(N..=N) }
     } {
         for_vector!(kernel<Compiled<T, ALGORITHM, N>>, level, of T::Part)

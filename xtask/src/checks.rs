@@ -73,7 +73,7 @@ pub fn lint(workspace: &Workspace) -> Result<()> {
         "--workspace --all-targets",
         "--package batchmat --no-default-features",
     ] {
-        run(workspace.cargo(&format!("clippy --locked {selection} -- -Dwarnings")))?;
+        run(&mut workspace.cargo(&format!("clippy --locked {selection} -- -Dwarnings")))?;
     }
     for package in workspace.packages.iter().filter(|package| is_kernel_crate(package)) {
         eprintln!("Linting {} as device code", package["name"]);

@@ -13,7 +13,7 @@ const FEWEST_STAGED: usize = 4;
 
 /// The constant size of the kernel that takes a `problem`, or 0.
 pub const fn fixed_size(problem: Problem, parts: usize, real_bytes: usize) -> usize {
-    problem.fixed_size(parts, if real_bytes == size_of::<f32>() { 7 } else { 5 })
+    problem.fixed_size(parts, [if real_bytes == size_of::<f32>() { 7 } else { 5 }, 0])
 }
 
 /// The threads of the kernel of a constant size, or of any if that is 0.

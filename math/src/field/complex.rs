@@ -49,7 +49,7 @@ impl<V: Lanes, E: Entry<Part = V>, S: Size> Call<E, S> {
                 inverse.write_hermitian(hermitian::check(n, a, room).0, x)
             }
             Op::Solve { .. } | Op::SolveFactored { .. } => {
-                solve((inverse, inverse.bounded), n, [a, b, x], room)
+                solve((inverse, inverse.bounded), self.size, [a, b, x], room)
             }
             Op::Factor => inverse.bounded.outcome(),
             _ => {
@@ -66,7 +66,7 @@ impl<V: Lanes, E: Entry<Part = V>, S: Size> Call<E, S> {
     /// An operation on a positive definite matrix.
     #[inline(always)]
     pub fn definite(self, mut room: Room<V>) -> Outcome<V> {
-        let (Self { op, views: [a, b, _, x], .. }, n) = (self, self.size.get());
+        let Self { op, views: [a, b, _, x], .. } = self;
         let Op::Cholesky { wanted, .. } = op else { return self.expand(room) };
         let state = &mut self.state(wanted == Definite::Factors, &mut room);
         let cholesky = Cholesky::<E, S>::at(self.size, self.limit, state);
@@ -77,7 +77,7 @@ impl<V: Lanes, E: Entry<Part = V>, S: Size> Call<E, S> {
             Definite::Factors => cholesky.bounded.outcome(),
             Definite::Lower => cholesky.write_lower(x),
             Definite::Whitened { .. } => cholesky.whiten([b, x], room),
-            Definite::Solution { .. } => solve((cholesky, cholesky.bounded), n, [a, b, x], room),
+            Definite::Solution { .. } => solve((cholesky, cholesky.bounded), self.size, [a, b, x], room),
             Definite::Inverse { .. } => {
                 cholesky.write_inverse(x, Kind::Complex(op).replaces_input())
             }

@@ -1,12 +1,12 @@
 //! The fast path of a positive definite complex matrix: its Cholesky factor, and what comes from that.
 
 use super::determinant::Product;
-use super::numbers::Measured;
+use super::numbers::{Measured, in_groups, is_moderate, together};
 use super::solution::{Bounded, Inverts};
 use super::{Room, Size, View, hermitian};
 use crate::rules::{
-    Outcome, backward_error, diagonal_scale, exponent, is_finite, is_positive_normal, last_binade,
-    reciprocal_factor, smallest_safe,
+    Outcome, backward_error, diagonal_scale, exponent, is_finite, is_positive_normal,
+    reciprocal_factor,
 };
 use crate::tile::{Grid, Line};
 use crate::{Entry, Lanes, Status};
@@ -41,40 +41,31 @@ impl<V: Lanes, E: Entry<Part = V>, S: Size> Cholesky<E, S> {
         let ((kind, dropped), Bounded { mut rows, mut columns, limit, .. }) =
             (hermitian::check(n, a, room), self.bounded);
         let (mut positive, mut possible, mut size) = (!V::never(), !V::never(), zero);
-        for i in 0..n {
-            let entry = a.get_any(i, i).real_part();
+        self.size.each(#[inline(always)] |i| {
+            let entry = a.get_lower(i, i).real_part();
             (positive, possible) =
                 (positive & is_positive_normal(entry), possible & zero.less(entry));
-            rows[i] = diagonal_scale(entry.abs());
-            columns[i] = rows[i];
+            let factor = diagonal_scale(entry.abs());
+            (rows[i], columns[i]) = (factor, factor);
             for j in 0..i + 1 {
-                let entry = a.get_any(i, j);
-                (l[(i, j)], size) =
-                    (entry.times_real(rows[i]).times_real(rows[j]), entry.widens(size));
+                let entry = a.get_lower(i, j);
+                (l[(i, j)], size) = (entry.times_real(factor).times_real(rows[j]), entry.widens(size));
             }
-        }
+        });
         let mut diagonal = room.line::<V>(n);
         self.size.each(
             #[inline(always)]
-            |k| {
-                let (mut own, pivot) = (l.column(k), l[(k, k)].real_part());
+            |j| {
+                in_groups!(0..j, up to if S::IS_FIXED { 1 } else { together::<E>() }, |k, W| subtract_columns::<V, E, W>(l, n, [k, j]));
+                let (mut own, pivot) = (l.column(j), l[(j, j)].real_part());
                 let reciprocal = V::of(1.0) / pivot.sqrt();
-                (positive, own[k], diagonal[k]) = (positive & zero.less(pivot), E::one(), zero);
-                for i in 0..n {
+                (positive, own[j], diagonal[j]) = (positive & zero.less(pivot), E::one(), zero);
+                for i in 0..j + 1 {
                     own[i] = own[i].times_real(reciprocal);
-                }
-                for i in 0..k + 1 {
                     diagonal[i] = own[i].squared_plus(diagonal[i]);
                 }
-                for j in k + 1..n {
-                    let (mut column, factor) = (l.column(j), own[j].conjugate().negated());
-                    for i in 0..k {
-                        column[i] = own[i].product_plus(factor, column[i]);
-                    }
-                    column[k] = factor.times_real(reciprocal);
-                    for i in j..n {
-                        column[i] = own[i].product_plus(factor, column[i]);
-                    }
+                for i in j + 1..n {
+                    own[i] = own[i].times_real(reciprocal);
                 }
             },
         );
@@ -153,7 +144,7 @@ impl<V: Lanes, E: Entry<Part = V>, S: Size> Cholesky<E, S> {
                 );
                 y.set(i, j, z[i]);
             }
-            sound = sound & (is_exact | is_in_range(size));
+            sound = sound & (is_exact | is_moderate(size));
         }
         let outcome =
             own.and(Outcome::new(sound, zero)).failed_if(!is_finite(largest), Status::NonFinite);
@@ -176,7 +167,7 @@ impl<V: Lanes, E: Entry<Part = V>, S: Size> Cholesky<E, S> {
         for i in 0..n {
             size = entry(i, i).widens(size);
         }
-        let outcome = self.bounded.outcome().and(Outcome::new(is_in_range(size), V::of(0.0)));
+        let outcome = self.bounded.outcome().and(Outcome::new(is_moderate(size), V::of(0.0)));
         for i in 0..n {
             for j in 0..i + 1 {
                 x.set_twins_where(outcome.is_ok() | V::always(!may_be_in_place), i, j, entry(i, j));
@@ -198,9 +189,31 @@ impl<V: Lanes, E: Entry<Part = V>, S: Size> Cholesky<E, S> {
     }
 }
 
+/// Takes the `W` finished columns from `k` on out of column `j`, both of L and of L⁻ᴴ.
 #[inline(always)]
-fn is_in_range<V: Lanes>(size: V) -> V::Mask {
-    smallest_safe::<V>().less(size) & size.less(last_binade())
+fn subtract_columns<V: Lanes, E: Entry<Part = V>, const W: usize>(l: Grid<E>, n: usize, [k, j]: [usize; 2]) {
+    let (mut column, mut factors) = (l.column(j), [E::zero(); W]);
+    for w in 0..W {
+        factors[w] = l[(j, k + w)].conjugate().negated();
+    }
+    macro_rules! subtract {
+        ($i:expr, $first:expr, $entry:expr) => {{
+            let mut entry = $entry;
+            for w in $first..W {
+                entry = l[($i, k + w)].product_plus(factors[w], entry);
+            }
+            entry
+        }};
+    }
+    for i in j..n {
+        column[i] = subtract!(i, 0, column[i]);
+    }
+    for i in 0..k {
+        column[i] = subtract!(i, 0, column[i]);
+    }
+    for w in 0..W {
+        column[k + w] = subtract!(k + w, w + 1, factors[w].times_real(l[(k + w, k + w)].real_part()));
+    }
 }
 
 impl<V: Lanes, E: Entry<Part = V>, S: Size> Inverts<E> for Cholesky<E, S> {

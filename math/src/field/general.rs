@@ -1,7 +1,7 @@
 //! The fast path of a square complex matrix. Its inverse serves the solves and the determinant too.
 
 use super::determinant::Product;
-use super::numbers::{Measured, count, epsilon};
+use super::numbers::{Measured, count, epsilon, in_groups, together};
 use super::solution::{Bounded, Inverts};
 use super::{Room, Size, View};
 use crate::checked;
@@ -87,13 +87,16 @@ impl<V: Lanes, E: Entry<Part = V>, S: Size> Inverse<E, S> {
                     multipliers[i] = E::pick(row.equals(count(i)), displaced, a[(i, k)])
                         .product(reciprocal.negated());
                 }
-                for j in 0..n {
-                    if j != k {
-                        let top = eliminate_column(a.column(j), (multipliers, n), (k, row));
-                        a[(k, j)] = top.product(reciprocal);
-                        growth = if j > k { top.widens(growth) } else { growth };
+                // The pivot's own column goes along, and is then replaced.
+                in_groups!(0..n, up to if S::IS_FIXED { 1 } else { together::<E>() }, |first, W| {
+                    if W > 1 || first != k {
+                        let tops = eliminate_columns::<V, E, W>(a.column(first), (multipliers, n), (k, row));
+                        for w in 0..W {
+                            a[(k, first + w)] = tops[w].product(reciprocal);
+                            growth = if first + w > k { tops[w].widens(growth) } else { growth };
+                        }
                     }
-                }
+                });
                 for i in 0..n {
                     a[(i, k)] = if i == k { reciprocal } else { multipliers[i] };
                 }
@@ -182,28 +185,40 @@ impl<V: Lanes, E: Entry<Part = V>, S: Size> Inverse<E, S> {
     }
 }
 
-/// Makes step `k`, whose pivot is in this `row`, on another column. Returns its entry there.
+/// Makes step `k`, whose pivot is in this `row`, on `W` columns that lie end to end. Returns their entries there.
 #[inline(always)]
-fn eliminate_column<V: Lanes, E: Entry<Part = V>>(
-    mut column: Line<E>,
+fn eliminate_columns<V: Lanes, E: Entry<Part = V>, const W: usize>(
+    mut columns: Line<E>,
     (multipliers, n): (Line<E>, usize),
     (k, row): (usize, V),
-) -> E {
-    let (displaced, mut top, mut here) = (column[k], column[k], count::<V>(k));
+) -> [E; W] {
+    let (mut displaced, mut here) = ([E::zero(); W], count::<V>(k));
+    for w in 0..W {
+        displaced[w] = columns[w * n + k];
+    }
+    let mut tops = displaced;
     for i in k + 1..n {
         here = here + V::of(1.0);
-        top = E::pick(row.equals(here), column[i], top);
+        for w in 0..W {
+            tops[w] = E::pick(row.equals(here), columns[w * n + i], tops[w]);
+        }
     }
     for i in 0..k {
-        column[i] = multipliers[i].product_plus(top, column[i]);
+        let multiplier = multipliers[i];
+        for w in 0..W {
+            columns[w * n + i] = multiplier.product_plus(tops[w], columns[w * n + i]);
+        }
     }
     here = count(k);
     for i in k + 1..n {
+        let multiplier = multipliers[i];
         here = here + V::of(1.0);
-        column[i] =
-            multipliers[i].product_plus(top, E::pick(row.equals(here), displaced, column[i]));
+        for w in 0..W {
+            let entry = E::pick(row.equals(here), displaced[w], columns[w * n + i]);
+            columns[w * n + i] = multiplier.product_plus(tops[w], entry);
+        }
     }
-    top
+    tops
 }
 
 impl<V: Lanes, E: Entry<Part = V>, S: Size> Inverts<E> for Inverse<E, S> {

@@ -1,6 +1,6 @@
 //! Householder reflections that make a matrix triangular, whatever its rank.
 
-use super::numbers::{Measured, sum};
+use super::numbers::{Measured, in_groups, sum, sums, together};
 use super::{Room, Size};
 use crate::rules::smallest_safe;
 use crate::tile::{Grid, Line};
@@ -20,7 +20,7 @@ pub struct Reflections<E: Entry, S> {
 }
 
 impl<V: Lanes, E: Entry<Part = V>, S: Size> Reflections<E, S> {
-    /// Factors `a` in place. Each column's size must be near 1 or zero, since what is too small to square counts
+    /// Factors `a`, whose columns lie end to end, in place. Each column's size must be near 1 or zero, since what is too small to square counts
     /// as zero.
     #[inline(always)]
     pub fn new(mut a: Grid<E>, [rows, columns]: [usize; 2], steps: S, room: &mut Room<V>) -> Self {
@@ -50,26 +50,29 @@ impl<V: Lanes, E: Entry<Part = V>, S: Size> Reflections<E, S> {
                 this.weights[k] =
                     V::select(reflects, V::of(1.0) / (norm * (norm + magnitude)), zero);
                 (this.norms[k], this.phases[k]) = (norm, E::pick(reflects, phase.negated(), phase));
-                for j in k + 1..columns {
-                    this.reflect(k, a.column(j));
-                }
+                in_groups!(k + 1..columns, up to together::<E>(), |j, W| this.reflect::<W>(k, a.column(j)));
             },
         );
         this
     }
 
-    /// Applies reflection `k` to a column.
+    /// Applies reflection `k` to `W` columns that lie end to end.
     #[inline(always)]
-    fn reflect(self, k: usize, mut x: Line<E>) {
-        let v = self.a.column(k);
-        let overlap = sum(
-            k..self.rows,
+    fn reflect<const W: usize>(self, k: usize, mut x: Line<E>) {
+        let (v, rows, weight) = (self.a.column(k), self.rows, -self.weights[k]);
+        let mut multiples = sums::<E, W>(
+            k..rows,
             #[inline(always)]
-            |i, sum| v[i].conjugate().product_plus(x[i], sum),
+            |i, w, sum| v[i].conjugate().product_plus(x[w * rows + i], sum),
         );
-        let multiple = overlap.times_real(-self.weights[k]);
-        for i in k..self.rows {
-            x[i] = v[i].product_plus(multiple, x[i]);
+        for w in 0..W {
+            multiples[w] = multiples[w].times_real(weight);
+        }
+        for i in k..rows {
+            let entry = v[i];
+            for w in 0..W {
+                x[w * rows + i] = entry.product_plus(multiples[w], x[w * rows + i]);
+            }
         }
     }
 
@@ -78,7 +81,7 @@ impl<V: Lanes, E: Entry<Part = V>, S: Size> Reflections<E, S> {
     pub fn undo(self, x: Line<E>) {
         self.steps.each(
             #[inline(always)]
-            |k| self.reflect(k, x),
+            |k| self.reflect::<1>(k, x),
         );
     }
 
@@ -92,7 +95,7 @@ impl<V: Lanes, E: Entry<Part = V>, S: Size> Reflections<E, S> {
             #[inline(always)]
             |done| {
                 if done < len {
-                    self.reflect(len - 1 - done, x);
+                    self.reflect::<1>(len - 1 - done, x);
                 }
             },
         );

@@ -3,13 +3,13 @@
 //! A wide matrix has its adjoint factored, and gets the shortest solution.
 
 use super::householder::Reflections;
-use super::numbers::{Measured, count, epsilon, roundings, sum};
+use super::numbers::{Measured, count, epsilon, is_moderate, roundings, sum};
 use super::{Room, Size, View};
 use crate::rules::{
-    LIMIT, Outcome, is_finite, last_binade, line_scale, reciprocal_factor, smallest_safe,
+    LIMIT, Outcome, is_finite, line_scale, reciprocal_factor, smallest_safe,
 };
 use crate::tile::Line;
-use crate::{Entry, Lanes, Status};
+use crate::{Entry, Lanes, Mask, Status};
 
 /// The tall matrix B = Q R, whose columns have been scaled by their `factors`.
 struct Factored<E: Entry, S> {
@@ -41,17 +41,21 @@ pub fn run<V: Lanes, E: Entry<Part = V>, S: Size>(
     let is_wide = a.operand.rows < a.operand.columns;
     let (tall, n, zero) = (if is_wide { a.adjoint() } else { a }, size.get(), V::of(0.0));
     let rows = tall.operand.rows;
-    let (mut scaled, mut factors) = (room.grid::<E>(rows, n), room.line::<V>(n));
+    let (scaled, mut factors) = (room.grid::<E>(rows, n), room.line::<V>(n));
     let (mut largest, mut sound, mut has_zero_line) = (zero, !V::never(), V::never());
     for j in 0..n {
-        let (own, mut is_zero) = (tall.size(j..j + 1, None), !V::never());
+        let own = tall.size(j..j + 1, None);
         (factors[j], largest, sound) =
             (line_scale(own), largest.larger_words(own), sound & is_moderate(own));
+        let (factor, mut column) = (factors[j], scaled.column(j));
         for i in 0..rows {
-            scaled[(i, j)] = tall.get(i, j).times_real(factors[j]);
-            is_zero = is_zero & scaled[(i, j)].is_zero();
+            column[i] = tall.get(i, j).times_real(factor);
         }
-        has_zero_line = has_zero_line | is_zero & own.less(smallest_safe());
+        let mut is_zero = own.less(smallest_safe());
+        for i in 0..if is_zero.any() { rows } else { 0 } {
+            is_zero = is_zero & column[i].is_zero();
+        }
+        has_zero_line = has_zero_line | is_zero;
     }
     let factored =
         Factored::new(Reflections::new(scaled, [rows, n], size, &mut room), factors, &mut room);
@@ -83,11 +87,6 @@ pub fn run<V: Lanes, E: Entry<Part = V>, S: Size>(
     .failed_if(!is_finite(largest), Status::NonFinite);
     x.blank(outcome);
     outcome
-}
-
-#[inline(always)]
-fn is_moderate<V: Lanes>(size: V) -> V::Mask {
-    smallest_safe::<V>().less(size) & size.less(last_binade())
 }
 
 impl<V: Lanes, E: Entry<Part = V>, S: Size> Factored<E, S> {

@@ -88,11 +88,12 @@ impl Algorithm {
     }
 
     /// Whether it is compiled for entries of so many `parts`, and for this constant size or else 0, by a back
-    /// end whose registers hold the `largest_inverse`.
-    pub const fn is_compiled(self, parts: usize, size: usize, largest_inverse: usize) -> bool {
+    /// end whose registers hold the `largest` complex inverse and definite solve.
+    pub const fn is_compiled(self, parts: usize, size: usize, largest: [usize; 2]) -> bool {
         match self {
-            Self::Inverse => parts == 2 && size <= largest_inverse && size != 1,
-            Self::General | Self::Definite | Self::Product => parts == 2 && size == 0,
+            Self::Inverse => parts == 2 && size <= largest[0] && size != 1,
+            Self::Definite => parts == 2 && size <= largest[1] && size != 1,
+            Self::General | Self::Product => parts == 2 && size == 0,
             Self::Qr | Self::LeastSquares => size == 0,
             Self::Eigen | Self::Svd => size == 0 || parts == 1 && (size == 2 || size == 3),
         }
@@ -195,9 +196,13 @@ impl Problem {
     }
 
     /// The constant size of the kernel that takes it, or 0. See [`Algorithm::is_compiled`].
-    pub const fn fixed_size(self, parts: usize, largest_inverse: usize) -> usize {
-        let is_compiled = self.kind.algorithm().is_compiled(parts, self.steps(), largest_inverse);
-        if self.rows == self.columns && is_compiled { self.steps() } else { 0 }
+    pub const fn fixed_size(self, parts: usize, largest: [usize; 2]) -> usize {
+        let is_served = match self.kind {
+            Kind::Complex(op @ Op::Cholesky { wanted, .. }) => matches!(wanted, Definite::Solution { .. }) && !op.has_factors(),
+            kind => !matches!(kind, Kind::Complex(Op::Expand { .. })),
+        };
+        let is_compiled = self.kind.algorithm().is_compiled(parts, self.steps(), largest);
+        if self.rows == self.columns && is_served && is_compiled { self.steps() } else { 0 }
     }
 
     /// The operands as they lie. Each stride is the number of entries in a record.
@@ -326,6 +331,7 @@ impl Problem {
         }
         let kind = match (algorithm, self.kind) {
             (Algorithm::Inverse, _) => Kind::Complex(Op::Invert),
+            (Algorithm::Definite, Kind::Complex(op @ Op::Cholesky { wanted: Definite::Solution { .. }, .. })) if !op.has_factors() => self.kind,
             (Algorithm::Eigen, Kind::Eigen { .. }) | (Algorithm::Svd, Kind::Svd { .. }) => {
                 self.kind
             }

@@ -1,6 +1,6 @@
 //! What the algorithms here need of an entry, beside its arithmetic.
 
-use crate::rules::{reciprocal_factor, smallest_safe, unit_scale};
+use crate::rules::{last_binade, reciprocal_factor, smallest_safe, unit_scale};
 use crate::{Entry, Lanes, Mask, Real};
 use core::ops::Range;
 
@@ -91,26 +91,72 @@ pub fn count<V: Lanes>(count: usize) -> V {
 /// The sum over `indices`, to which `add` adds the term of each.
 #[inline(always)]
 pub fn sum<E: Entry>(indices: Range<usize>, add: impl Fn(usize, E) -> E) -> E {
-    let mut total = E::zero();
+    sums::<E, 1>(indices, #[inline(always)] |i, _, sum| add(i, sum))[0]
+}
+
+/// `W` such sums side by side, which hide each other's latency. `add` is told which it adds to.
+#[inline(always)]
+pub fn sums<E: Entry, const W: usize>(indices: Range<usize>, add: impl Fn(usize, usize, E) -> E) -> [E; W] {
+    let mut total = [E::zero(); W];
     if indices.len() <= RUN {
         for i in indices {
-            total = add(i, total);
+            for w in 0..W {
+                total[w] = add(i, w, total[w]);
+            }
         }
         return total;
     }
     let (mut next, end) = (indices.start, indices.end);
     while next < end {
-        let (mut runs, last) = (E::zero(), end.min(next + RUN * RUN));
+        let (mut runs, last) = ([E::zero(); W], end.min(next + RUN * RUN));
         while next < last {
-            let mut run = E::zero();
+            let mut run = [E::zero(); W];
             for i in next..last.min(next + RUN) {
-                run = add(i, run);
+                for w in 0..W {
+                    run[w] = add(i, w, run[w]);
+                }
             }
-            (runs, next) = (runs.plus(run), next + RUN);
+            for w in 0..W {
+                runs[w] = runs[w].plus(run[w]);
+            }
+            next += RUN;
         }
-        total = total.plus(runs);
+        for w in 0..W {
+            total[w] = total[w].plus(runs[w]);
+        }
     }
     total
+}
+
+/// Whether a size is far enough from both ends of the type's range.
+#[inline(always)]
+pub fn is_moderate<V: Lanes>(size: V) -> V::Mask {
+    smallest_safe::<V>().less(size) & size.less(last_binade())
+}
+
+/// Evaluates `$body` on groups of `$width` from `$first` on, which together cover a range: of four, two or one.
+macro_rules! in_groups {
+    ($range:expr, up to $most:expr, |$first:ident, $width:ident| $body:expr) => {{
+        let core::ops::Range { start: mut $first, end } = $range;
+        in_groups!(@ while 4, $most, $first, end, $width, $body);
+        in_groups!(@ while 2, $most, $first, end, $width, $body);
+        in_groups!(@ while 1, $most, $first, end, $width, $body);
+    }};
+    (@ while $size:literal, $most:expr, $first:ident, $end:ident, $width:ident, $body:expr) => {
+        if const { $size <= $most } {
+            while $first + $size <= $end {
+                const $width: usize = $size;
+                $body;
+                $first += $size;
+            }
+        }
+    };
+}
+pub(super) use in_groups;
+
+/// The most lines that are worth taking together: in vectors, which have registers to spare.
+pub const fn together<E: Entry>() -> usize {
+    if size_of::<E::Part>() > size_of::<<E::Part as Lanes>::Scalar>() { 4 } else { 1 }
 }
 
 /// The most roundings that a term meets in a [`sum`] of so many.

@@ -9,6 +9,9 @@ const UNROLLED: usize = 8;
 
 /// The number of an algorithm's steps.
 pub trait Size: Copy {
+    /// Whether the compiler knows it.
+    const IS_FIXED: bool = false;
+
     /// The number.
     fn get(self) -> usize;
 
@@ -43,6 +46,8 @@ impl Size for usize {
 pub struct Fixed<const N: usize>;
 
 impl<const N: usize> Size for Fixed<N> {
+    const IS_FIXED: bool = true;
+
     #[inline(always)]
     fn get(self) -> usize {
         N

@@ -1,7 +1,7 @@
 //! Solves with a complex matrix, and bounds each column's error by its residual.
 
 use super::numbers::{Measured, count, epsilon};
-use super::{Room, View};
+use super::{Room, Size, View};
 use crate::op::stored_code;
 use crate::rules::{Outcome, is_finite, last_binade, smallest_safe};
 use crate::tile::Line;
@@ -56,11 +56,11 @@ pub trait Inverts<E>: Copy {
 #[inline(always)]
 pub fn solve<V: Lanes, E: Entry<Part = V>, F: Inverts<E>>(
     (factors, bounded): (F, Bounded<V>),
-    n: usize,
+    steps: impl Size,
     [a, b, x]: [View<E>; 3],
     mut room: Room<V>,
 ) -> Outcome<V> {
-    let (own, zero) = (bounded.outcome(), V::of(0.0));
+    let (n, own, zero) = (steps.get(), bounded.outcome(), V::of(0.0));
     let [mut z, mut residual, correction] = [room.line::<E>(n), room.line(n), room.line(n)];
     let (mut widest, rounding) = (zero, count::<V>(n + 2) * epsilon());
     for i in 0..n {
@@ -74,29 +74,28 @@ pub fn solve<V: Lanes, E: Entry<Part = V>, F: Inverts<E>>(
             (largest, is_exact) = (residual[i].widens(largest), is_exact & residual[i].is_zero());
         }
         let [mut size, mut left, mut terms, mut doubt] = [zero; 4];
-        for _ in 0..crate::hint::opaque(F::REFINEMENTS + 1) {
+        for _ in 0..if F::REFINEMENTS == 0 { 1 } else { crate::hint::opaque(F::REFINEMENTS + 1) } {
             factors.apply(residual, correction);
             [size, left, terms, doubt] = [zero; 4];
             for i in 0..n {
                 z[i] = z[i].plus(correction[i]);
                 size = z[i].widens(size);
             }
-            for i in 0..n {
+            steps.each(#[inline(always)] |i| {
                 let (mut sum, mut magnitudes) = (b.get(i, j), zero);
-                for k in 0..n {
-                    let entry = a.get_any(i, k);
+                a.visit_row((i, n), #[inline(always)] |k, entry| {
                     (sum, magnitudes) = (
                         entry.negated().product_plus(z[k], sum),
                         entry.extent().mul_add(z[k].extent(), magnitudes),
                     );
-                }
+                });
                 (residual[i], left, terms) = (sum, sum.widens(left), terms.or_size_of(magnitudes));
                 // The last term is for what underflows.
                 let unseen =
                     (magnitudes + b.get(i, j).extent() + V::splat(crate::Real::MIN_POSITIVE))
                         * rounding;
                 doubt = (sum.extent() + unseen).mul_add(bounded.rows[i], doubt);
-            }
+            });
         }
         for i in 0..n {
             x.set(i, j, z[i]);

@@ -12,7 +12,7 @@ pub struct View<E> {
     entries: Line<E>,
     /// Its shape and its order.
     pub operand: Operand,
-    /// The distances between its rows and between its columns, if it is whole.
+    /// The distances between its rows and between its columns, or those of its lower triangle.
     strides: [usize; 2],
     is_conjugated: bool,
 }
@@ -22,7 +22,7 @@ impl<V: Lanes, E: Entry<Part = V>> View<E> {
     #[inline(always)]
     pub fn new(record: Line<V>, operand: Operand, is_conjugated: bool) -> Self {
         let strides =
-            if operand.order == Order::Columns { [1, operand.rows] } else { [operand.columns, 1] };
+            if matches!(operand.order, Order::Columns | Order::Upper) { [1, operand.rows] } else { [operand.columns, 1] };
         // SAFETY: an entry is its parts.
         let entries = unsafe { Line::new(record.as_ptr().cast()) };
         Self { entries, operand, strides, is_conjugated }
@@ -59,8 +59,26 @@ impl<V: Lanes, E: Entry<Part = V>> View<E> {
         if self.is_whole() {
             return self.get(i, j);
         }
-        let is_twin = if self.operand.order == Order::Upper { j < i } else { i < j };
-        conjugate_if(self.is_conjugated != is_twin, self.entries[self.operand.position(i, j)])
+        if j <= i { self.get_lower(i, j) } else { self.get_lower(j, i).conjugate() }
+    }
+
+    /// The same on or below the diagonal.
+    #[inline(always)]
+    pub fn get_lower(self, i: usize, j: usize) -> E {
+        let row = if self.operand.order == Order::Packed { i * (i + 1) / 2 } else { i * self.strides[0] };
+        let is_twin = self.operand.order == Order::Upper && j < i;
+        conjugate_if(self.is_conjugated != is_twin, self.entries[row + j * self.strides[1]])
+    }
+
+    /// Shows `visit` the entries of row `i` of a square one, in order.
+    #[inline(always)]
+    pub fn visit_row(self, (i, n): (usize, usize), mut visit: impl FnMut(usize, E)) {
+        for j in 0..i + 1 {
+            visit(j, self.get_lower(i, j));
+        }
+        for j in i + 1..n {
+            visit(j, if self.is_whole() { self.get(i, j) } else { self.get_lower(j, i).conjugate() });
+        }
     }
 
     /// Writes an entry of one that is whole, with one sign for every zero.
