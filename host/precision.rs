@@ -2,7 +2,7 @@
 
 use batchmat_math::Field;
 
-/// The real type, by its bytes. Erasing it here compiles the kernels once, in this crate.
+/// The real type, by its bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Precision {
     Single = 4,

@@ -5,7 +5,7 @@ use crate::{Error, Field, Real, Result, Strategy};
 use batchmat_math::field::{self, Kind, LARGEST_SIDE};
 use batchmat_math::op::{Algorithm, LARGEST_RECORD, Op, Problem};
 use batchmat_math::operand::{INPUTS, List, Operand, Order};
-use batchmat_math::rules::{LARGEST, LIMIT, MEDIUM};
+use batchmat_math::rules::{LIMIT, MEDIUM};
 
 /// The most elements that the records of a product may have together, to go one to a SIMD lane.
 const LARGEST_PRODUCT_IN_LANES: usize = 1 << 13;
@@ -55,9 +55,9 @@ pub(crate) fn expect_record(rows: usize, columns: usize) -> Result<()> {
 impl Task {
     #[inline]
     pub fn new<T: Field>(op: Op, n: usize) -> Result<Self> {
-        let (operation, largest) = match op.name_and_largest() {
-            (_, LARGEST) if T::PARTS > 1 => ("this operation on complex matrices", LARGEST_SIDE),
-            found => found,
+        let (operation, largest) = match T::PARTS == 1 || matches!(op, Op::Multiply { .. }) {
+            true => op.name_and_largest(),
+            false => ("this operation on complex matrices", LARGEST_SIDE),
         };
         if !(1..=largest).contains(&n) {
             return Err(Error::Size { operation, n, largest });

@@ -1,17 +1,17 @@
 //! Decompositions, least squares and complex operations, with a matrix in each SIMD lane.
 
-use super::Cpu;
 use super::lanes::report_lanes;
 use super::scope::{Side, may_be};
+use super::{Cpu, divide};
 use crate::bound::HostItems;
 use crate::field_job::FieldJob;
 use crate::precision::Element;
 use crate::simd::float_mode::DefaultFloatMode;
 use crate::simd::level::{SimdLevel, for_vector};
-use crate::simd::records::{load_any, store_any};
+use crate::simd::records::{load_any, splat, store_any};
 use crate::simd::vector::{MAX_LEN, Vector, with_features};
 use crate::{Complex, Field, Real, Result, Status, memory};
-use batchmat_math::field::{Algorithm, Room, careful};
+use batchmat_math::field::{Algorithm, Largest, Room, careful};
 use batchmat_math::operand::{INPUTS, List, OUTPUT};
 use batchmat_math::rules::Outcome;
 use batchmat_math::tile::Line;
@@ -20,8 +20,8 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use rayon::iter::ParallelIterator;
 use std::marker::PhantomData;
 
-/// The largest complex inverse and definite solve that have kernels of their own.
-const LARGEST_FIXED: [usize; 2] = [4, 4];
+const LARGEST_FIXED: Largest =
+    Largest { inverse: 4, definite_solve: 4, least_squares: 0, real_bytes: 0 };
 /// The multiply-adds, roughly, that are worth handing to another thread.
 const GRAIN: usize = 1 << 18;
 /// The numbers of a matrix beyond which a few are not worth lanes, and beyond which no batch is.
@@ -81,7 +81,7 @@ impl Cpu {
         let grain =
             (GRAIN / numbers.saturating_mul(problem.steps())).max(1).next_multiple_of(granule);
         let careful = if const { Algorithm::ALL[ALGORITHM].may_doubt() } {
-            Some(settle::<T> as Kernel)
+            problem.kind.may_doubt().then_some(settle::<T> as Kernel)
         } else {
             None
         };
@@ -101,9 +101,7 @@ impl Cpu {
             let _mode = DefaultFloatMode::enter();
             // SAFETY: the caller's promise.
             unsafe { fast(&mut job)? };
-            match careful.filter(|_| {
-                job.problem.kind.may_doubt() && job.items.statuses.contains(&Status::IllConditioned)
-            }) {
+            match careful.filter(|_| job.items.statuses.contains(&Status::IllConditioned)) {
                 // SAFETY: as above.
                 Some(careful) => unsafe { careful(&mut job) },
                 None => Ok(()),
@@ -112,19 +110,10 @@ impl Cpu {
         if self.threads == 1 || job.count() < 2 * grain {
             return work(job);
         }
-        let halve = move |job| halve(job, [grain, granule]);
-        self.in_pool(|| rayon::iter::split(job, halve).try_for_each(work))
+        self.in_pool(|| {
+            divide::parts(job, granule, |job| job.count() >= 2 * grain).try_for_each(work)
+        })
     }
-}
-
-fn halve(
-    mut job: FieldJob<'_>,
-    [grain, granule]: [usize; 2],
-) -> (FieldJob<'_>, Option<FieldJob<'_>>) {
-    if job.count() < 2 * grain {
-        return (job, None);
-    }
-    (job.take((job.count() / 2).next_multiple_of(granule)), Some(job))
 }
 
 fn kernel_at<T: Field, const ALGORITHM: usize, const N: usize, S: Side>(
@@ -132,7 +121,9 @@ fn kernel_at<T: Field, const ALGORITHM: usize, const N: usize, S: Side>(
 ) -> Kernel {
     if const {
         let algorithm = Algorithm::ALL[ALGORITHM];
-        let is_fixed = S::N > 0 && !matches!(algorithm, Algorithm::Definite) && algorithm.is_compiled(T::PARTS, S::N, LARGEST_FIXED);
+        let is_fixed = S::N > 0
+            && !matches!(algorithm, Algorithm::Definite)
+            && algorithm.is_compiled(T::PARTS, S::N, LARGEST_FIXED);
         algorithm.is_compiled(T::PARTS, N, LARGEST_FIXED)
             && if N == 0 { !is_fixed } else { may_be::<S>(N..=N) }
     } {
@@ -191,11 +182,7 @@ impl<V: Vector> Pack<V> {
         }
         let mut lanes = memory::zeroed::<V>(room + problem.room_len() * parts)?;
         for o in (0..INPUTS).filter(|&o| problem.shared[o]) {
-            for (vector, &number) in
-                lanes[starts[o]..][..lens[o]].iter_mut().zip(cast_slice(job.records(o)))
-            {
-                vector.lanes_mut().fill(number);
-            }
+            splat(cast_slice(job.records(o)), &mut lanes[starts[o]..][..lens[o]]);
         }
         Ok(Self { lanes, lens, starts, room })
     }

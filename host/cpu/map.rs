@@ -1,13 +1,13 @@
 //! A user's function, with an item in each SIMD lane.
 
-use super::Cpu;
 use super::lanes::report_lanes;
+use super::{Cpu, divide};
 use crate::Real;
 use crate::bound::HostItems;
 use crate::map_job::MapJob;
 use crate::simd::float_mode::DefaultFloatMode;
 use crate::simd::level::for_vector;
-use crate::simd::records::{fetching, load_any, load_whole, store_any, store_whole};
+use crate::simd::records::{fetching, load_any, load_whole, splat, store_any, store_whole};
 use crate::simd::vector::{MAX_LEN, Vector, with_features};
 use batchmat_math::map::{self, MOST_OPERANDS, Map};
 use batchmat_math::{Mask, for_each_operand};
@@ -59,16 +59,8 @@ impl Cpu {
         if job.count() < 2 * grain {
             return work(job);
         }
-        let halve = move |job| halve(job, grain);
-        self.in_pool(|| rayon::iter::split(job, halve).for_each(work))
+        self.in_pool(|| divide::parts(job, MAX_LEN, |job| job.count() >= 2 * grain).for_each(work))
     }
-}
-
-fn halve(mut job: MapJob<'_>, grain: usize) -> (MapJob<'_>, Option<MapJob<'_>>) {
-    if job.count() < 2 * grain {
-        return (job, None);
-    }
-    (job.take((job.count() / 2).next_multiple_of(MAX_LEN)), Some(job))
 }
 
 /// # Safety
@@ -81,10 +73,7 @@ unsafe fn kernel<V: Vector, F: Map>(job: &mut MapJob<'_>) {
         if !operand.is_shared || starts[o] == starts[o + 1] {
             continue;
         }
-        let numbers: &[V::Scalar] = bytemuck::cast_slice(operand.memory.bytes());
-        for (vector, &number) in lanes[starts[o]..].iter_mut().zip(numbers) {
-            vector.lanes_mut().fill(number);
-        }
+        splat(bytemuck::cast_slice(operand.memory.bytes()), &mut lanes[starts[o]..]);
     }
     let stack = const { stack_bytes::<V>(F::RECORDS) };
     stacker::maybe_grow(stack, stack + PLAIN_STACK, || {

@@ -18,6 +18,7 @@ mod blas2;
 mod careful;
 mod choice;
 mod columns;
+mod divide;
 mod field;
 mod indefinite;
 mod lanes;
@@ -132,7 +133,8 @@ impl Cpu {
         if self.threads == 1 || !is_divisible(&job) && !job.task.has_threads {
             return work(job);
         }
-        self.in_pool(|| rayon::iter::split(job, halve).try_for_each(work))
+        let granule = granule(&job);
+        self.in_pool(|| divide::parts(job, granule, is_divisible).try_for_each(work))
     }
 
     /// Gives the parallel iterators in `work` this CPU's threads.
@@ -174,12 +176,4 @@ fn granule(job: &Job<'_>) -> usize {
 
 fn is_divisible(job: &Job<'_>) -> bool {
     job.count() >= 2 * granule(job) && job.bytes() >= GRAIN_BYTES
-}
-
-fn halve(mut job: Job<'_>) -> (Job<'_>, Option<Job<'_>>) {
-    if !is_divisible(&job) {
-        return (job, None);
-    }
-    let half = (job.count() / 2).next_multiple_of(granule(&job));
-    (job.take(half), Some(job))
 }

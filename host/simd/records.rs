@@ -48,6 +48,13 @@ pub fn store<V: Vector>(
     }
 }
 
+/// Puts one record in every lane. It needs none of the vector's instructions.
+pub fn splat<V: Vector>(record: &[V::Scalar], lanes: &mut [V]) {
+    for (vector, &number) in lanes.iter_mut().zip(record) {
+        vector.lanes_mut().fill(number);
+    }
+}
+
 /// Asks for as much of a later pack as the square at each start takes of this one.
 #[inline(always)]
 pub fn fetching<V: Vector>(records: *const V::Scalar, len: usize) -> impl Fn(usize) {

@@ -82,16 +82,18 @@ unsafe fn run<T: Real, E: Field<Part = T>, const ALGORITHM: usize, const N: usiz
         (shape(N, size_of::<T>()), batch.problem.fixed(Algorithm::ALL[ALGORITHM], N));
     let is_staged = N > 0 || workers == 0;
     let is_inverse = ALGORITHM == Algorithm::Inverse as usize;
+    let is_square = ALGORITHM != Algorithm::LeastSquares as usize;
     if N > 0 && is_inverse {
         staging = Staging::new(problem, E::PARTS, shape, true);
     }
     let memory = shared::dynamic_shared_mem::<T>();
     let stage = #[inline(always)]
     |o: usize| {
-        let mut expected = Expected::any(2);
-        if N > 0 {
-            let whole = crate::geometry::staged::Slots::new(shape, 0, N * N * E::PARTS, None);
-            expected.forms[0] = Some(Form::of(whole));
+        let mut expected = Expected::any(if is_square { 2 } else { 4 });
+        if N > 0 && is_square {
+            let len = if problem.kind.is_real(o) { N } else { N * N * E::PARTS };
+            expected.forms[0] =
+                Some(Form::of(crate::geometry::staged::Slots::new(shape, 0, len, None)));
         }
         Stage { shared: memory, slots: staging.slots[o], expected, shape }
     };
@@ -109,7 +111,7 @@ unsafe fn run<T: Real, E: Field<Part = T>, const ALGORITHM: usize, const N: usiz
     if is_staged {
         for_each_operand!(|o| {
             if o < INPUTS
-                && (N == 0 || o == 0)
+                && (N == 0 || o == 0 || !is_square && o == 1)
                 && !problem.kind.writes(o)
                 && staging.slots[o].len > 0
             {
@@ -238,12 +240,12 @@ macro_rules! entries {
 
 // The sizes are those of `geometry::field::fixed_size`.
 entries! {
-    invert Inverse c32 [0 2 3 4 5 6 7] c64 [0 2 3 4 5];
+    invert Inverse c32 [0 2 3 4 5 6 7 8] c64 [0 2 3 4 5];
     general General c32 [0] c64 [0];
     definite Definite c32 [0] c64 [0];
     product Product c32 [0] c64 [0];
     qr Qr f32 [0] f64 [0] c32 [0] c64 [0];
-    lstsq LeastSquares f32 [0] f64 [0] c32 [0] c64 [0];
+    lstsq LeastSquares f32 [0 2 3 4] f64 [0 2 3] c32 [0] c64 [0];
     eigen Eigen f32 [0 2 3] f64 [0 2 3] c32 [0] c64 [0];
     svd Svd f32 [0 2 3] f64 [0 2 3] c32 [0] c64 [0];
 }

@@ -21,7 +21,8 @@ pub fn write(workspace: &Workspace) -> Result<()> {
         let name = message["target"]["name"].as_str().context("a target has no name")?;
         let kind = message["target"]["kind"][0].as_str().context("a target has no kind")?;
         let copy = folder.join(match (kind, name, message["profile"]["test"] == true) {
-            ("test", "simulator" | "without_cuda" | "contract", _) | ("bin", "climb", _) => {
+            ("test", "simulator" | "without_cuda" | "contract", _)
+            | ("bin", "climb" | "digests", _) => {
                 continue;
             }
             ("test", _, _) => format!("tests/{name}"),

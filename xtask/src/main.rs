@@ -4,6 +4,7 @@ mod bundle;
 mod checks;
 mod climb;
 mod counts;
+mod cross;
 mod install;
 mod package;
 mod ptx;
@@ -21,6 +22,8 @@ const USAGE: &str = "\
 usage: cargo xtask COMMAND
 
   test           run every test: CPU, simulator and ptxas
+  test-arm       run the CPU tests for aarch64 under qemu, and compare the bits
+  test-windows   the same for Windows, under Wine
   lint           check formatting, clippy and rustdoc
   sanitize       run the library's tests under AddressSanitizer
   climb [SECONDS [SEED]]
@@ -46,6 +49,8 @@ fn dispatch() -> Result<()> {
     let workspace = &Workspace::find()?;
     match (command.to_str(), &arguments[..]) {
         (Some("test"), []) => checks::test(workspace),
+        (Some("test-arm"), []) => cross::test(workspace, &cross::ARM),
+        (Some("test-windows"), []) => cross::test(workspace, &cross::WINDOWS),
         (Some("lint"), []) => checks::lint(workspace),
         (Some("climb"), [] | [_] | [_, _]) => climb::exec(workspace, &arguments),
         (Some("ptx"), []) => ptx::write_and_report(workspace),

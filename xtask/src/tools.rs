@@ -123,3 +123,18 @@ fn nvidia_tool(name: &str, wheel: &str, package: &str) -> Result<PathBuf> {
         .find(|path| path.is_file())
         .with_context(|| format!("{} has no {name}: delete it", folder.display()))
 }
+
+pub fn ensure_debian_packages(names: &[&str]) -> Result<()> {
+    if Command::new("dpkg").arg("--status").args(names).output().is_ok_and(|it| it.status.success())
+    {
+        return Ok(());
+    }
+    let apt = |arguments: &[&str]| {
+        run(Command::new("apt-get").args(arguments).env("DEBIAN_FRONTEND", "noninteractive"))
+    };
+    apt(&["update"])
+        .and_then(|()| apt(&[&["install", "--yes", "--no-install-recommends"], names].concat()))
+        .with_context(|| {
+            format!("install Debian's packages {}, or run this as root", names.join(", "))
+        })
+}

@@ -2,7 +2,9 @@
 
 use crate::job::Job;
 use crate::simd::prefetch::Ahead;
-use crate::simd::records::{fetching, load, load_any, load_whole, store, store_any, store_whole};
+use crate::simd::records::{
+    fetching, load, load_any, load_whole, splat, store, store_any, store_whole,
+};
 use crate::simd::strided::{Strided, starts};
 use crate::simd::vector::{Vector, with_features};
 use batchmat_math::operand::{INPUTS, List, SOA_TILE};
@@ -195,9 +197,7 @@ impl<V: Vector> Pack<V> {
 pub fn records<V: Vector>(job: &Job<'_>) -> List<Vec<V>> {
     let mut records = job.task.operands().map(|operand| bytemuck::zeroed_vec(operand.stride));
     for o in (0..INPUTS).filter(|&o| job.task.is_shared(o)) {
-        for (lanes, &value) in records[o].iter_mut().zip(job.input(o)) {
-            *lanes = V::splat(value);
-        }
+        splat(job.input(o), &mut records[o]);
     }
     records
 }

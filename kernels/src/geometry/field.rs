@@ -2,7 +2,7 @@
 
 use super::staged::{Shape, Slots};
 use super::{MOST_SHARED_BYTES, Tiling};
-use batchmat_math::field::Problem;
+use batchmat_math::field::{Largest, Problem};
 use batchmat_math::operand::{List, OUTPUT};
 
 /// The threads of a block of the careful launch.
@@ -13,7 +13,9 @@ const FEWEST_STAGED: usize = 4;
 
 /// The constant size of the kernel that takes a `problem`, or 0.
 pub const fn fixed_size(problem: Problem, parts: usize, real_bytes: usize) -> usize {
-    problem.fixed_size(parts, [if real_bytes == size_of::<f32>() { 7 } else { 5 }, 0])
+    // The next sizes spill registers.
+    let (inverse, least_squares) = if real_bytes == size_of::<f32>() { (8, 4) } else { (5, 3) };
+    problem.fixed_size(parts, Largest { inverse, definite_solve: 0, least_squares, real_bytes })
 }
 
 /// The threads of the kernel of a constant size, or of any if that is 0.

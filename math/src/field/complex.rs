@@ -77,7 +77,9 @@ impl<V: Lanes, E: Entry<Part = V>, S: Size> Call<E, S> {
             Definite::Factors => cholesky.bounded.outcome(),
             Definite::Lower => cholesky.write_lower(x),
             Definite::Whitened { .. } => cholesky.whiten([b, x], room),
-            Definite::Solution { .. } => solve((cholesky, cholesky.bounded), self.size, [a, b, x], room),
+            Definite::Solution { .. } => {
+                solve((cholesky, cholesky.bounded), self.size, [a, b, x], room)
+            }
             Definite::Inverse { .. } => {
                 cholesky.write_inverse(x, Kind::Complex(op).replaces_input())
             }

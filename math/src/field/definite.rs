@@ -41,17 +41,21 @@ impl<V: Lanes, E: Entry<Part = V>, S: Size> Cholesky<E, S> {
         let ((kind, dropped), Bounded { mut rows, mut columns, limit, .. }) =
             (hermitian::check(n, a, room), self.bounded);
         let (mut positive, mut possible, mut size) = (!V::never(), !V::never(), zero);
-        self.size.each(#[inline(always)] |i| {
-            let entry = a.get_lower(i, i).real_part();
-            (positive, possible) =
-                (positive & is_positive_normal(entry), possible & zero.less(entry));
-            let factor = diagonal_scale(entry.abs());
-            (rows[i], columns[i]) = (factor, factor);
-            for j in 0..i + 1 {
-                let entry = a.get_lower(i, j);
-                (l[(i, j)], size) = (entry.times_real(factor).times_real(rows[j]), entry.widens(size));
-            }
-        });
+        self.size.each(
+            #[inline(always)]
+            |i| {
+                let entry = a.get_lower(i, i).real_part();
+                (positive, possible) =
+                    (positive & is_positive_normal(entry), possible & zero.less(entry));
+                let factor = diagonal_scale(entry.abs());
+                (rows[i], columns[i]) = (factor, factor);
+                for j in 0..i + 1 {
+                    let entry = a.get_lower(i, j);
+                    (l[(i, j)], size) =
+                        (entry.times_real(factor).times_real(rows[j]), entry.widens(size));
+                }
+            },
+        );
         let mut diagonal = room.line::<V>(n);
         self.size.each(
             #[inline(always)]
@@ -191,7 +195,11 @@ impl<V: Lanes, E: Entry<Part = V>, S: Size> Cholesky<E, S> {
 
 /// Takes the `W` finished columns from `k` on out of column `j`, both of L and of L⁻ᴴ.
 #[inline(always)]
-fn subtract_columns<V: Lanes, E: Entry<Part = V>, const W: usize>(l: Grid<E>, n: usize, [k, j]: [usize; 2]) {
+fn subtract_columns<V: Lanes, E: Entry<Part = V>, const W: usize>(
+    l: Grid<E>,
+    n: usize,
+    [k, j]: [usize; 2],
+) {
     let (mut column, mut factors) = (l.column(j), [E::zero(); W]);
     for w in 0..W {
         factors[w] = l[(j, k + w)].conjugate().negated();
@@ -212,7 +220,8 @@ fn subtract_columns<V: Lanes, E: Entry<Part = V>, const W: usize>(l: Grid<E>, n:
         column[i] = subtract!(i, 0, column[i]);
     }
     for w in 0..W {
-        column[k + w] = subtract!(k + w, w + 1, factors[w].times_real(l[(k + w, k + w)].real_part()));
+        column[k + w] =
+            subtract!(k + w, w + 1, factors[w].times_real(l[(k + w, k + w)].real_part()));
     }
 }
 

@@ -41,7 +41,7 @@ pub fn run<V: Lanes, E: Entry<Part = V>>(
     }
 
     let negligible = epsilon::<V>() * epsilon() * V::of(1.0 / 16.0);
-    let is_unsettled = jacobi::sweep::<V>(
+    let is_unsettled = jacobi::sweep::<V, _>(
         size,
         #[inline(always)]
         |p, q| {

@@ -109,7 +109,7 @@ impl<V: Lanes, E: Entry<Part = V>, S: Size> Inverse<E, S> {
                 let k = n - 1 - done;
                 for j in k + 1..n {
                     let hits = swaps[k].equals(count(j));
-                    if hits.any() {
+                    if cfg!(target_arch = "nvptx64") && S::IS_FIXED || hits.any() {
                         super::jacobi::swap_columns(hits, (a, n), k, j);
                     }
                 }
@@ -149,6 +149,7 @@ impl<V: Lanes, E: Entry<Part = V>, S: Size> Inverse<E, S> {
     pub fn write(self, x: View<E>) -> Outcome<V> {
         let outcome = self.bounded.outcome();
         for i in 0..self.size.get() {
+            let x = x.afresh();
             for j in 0..self.size.get() {
                 x.set_where(outcome.is_ok(), i, j, self.entries[(i, j)]);
             }
@@ -269,13 +270,12 @@ impl<V: Lanes, E: Entry<Part = V>, S: Size> Tile for Inverse<E, S> {
         for i in 0..self.size.get() {
             let mut size = V::of(0.0);
             for j in 0..self.size.get() {
-                let part = self.entries[(i, j)]
-                    .real_part()
-                    .abs()
-                    .larger_words(self.entries[(i, j)].imaginary_part().abs());
+                let (real, imaginary) =
+                    (self.entries[(i, j)].real_part(), self.entries[(i, j)].imaginary_part());
                 size = match weighted {
-                    true => size.larger(part.binade() * self.bounded.columns[j]),
-                    false => size.or_magnitude_of(part),
+                    true => size
+                        .larger(real.binade().larger(imaginary.binade()) * self.bounded.columns[j]),
+                    false => size.or_magnitude_of(real).or_magnitude_of(imaginary),
                 };
             }
             self.bounded.rows[i] = factor(size, self.bounded.rows[i]);

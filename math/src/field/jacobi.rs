@@ -7,9 +7,6 @@ use super::numbers::{MaskOf, Measured, count};
 use crate::tile::{Grid, Line};
 use crate::{Entry, Lanes, Mask};
 
-/// Several times what a matrix needs.
-const MOST_SWEEPS: usize = 60;
-
 /// The rotation that makes a Hermitian 2x2 matrix diagonal, by the smaller angle.
 #[derive(Clone, Copy)]
 pub struct Rotation<E: Entry> {
@@ -55,8 +52,8 @@ impl<V: Lanes, E: Entry<Part = V>> Rotation<E> {
 
 /// Shows `rotate` each pair of indices, until it finds no lane that needs it. Returns the lanes that still do.
 #[inline(always)]
-pub fn sweep<V: Lanes>(n: impl Size, mut rotate: impl FnMut(usize, usize) -> V::Mask) -> V::Mask {
-    let (mut has_moved, mut sweeps) = (!V::never(), crate::hint::opaque(MOST_SWEEPS));
+pub fn sweep<V: Lanes, S: Size>(n: S, mut rotate: impl FnMut(usize, usize) -> V::Mask) -> V::Mask {
+    let (mut has_moved, mut sweeps) = (!V::never(), crate::hint::opaque(S::MOST_SWEEPS));
     while has_moved.any() && sweeps > 0 {
         (has_moved, sweeps) = (V::never(), sweeps - 1);
         n.pairs(

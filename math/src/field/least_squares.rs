@@ -5,9 +5,7 @@
 use super::householder::Reflections;
 use super::numbers::{Measured, count, epsilon, is_moderate, roundings, sum};
 use super::{Room, Size, View};
-use crate::rules::{
-    LIMIT, Outcome, is_finite, line_scale, reciprocal_factor, smallest_safe,
-};
+use crate::rules::{LIMIT, Outcome, is_finite, line_scale, reciprocal_factor, smallest_safe};
 use crate::tile::Line;
 use crate::{Entry, Lanes, Mask, Status};
 
@@ -38,46 +36,51 @@ pub fn run<V: Lanes, E: Entry<Part = V>, S: Size>(
     [a, b, x]: [View<E>; 3],
     mut room: Room<V>,
 ) -> Outcome<V> {
-    let is_wide = a.operand.rows < a.operand.columns;
+    let is_wide = S::PADDED_ROWS == 0 && a.operand.rows < a.operand.columns;
     let (tall, n, zero) = (if is_wide { a.adjoint() } else { a }, size.get(), V::of(0.0));
-    let rows = tall.operand.rows;
+    let rows = if S::PADDED_ROWS > 0 { S::PADDED_ROWS } else { tall.operand.rows };
     let (scaled, mut factors) = (room.grid::<E>(rows, n), room.line::<V>(n));
     let (mut largest, mut sound, mut has_zero_line) = (zero, !V::never(), V::never());
-    for j in 0..n {
-        let own = tall.size(j..j + 1, None);
-        (factors[j], largest, sound) =
-            (line_scale(own), largest.larger_words(own), sound & is_moderate(own));
-        let (factor, mut column) = (factors[j], scaled.column(j));
-        for i in 0..rows {
-            column[i] = tall.get(i, j).times_real(factor);
-        }
-        let mut is_zero = own.less(smallest_safe());
-        for i in 0..if is_zero.any() { rows } else { 0 } {
-            is_zero = is_zero & column[i].is_zero();
-        }
-        has_zero_line = has_zero_line | is_zero;
-    }
+    size.each(
+        #[inline(always)]
+        |j| {
+            let column = scaled.column(j);
+            let own = load::<V, E, S>((tall, j), column, rows);
+            (factors[j], largest, sound) =
+                (line_scale(own), largest.larger_words(own), sound & is_moderate(own));
+            scale(column, rows, factors[j]);
+            let mut is_zero = own.less(smallest_safe());
+            if is_zero.any() {
+                core::hint::cold_path();
+                is_zero = is_zero & are_zero(column, rows);
+            }
+            has_zero_line = has_zero_line | is_zero;
+        },
+    );
     let factored =
         Factored::new(Reflections::new(scaled, [rows, n], size, &mut room), factors, &mut room);
 
     let (column, mut amplification) = (room.line::<E>(rows), zero);
     for j in 0..b.operand.columns {
-        let (given, mut is_exact) = (b.size(j..j + 1, None), !V::never());
-        for i in 0..b.operand.rows {
-            is_exact = is_exact & b.get(i, j).is_zero();
+        let len = if is_wide { n } else { rows };
+        let given = load::<V, E, S>((b, j), column, len);
+        let mut is_exact = given.less(smallest_safe());
+        if is_exact.any() {
+            core::hint::cold_path();
+            is_exact = are_zero(column, len);
         }
         let solved = if is_wide {
-            factored.shortest([b, x], j, column)
+            factored.shortest(x, j, column)
         } else {
-            factored.nearest([b, x], (j, line_scale(given)), column)
+            factored.nearest(x, (j, line_scale(given)), column)
         };
         amplification = amplification.or_size_of(V::select(is_exact, zero, solved.amplification));
         sound = sound & (is_exact | solved.in_range & is_moderate(given));
         largest = largest.larger_words(given);
     }
     // It is far above the usual error, because the roundings in a structured matrix add up in step.
-    let backward =
-        count::<V>((roundings(rows) + 8) * n.max(4) * E::PARTS) * (epsilon::<V>() * V::of(0.25));
+    let backward = count::<V>((roundings(tall.operand.rows) + 8) * n.max(4) * E::PARTS)
+        * (epsilon::<V>() * V::of(0.25));
     let error = backward * amplification;
     let outcome = Outcome::new(
         sound & (backward * factored.condition).less(V::of(LIMIT)) & error.less(limit),
@@ -87,6 +90,37 @@ pub fn run<V: Lanes, E: Entry<Part = V>, S: Size>(
     .failed_if(!is_finite(largest), Status::NonFinite);
     x.blank(outcome);
     outcome
+}
+
+/// Copies a column, with any padding, and returns its size.
+#[inline(always)]
+fn load<V: Lanes, E: Entry<Part = V>, S: Size>(
+    (a, j): (View<E>, usize),
+    mut to: Line<E>,
+    len: usize,
+) -> V {
+    let (a, mut size) = (a.afresh(), V::of(0.0));
+    for i in 0..len {
+        to[i] = if S::PADDED_ROWS == 0 || i < a.operand.rows { a.get(i, j) } else { E::zero() };
+        size = to[i].widens(size);
+    }
+    size
+}
+
+#[inline(always)]
+fn scale<E: Entry>(mut column: Line<E>, len: usize, factor: E::Part) {
+    for i in 0..len {
+        column[i] = column[i].times_real(factor);
+    }
+}
+
+#[inline(always)]
+fn are_zero<V: Lanes, E: Entry<Part = V>>(column: Line<E>, len: usize) -> V::Mask {
+    let mut all = !V::never();
+    for i in 0..len {
+        all = all & column[i].is_zero();
+    }
+    all
 }
 
 impl<V: Lanes, E: Entry<Part = V>, S: Size> Factored<E, S> {
@@ -128,14 +162,12 @@ impl<V: Lanes, E: Entry<Part = V>, S: Size> Factored<E, S> {
         Self { reflections, factors, reciprocals, norms, reaches, condition }
     }
 
-    /// Solves column `j` of a tall system, which this `factor` scales.
+    /// Solves column `j` of a tall system, whose right-hand side `z` this `factor` scales.
     #[inline(always)]
-    fn nearest(&self, [b, x]: [View<E>; 2], (j, factor): (usize, V), mut z: Line<E>) -> Solved<V> {
+    fn nearest(&self, x: View<E>, (j, factor): (usize, V), mut z: Line<E>) -> Solved<V> {
         let (Reflections { a: r, rows, steps, .. }, zero) = (self.reflections, V::of(0.0));
         let n = steps.get();
-        for i in 0..rows {
-            z[i] = b.get(i, j).times_real(factor);
-        }
+        scale(z, rows, factor);
         self.reflections.undo(z);
         let residual = sum(
             n..rows,
@@ -169,15 +201,15 @@ impl<V: Lanes, E: Entry<Part = V>, S: Size> Factored<E, S> {
         Solved { amplification: reach / half_scaled * terms, in_range }
     }
 
-    /// Solves column `j` of a wide system.
+    /// Solves column `j` of a wide system, whose right-hand side starts `y`.
     #[inline(always)]
-    fn shortest(&self, [b, x]: [View<E>; 2], j: usize, mut y: Line<E>) -> Solved<V> {
+    fn shortest(&self, x: View<E>, j: usize, mut y: Line<E>) -> Solved<V> {
         let (Reflections { a: r, rows, steps, .. }, zero) = (self.reflections, V::of(0.0));
         let (mut given, mut size) = (zero, zero);
         steps.each(
             #[inline(always)]
             |k| {
-                let mut sum = b.get(k, j).times_real(self.factors[k]);
+                let mut sum = y[k].times_real(self.factors[k]);
                 given = sum.widens(given);
                 for i in 0..k {
                     sum = r[(i, k)].conjugate().negated().product_plus(y[i], sum);

@@ -87,18 +87,36 @@ impl Algorithm {
         matches!(self, Self::Inverse | Self::General | Self::Definite | Self::LeastSquares)
     }
 
-    /// Whether it is compiled for entries of so many `parts`, and for this constant size or else 0, by a back
-    /// end whose registers hold the `largest` complex inverse and definite solve.
-    pub const fn is_compiled(self, parts: usize, size: usize, largest: [usize; 2]) -> bool {
+    /// Whether it is compiled for entries of so many `parts`, and for this constant size or else 0.
+    pub const fn is_compiled(self, parts: usize, size: usize, largest: Largest) -> bool {
         match self {
-            Self::Inverse => parts == 2 && size <= largest[0] && size != 1,
-            Self::Definite => parts == 2 && size <= largest[1] && size != 1,
+            Self::Inverse => parts == 2 && size <= largest.inverse && size != 1,
+            Self::Definite => parts == 2 && size <= largest.definite_solve && size != 1,
             Self::General | Self::Product => parts == 2 && size == 0,
-            Self::Qr | Self::LeastSquares => size == 0,
+            Self::Qr => size == 0,
+            Self::LeastSquares => {
+                size == 0 || parts == 1 && size <= largest.least_squares && size != 1
+            }
             Self::Eigen | Self::Svd => size == 0 || parts == 1 && (size == 2 || size == 3),
         }
     }
 }
+
+/// The largest constant sizes at which a back end has kernels, or 0.
+#[derive(Clone, Copy, Debug)]
+pub struct Largest {
+    /// That of a complex inverse.
+    pub inverse: usize,
+    /// That of a complex positive definite solve.
+    pub definite_solve: usize,
+    /// The columns of real least squares, and also the most of its right-hand sides.
+    pub least_squares: usize,
+    /// Its rows are padded to [`PADDED_ROWS`] for reals of these bytes.
+    pub real_bytes: usize,
+}
+
+/// The rows of least squares at a constant size, in `f32` and in `f64`. Its matrix then fits a GPU's registers.
+const PADDED_ROWS: [usize; 2] = [24, 20];
 
 /// An operation at a size, and how its operands lie. It is a kernel's parameter.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -196,13 +214,26 @@ impl Problem {
     }
 
     /// The constant size of the kernel that takes it, or 0. See [`Algorithm::is_compiled`].
-    pub const fn fixed_size(self, parts: usize, largest: [usize; 2]) -> usize {
+    pub const fn fixed_size(self, parts: usize, largest: Largest) -> usize {
+        let is_square = self.rows == self.columns;
         let is_served = match self.kind {
-            Kind::Complex(op @ Op::Cholesky { wanted, .. }) => matches!(wanted, Definite::Solution { .. }) && !op.has_factors(),
-            kind => !matches!(kind, Kind::Complex(Op::Expand { .. })),
+            Kind::Complex(op @ Op::Cholesky { wanted, .. }) => {
+                matches!(wanted, Definite::Solution { .. }) && !op.has_factors()
+            }
+            Kind::Complex(Op::Expand { .. }) => false,
+            Kind::LeastSquares { columns } => {
+                let most_rows = PADDED_ROWS[largest.real_bytes / size_of::<f64>()] as u32;
+                self.columns <= self.rows
+                    && self.rows <= most_rows
+                    && columns as usize <= largest.least_squares
+            }
+            _ => is_square,
         };
-        let is_compiled = self.kind.algorithm().is_compiled(parts, self.steps(), largest);
-        if self.rows == self.columns && is_served && is_compiled { self.steps() } else { 0 }
+        if is_served && self.kind.algorithm().is_compiled(parts, self.steps(), largest) {
+            self.steps()
+        } else {
+            0
+        }
     }
 
     /// The operands as they lie. Each stride is the number of entries in a record.
@@ -315,12 +346,20 @@ impl Problem {
         if const { N == 0 } {
             return self.run::<V, E, ALGORITHM>(self.steps(), records, room);
         }
-        let mut own = RoomOf::<E, N, N>::uninit();
-        self.fixed(Algorithm::ALL[ALGORITHM], N).run::<V, E, ALGORITHM>(
-            Fixed::<N>,
-            records,
-            Room::within(&mut own),
-        )
+        let problem = self.fixed(Algorithm::ALL[ALGORITHM], N);
+        macro_rules! with_rows {
+            ($rows:tt, $padded:tt) => {{
+                let mut own = RoomOf::<E, $rows, N>::uninit();
+                problem.run::<V, E, ALGORITHM>(Fixed::<N, $padded>, records, Room::within(&mut own))
+            }};
+        }
+        if const { ALGORITHM != Algorithm::LeastSquares as usize } {
+            with_rows!(N, 0)
+        } else if const { size_of::<V::Scalar>() == size_of::<f32>() } {
+            with_rows!({ PADDED_ROWS[0] }, { PADDED_ROWS[0] })
+        } else {
+            with_rows!({ PADDED_ROWS[1] }, { PADDED_ROWS[1] })
+        }
     }
 
     /// The same problem for such a kernel, with what the compiler then knows of it.
@@ -331,7 +370,13 @@ impl Problem {
         }
         let kind = match (algorithm, self.kind) {
             (Algorithm::Inverse, _) => Kind::Complex(Op::Invert),
-            (Algorithm::Definite, Kind::Complex(op @ Op::Cholesky { wanted: Definite::Solution { .. }, .. })) if !op.has_factors() => self.kind,
+            (
+                Algorithm::Definite,
+                Kind::Complex(op @ Op::Cholesky { wanted: Definite::Solution { .. }, .. }),
+            ) if !op.has_factors() => self.kind,
+            (Algorithm::LeastSquares, Kind::LeastSquares { .. }) => {
+                return Self { columns: n as u32, ..self };
+            }
             (Algorithm::Eigen, Kind::Eigen { .. }) | (Algorithm::Svd, Kind::Svd { .. }) => {
                 self.kind
             }

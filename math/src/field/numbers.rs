@@ -91,12 +91,19 @@ pub fn count<V: Lanes>(count: usize) -> V {
 /// The sum over `indices`, to which `add` adds the term of each.
 #[inline(always)]
 pub fn sum<E: Entry>(indices: Range<usize>, add: impl Fn(usize, E) -> E) -> E {
-    sums::<E, 1>(indices, #[inline(always)] |i, _, sum| add(i, sum))[0]
+    sums::<E, 1>(
+        indices,
+        #[inline(always)]
+        |i, _, sum| add(i, sum),
+    )[0]
 }
 
 /// `W` such sums side by side, which hide each other's latency. `add` is told which it adds to.
 #[inline(always)]
-pub fn sums<E: Entry, const W: usize>(indices: Range<usize>, add: impl Fn(usize, usize, E) -> E) -> [E; W] {
+pub fn sums<E: Entry, const W: usize>(
+    indices: Range<usize>,
+    add: impl Fn(usize, usize, E) -> E,
+) -> [E; W] {
     let mut total = [E::zero(); W];
     if indices.len() <= RUN {
         for i in indices {
@@ -144,7 +151,7 @@ macro_rules! in_groups {
     }};
     (@ while $size:literal, $most:expr, $first:ident, $end:ident, $width:ident, $body:expr) => {
         if const { $size <= $most } {
-            while $first + $size <= $end {
+            while ($first..$end).len() >= $size {
                 const $width: usize = $size;
                 $body;
                 $first += $size;

@@ -12,6 +12,12 @@ pub trait Size: Copy {
     /// Whether the compiler knows it.
     const IS_FIXED: bool = false;
 
+    /// The rows that a tall matrix is padded to with zeros, or 0 if it is not.
+    const PADDED_ROWS: usize = 0;
+
+    /// The Jacobi sweeps after which a matrix is flagged: several times what one needs.
+    const MOST_SWEEPS: usize = 60;
+
     /// The number.
     fn get(self) -> usize;
 
@@ -43,10 +49,11 @@ impl Size for usize {
 
 /// A constant size. The loops inside its steps have constant bounds, so a small matrix stays in registers.
 #[derive(Clone, Copy, Debug)]
-pub struct Fixed<const N: usize>;
+pub struct Fixed<const N: usize, const PADDED_ROWS: usize = 0>;
 
-impl<const N: usize> Size for Fixed<N> {
+impl<const N: usize, const ROWS: usize> Size for Fixed<N, ROWS> {
     const IS_FIXED: bool = true;
+    const PADDED_ROWS: usize = ROWS;
 
     #[inline(always)]
     fn get(self) -> usize {

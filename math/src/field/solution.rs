@@ -81,21 +81,29 @@ pub fn solve<V: Lanes, E: Entry<Part = V>, F: Inverts<E>>(
                 z[i] = z[i].plus(correction[i]);
                 size = z[i].widens(size);
             }
-            steps.each(#[inline(always)] |i| {
-                let (mut sum, mut magnitudes) = (b.get(i, j), zero);
-                a.visit_row((i, n), #[inline(always)] |k, entry| {
-                    (sum, magnitudes) = (
-                        entry.negated().product_plus(z[k], sum),
-                        entry.extent().mul_add(z[k].extent(), magnitudes),
+            steps.each(
+                #[inline(always)]
+                |i| {
+                    let (mut sum, mut magnitudes) = (b.get(i, j), zero);
+                    a.visit_row(
+                        (i, n),
+                        #[inline(always)]
+                        |k, entry| {
+                            (sum, magnitudes) = (
+                                entry.negated().product_plus(z[k], sum),
+                                entry.extent().mul_add(z[k].extent(), magnitudes),
+                            );
+                        },
                     );
-                });
-                (residual[i], left, terms) = (sum, sum.widens(left), terms.or_size_of(magnitudes));
-                // The last term is for what underflows.
-                let unseen =
-                    (magnitudes + b.get(i, j).extent() + V::splat(crate::Real::MIN_POSITIVE))
-                        * rounding;
-                doubt = (sum.extent() + unseen).mul_add(bounded.rows[i], doubt);
-            });
+                    (residual[i], left, terms) =
+                        (sum, sum.widens(left), terms.or_size_of(magnitudes));
+                    // The last term is for what underflows.
+                    let unseen =
+                        (magnitudes + b.get(i, j).extent() + V::splat(crate::Real::MIN_POSITIVE))
+                            * rounding;
+                    doubt = (sum.extent() + unseen).mul_add(bounded.rows[i], doubt);
+                },
+            );
         }
         for i in 0..n {
             x.set(i, j, z[i]);

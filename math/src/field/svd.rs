@@ -43,7 +43,7 @@ pub fn run<V: Lanes, E: Entry<Part = V>>(
     }
 
     let negligible = epsilon::<V>() * epsilon() * count(roundings(rows) + 2);
-    let is_unsettled = jacobi::sweep::<V>(
+    let is_unsettled = jacobi::sweep::<V, _>(
         size,
         #[inline(always)]
         |p, q| {

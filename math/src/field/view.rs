@@ -1,6 +1,7 @@
 //! An operand's record as a matrix.
 
 use super::numbers::{MaskOf, Measured};
+use crate::hint::opaque;
 use crate::operand::{Operand, Order};
 use crate::rules::Outcome;
 use crate::tile::Line;
@@ -21,11 +22,24 @@ impl<V: Lanes, E: Entry<Part = V>> View<E> {
     /// That of a `record`, or of its conjugates.
     #[inline(always)]
     pub fn new(record: Line<V>, operand: Operand, is_conjugated: bool) -> Self {
-        let strides =
-            if matches!(operand.order, Order::Columns | Order::Upper) { [1, operand.rows] } else { [operand.columns, 1] };
+        let strides = if matches!(operand.order, Order::Columns | Order::Upper) {
+            [1, operand.rows]
+        } else {
+            [operand.columns, 1]
+        };
         // SAFETY: an entry is its parts.
         let entries = unsafe { Line::new(record.as_ptr().cast()) };
         Self { entries, operand, strides, is_conjugated }
+    }
+
+    /// The same, with no address carried over. On a GPU they would crowd the registers.
+    #[inline(always)]
+    pub fn afresh(self) -> Self {
+        if !cfg!(target_arch = "nvptx64") {
+            return self;
+        }
+        let operand = Operand { rows: opaque(self.operand.rows), ..self.operand };
+        Self { operand, strides: [opaque(self.strides[0]), opaque(self.strides[1])], ..self }
     }
 
     /// Whether it has both triangles.
@@ -65,7 +79,8 @@ impl<V: Lanes, E: Entry<Part = V>> View<E> {
     /// The same on or below the diagonal.
     #[inline(always)]
     pub fn get_lower(self, i: usize, j: usize) -> E {
-        let row = if self.operand.order == Order::Packed { i * (i + 1) / 2 } else { i * self.strides[0] };
+        let row =
+            if self.operand.order == Order::Packed { i * (i + 1) / 2 } else { i * self.strides[0] };
         let is_twin = self.operand.order == Order::Upper && j < i;
         conjugate_if(self.is_conjugated != is_twin, self.entries[row + j * self.strides[1]])
     }
@@ -77,7 +92,10 @@ impl<V: Lanes, E: Entry<Part = V>> View<E> {
             visit(j, self.get_lower(i, j));
         }
         for j in i + 1..n {
-            visit(j, if self.is_whole() { self.get(i, j) } else { self.get_lower(j, i).conjugate() });
+            visit(
+                j,
+                if self.is_whole() { self.get(i, j) } else { self.get_lower(j, i).conjugate() },
+            );
         }
     }
 

@@ -20,6 +20,7 @@ mod algebra;
 mod atomic;
 mod checks;
 mod cofactor;
+mod convergence;
 mod elementary;
 mod factor;
 mod scalar;

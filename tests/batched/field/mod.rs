@@ -1,4 +1,4 @@
-//! Complex operations, least squares and the decompositions, against nalgebra and exact answers.
+//! Complex operations, least squares and the decompositions, against faer, nalgebra and exact answers.
 
 /// Runs each generic function as a test for these types.
 macro_rules! for_types {
@@ -13,6 +13,7 @@ macro_rules! for_types {
     };
 }
 
+mod against_faer;
 mod complex;
 mod decompositions;
 mod forms;

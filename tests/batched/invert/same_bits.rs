@@ -126,3 +126,15 @@ fn a_thread_that_flushes_subnormals_gets_the_same_bits() {
     assert_eq!(report.unwrap().statuses(), [Status::Ok]);
     assert_eq!(a, [[[2.0 / f32::MIN_POSITIVE, 0.0], [0.0, 1.0 / f32::MAX]]]);
 }
+
+/// Each test of several configurations relies on it.
+#[test]
+#[cfg_attr(
+    unoptimized,
+    ignore = "an unoptimised build has no SIMD kernels, so no test compares the levels; use --release"
+)]
+fn the_levels_are_compared() {
+    let levels =
+        Vec::from_iter(all_configurations(Engine::builder()).iter().map(Engine::simd_level));
+    assert!(batchmat::SimdLevel::supported().all(|level| levels.contains(&level)));
+}
