@@ -1,7 +1,6 @@
 //! Inverts, solves and decomposes very many small dense matrices, real or complex, on NVIDIA GPUs and on any CPU.
 //!
-//! There are three levels, each built on the next. The functions here work on host memory, on the
-//! CPU:
+//! The functions here work on host memory, on the CPU:
 //!
 //! ```
 //! use batchmat::Status;

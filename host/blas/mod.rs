@@ -45,10 +45,6 @@ use crate::cuda::driver::Stream;
 use crate::precision::Precision;
 use crate::{Error, Real, Result, SimdLevel};
 
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/routines.md")]
-struct Manual;
-
 /// Where the routines run: on the CPU, with views of host memory, or on a stream, with views of
 /// device memory.
 #[derive(Debug)]

@@ -21,7 +21,7 @@ pub fn write(workspace: &Workspace) -> Result<()> {
         let name = message["target"]["name"].as_str().context("a target has no name")?;
         let kind = message["target"]["kind"][0].as_str().context("a target has no kind")?;
         let copy = folder.join(match (kind, name, message["profile"]["test"] == true) {
-            ("test", "simulator" | "without_cuda" | "contract", _)
+            ("test", "simulator" | "without_cuda" | "typed_sizes" | "contract", _)
             | ("bin", "climb" | "digests", _) => {
                 continue;
             }

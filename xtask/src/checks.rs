@@ -36,6 +36,7 @@ pub fn test(workspace: &Workspace) -> Result<()> {
     }
     run(workspace.cargo(TEST).arg("--no-fail-fast").envs(sim::prepare(workspace)?))?;
     run(&mut workspace.cargo("test --locked --package batchmat --test without_cuda"))?;
+    check_paying_for_use(workspace)?;
     let simulator = messages.iter().find(|message| message["target"]["name"] == "simulator");
     let mut simulator =
         Command::new(path(&simulator.context("the simulator's tests are missing")?["executable"])?);
@@ -45,6 +46,17 @@ pub fn test(workspace: &Workspace) -> Result<()> {
     );
     ensure!(spilling.is_empty(), "these kernels spill registers: {}", spilling.join(", "));
     counted
+}
+
+/// Without `precompiled`, a program has only the kernels that it can reach, and all of those.
+fn check_paying_for_use(workspace: &Workspace) -> Result<()> {
+    const MOST_BYTES: u64 = 1_500_000;
+    let options = "--locked --release --package batchmat --no-default-features";
+    run(&mut workspace.cargo(&format!("test {options} --test typed_sizes")))?;
+    run(&mut workspace.cargo(&format!("rustc {options} --example smallest -- -Cstrip=symbols")))?;
+    let bytes = workspace.target.join("release/examples/smallest").metadata()?.len();
+    ensure!(bytes <= MOST_BYTES, "a program that inverts 3x3 matrices has {bytes} bytes");
+    Ok(())
 }
 
 /// Runs the tests that reach the host's unsafe code, with checks on every access and for leaks.

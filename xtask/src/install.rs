@@ -65,7 +65,9 @@ impl Outside<'_> {
     fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.folder).env("CARGO_TARGET_DIR", self.folder.join("target"));
-        command.env_remove("BATCHMAT_KERNEL_TARGET_DIR").env_remove("CUDA_LIBRARY_PATH");
+        command.env_remove("BATCHMAT_KERNEL_TARGET_DIR");
+        // The one setting that a machine without the toolkit needs.
+        command.env("CUDA_LIBRARY_PATH", self.workspace.root.join("no-toolkit"));
         command
     }
 
@@ -105,12 +107,14 @@ impl Outside<'_> {
                 "--features",
                 features,
             ]);
-            run(cargo.args(source).envs(environment.clone()))?;
+            run(cargo.args(source))?;
             let mut batchmat = self.command(self.folder.join("installed/bin/batchmat"));
             batchmat.arg("invert").arg(self.workspace.root.join("data/track-covariances.npy"));
             run(batchmat.args(["-o", "weights.npy", "--backend", backend]).envs(environment))?;
             outputs.push(fs::read(self.folder.join("weights.npy"))?);
         }
+        // Without any driver, it starts and uses the CPU.
+        run(self.command(self.folder.join("installed/bin/batchmat")).arg("info"))?;
         ensure!(outputs[0] == outputs[1], "the back ends of the {name} build disagree");
         Ok(())
     }

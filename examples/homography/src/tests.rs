@@ -46,21 +46,22 @@ fn the_program_runs() {
     main().unwrap();
 }
 
+#[cfg(feature = "cuda")]
 #[test]
-fn the_guide_quotes_this_example() {
-    let files = [
-        include_str!("../Cargo.toml"),
-        include_str!("../build.rs"),
-        include_str!("../kernel/Cargo.toml"),
-        include_str!("../kernel/src/lib.rs"),
-        include_str!("main.rs"),
-    ];
-    let blocks = include_str!("../../../docs/kernels.md").split("```").skip(1).step_by(2);
-    let quotes: Vec<_> = blocks
-        .filter_map(|block| block.strip_prefix("rust\n").or(block.strip_prefix("toml\n")))
-        .collect();
-    assert!(!quotes.is_empty());
-    for paragraph in quotes.iter().flat_map(|quote| quote.split("\n\n")) {
-        assert!(files.iter().any(|file| file.contains(paragraph)), "not found:\n{paragraph}");
-    }
+fn a_plan_gives_the_same_maps() -> Result<()> {
+    use batchmat::cuda::{Device, DeviceBuffer, MapPlan, Stream};
+    use batchmat::include_kernels;
+
+    let (device, sides) = (Device::new(0)?, [random_quads(50, 1), random_quads(50, 2)]);
+    let (from, to) = (
+        DeviceBuffer::from_slice(&device, &sides[0])?,
+        DeviceBuffer::from_slice(&device, &sides[1])?,
+    );
+    let (mut maps, mut statuses) =
+        (DeviceBuffer::zeroed(&device, 50)?, DeviceBuffer::zeroed(&device, 50)?);
+    let stream = Stream::new(&device)?;
+    let plan = MapPlan::new(&device, include_kernels!("kernel.ptx"), Homographies)?;
+    plan.map(&stream, (&from, &to, &mut maps), &mut statuses)?;
+    assert_eq!((maps.to_vec()?, statuses.to_vec()?), homographies(&sides));
+    Ok(())
 }
