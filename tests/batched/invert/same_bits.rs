@@ -2,7 +2,7 @@
 
 use crate::support::inputs::{Source, flatten};
 use crate::support::{all_configurations, assert_same_bits, engines, invert, label};
-use batchmat::{Backend, Batch, Engine, Real, Status, Strategy};
+use batchmat::{Backend, Batch, Engine, Real, Strategy};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -123,7 +123,7 @@ fn a_thread_that_flushes_subnormals_gets_the_same_bits() {
     let default = set_mode(0xffc0);
     let report = engine.invert_in_place(&mut a);
     assert_eq!(set_mode(default) & 0xffc0, 0xffc0, "the caller's mode is restored");
-    assert_eq!(report.unwrap().statuses(), [Status::Ok]);
+    assert_eq!(report.unwrap().statuses(), [batchmat::Status::Ok]);
     assert_eq!(a, [[[2.0 / f32::MIN_POSITIVE, 0.0], [0.0, 1.0 / f32::MAX]]]);
 }
 

@@ -11,11 +11,11 @@ const QUOTED: [&str; 8] = [
     "examples/homography/kernel/src/lib.rs",
     "examples/homography/src/main.rs",
     "examples/homography/src/tests.rs",
-    "tests/manual/kernel/src/lib.rs",
+    "manual-tests/kernel/src/lib.rs",
 ];
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let (root, out_dir) = (Path::new("../.."), PathBuf::from(env::var("OUT_DIR")?));
+    let (root, out_dir) = (Path::new(".."), PathBuf::from(env::var("OUT_DIR")?));
     let read = |path: &Path| {
         println!("cargo::rerun-if-changed={}", path.display());
         fs::read_to_string(path)
@@ -24,7 +24,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let quoted =
         squeezed(&QUOTED.iter().map(|path| read(&root.join(path))).collect::<Result<String, _>>()?);
     let tests = read(Path::new("main.rs"))?;
-    println!("cargo::rerun-if-changed=../../docs");
+    println!("cargo::rerun-if-changed=../docs");
     let pages = fs::read_dir(root.join("docs"))?.map(|entry| entry.map(|entry| entry.path()));
     for page in pages.chain([Ok(root.join("README.md"))]) {
         let Some(page) = Some(page?).filter(|path| path.is_file()) else { continue };
