@@ -42,7 +42,11 @@ fn one_of_several_is_named_and_the_archive_is_never_replaced() {
     folder.run("invert both.npz -o x.npy").fails(&["\"a\", \"b:2\"", ":NAME"]);
     folder.run("invert both.npz:c -o x.npy").fails(&["no array \"c\""]);
     folder.run("invert x.npy:a -o y.npy").fails(&["not an .npz"]);
-    folder.run("invert both.npz:a -o both.npz").fails(&["archive"]);
+    for arguments in
+        ["both.npz:a -o both.npz", "both.npz:a -o both.npz:a", "x.npy -o y.npy --status both.npz"]
+    {
+        folder.run(&format!("invert {arguments}")).fails(&["archive"]);
+    }
     assert_eq!(folder.read("both.npz"), archive);
 }
 

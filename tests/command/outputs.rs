@@ -139,11 +139,25 @@ fn earlier_outputs_go_back_if_a_later_one_cannot_take_its_place() {
     stdin.write_all(&file[file.len() - 1..]).unwrap();
     drop(stdin);
     assert_eq!(child.wait().unwrap().code(), Some(2));
-    assert_eq!((folder.read("s.npy"), folder.path("q.npy").exists()), (b"old".to_vec(), false));
+    assert_eq!(folder.read("s.npy"), b"old");
+    assert_eq!(folder.names(), ["r.npy", "s.npy"]);
 
     let name = "x".repeat(248);
     folder.write("a.npy", &file);
     folder.run(&format!("invert a.npy -o {name} --status s.npy")).fails(&["247 bytes"]);
     folder.run("invert a.npy -o x.npy --status s.npy").exits(0);
     assert!(!folder.names().iter().any(|name| name.starts_with(".batchmat")));
+}
+
+#[test]
+fn a_redirected_file_counts_as_that_file() {
+    let folder = one_matrix();
+    for (arguments, cause) in [
+        ("invert - -o x.npy --status a.npy <a.npy", "input"),
+        ("invert a.npy -o - --status s.npy >s.npy", "same file"),
+    ] {
+        let script = format!("exec \"$0\" {arguments}");
+        Run::of(folder.program("sh").args(["-c", &script]).arg(binary()), &[]).fails(&[cause]);
+    }
+    assert_eq!(folder.load::<f32>("a.npy").1, [4.0]);
 }

@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use atomic_write_file::AtomicWriteFile;
+use same_file::Handle;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::path::{self, Path, PathBuf};
@@ -57,7 +58,18 @@ impl Destination {
 
     /// Whether what is written to both would be mixed up or lost.
     pub fn collides_with(&self, other: &Self) -> bool {
-        self == other && *self != Self::Special("/dev/null".into())
+        match (self, other) {
+            (Self::StandardOutput, file @ Self::File(_))
+            | (file @ Self::File(_), Self::StandardOutput) => {
+                Handle::stdout().is_ok_and(|output| file.is_file(&output))
+            }
+            _ => self == other && *self != Self::Special("/dev/null".into()),
+        }
+    }
+
+    /// Whether it is this open file, under any of its names.
+    pub fn is_file(&self, file: &Handle) -> bool {
+        matches!(self, Self::File(path) if Handle::from_path(path).is_ok_and(|own| own == *file))
     }
 
     pub fn open(&self) -> Result<Sink> {
@@ -86,10 +98,32 @@ impl Destination {
     }
 }
 
+/// Puts the `draft` of `path` in place.
+pub fn commit(draft: AtomicWriteFile, path: &Path) -> io::Result<()> {
+    let identity = Handle::from_file(draft.as_file().try_clone()?)?;
+    draft.commit().inspect_err(|_| {
+        // A draft whose rename fails is left under a random hidden name.
+        let entries = path
+            .parent()
+            .and_then(|folder| fs::read_dir(folder).ok())
+            .into_iter()
+            .flatten()
+            .flatten();
+        let hidden = entries.filter(|entry| entry.file_name().as_encoded_bytes().starts_with(b"."));
+        for stray in
+            hidden.map(|entry| entry.path()).filter(|stray| stray != path && stray.is_file())
+        {
+            if Handle::from_path(&stray).is_ok_and(|found| found == identity) {
+                let _ = fs::remove_file(stray);
+            }
+        }
+    })
+}
+
 /// What was at a path before a draft took its place. It goes back when this is dropped, unless that is final.
 pub struct Replaced {
     path: PathBuf,
-    /// A second name of the old file, if there was one.
+    /// Where the old file is now, if there was one.
     old: Option<PathBuf>,
     pub is_final: bool,
 }
@@ -100,13 +134,10 @@ impl Replaced {
         let old = path
             .is_file()
             .then(|| path.with_file_name(format!(".batchmat-{}-{number}", process::id())));
-        // Until the commit, only the second name is to go.
-        let mut this = Self { path, old, is_final: true };
-        if let Some(old) = &this.old {
-            // Not every file system has links.
-            fs::hard_link(&this.path, old).or_else(|_| fs::copy(&this.path, old).map(drop))?;
-        }
-        draft.commit()?;
+        old.as_ref().map_or(Ok(()), |old| fs::rename(&path, old))?;
+        // If the commit fails, only an old file has to go back.
+        let mut this = Self { is_final: old.is_none(), path, old };
+        commit(draft, &this.path)?;
         this.is_final = false;
         Ok(this)
     }

@@ -111,7 +111,7 @@ pub struct Largest {
     pub definite_solve: usize,
     /// The columns of real least squares, and also the most of its right-hand sides.
     pub least_squares: usize,
-    /// Its rows are padded to [`PADDED_ROWS`] for reals of these bytes.
+    /// The bytes of a real, which set the rows that it is padded to.
     pub real_bytes: usize,
 }
 

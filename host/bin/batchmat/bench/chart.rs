@@ -55,17 +55,17 @@ impl Plot {
             .y_desc(self.axes[1])
             .x_label_formatter(&label)
             .y_label_formatter(&label);
-        mesh.label_style(font).x_labels(16).y_labels(16).draw()?;
-        for ((name, points), colour) in self.lines.iter().zip(COLOURS.iter().cycle()) {
+        mesh.label_style(font).light_line_style(TRANSPARENT).x_labels(20).y_labels(20).draw()?;
+        for (((name, points), colour), y) in
+            self.lines.iter().zip(COLOURS.iter().cycle()).zip((60..).step_by(20))
+        {
             let [_, red, green, blue] = colour.to_be_bytes();
             let style = RGBColor(red, green, blue).filled().stroke_width(2);
-            let line =
-                chart.draw_series(LineSeries::new(points.iter().copied(), style).point_size(3))?;
-            line.label(name).legend(move |(x, y)| PathElement::new([(x, y), (x + 20, y)], style));
+            chart.draw_series(LineSeries::new(points.iter().copied(), style).point_size(3))?;
+            // The chart's own legend would cover the lines.
+            page.draw(&PathElement::new([(622, y), (646, y)], style))?;
+            page.draw(&Text::new(name.as_str(), (652, y - 5), font))?;
         }
-        let beside =
-            SeriesLabelPosition::Coordinate(chart.plotting_area().dim_in_pixel().0 as i32, 0);
-        chart.configure_series_labels().position(beside).label_font(font).draw()?;
         Ok(page.present()?)
     }
 }

@@ -3,8 +3,8 @@
 use super::problem::Problem;
 use crate::args::Options;
 use crate::destination::Destination;
-use crate::npy::{self, Reader, Rest, Writer};
-use anyhow::{Context, Result, bail, ensure};
+use crate::npy::{self, Reader, Writer};
+use anyhow::{Context, Result, ensure};
 use batchmat::Field;
 use npyz::AutoSerialize;
 use std::path::{Path, PathBuf};
@@ -28,8 +28,13 @@ pub type Outputs = Each<Writer>;
 
 impl<'a> Named<'a> {
     fn find(option: &'static str, path: &'a Path) -> Result<Self> {
-        let destination =
-            Destination::of(path).with_context(|| format!("cannot write {}", path.display()))?;
+        let checked = Destination::of(path).and_then(|destination| {
+            if matches!(destination, Destination::File(_)) {
+                Reader::expect_replaceable(path)?;
+            }
+            Ok(destination)
+        });
+        let destination = checked.with_context(|| format!("cannot write {}", path.display()))?;
         Ok(Self { option, path, destination })
     }
 
@@ -65,34 +70,11 @@ impl<'a> Destinations<'a> {
         Ok(this)
     }
 
-    /// Checks that only the results replace the `input`, and only if its file has nothing else.
+    /// Checks that only the results replace the `input`.
     pub fn expect_sparing(&self, input: &Reader) -> Result<()> {
-        for (index, Named { option, path, destination }) in self.all().enumerate() {
-            let (Destination::File(file), path) = (destination, path.display()) else { continue };
-            let rest = match &input.file {
-                Some(own) if own != file => continue,
-                Some(_) if index > 0 => bail!("{option} {path} would replace an input"),
-                Some(_) => input.rest,
-                // A pipe may well come from this file.
-                None if input.rest == Some(Rest::Archive) => {
-                    npy::is_archive_file(file).then_some(Rest::Archive)
-                }
-                None => Reader::open(file)
-                    .ok()
-                    .filter(|old| old.header == input.header)
-                    .and_then(|old| old.rest),
-            };
-            match rest {
-                Some(Rest::Archive) => {
-                    bail!("{option} {path} would replace a whole .npz archive; name a .npy file")
-                }
-                Some(Rest::Bytes(bytes)) => {
-                    bail!(
-                        "{option} {path} would destroy the {bytes} bytes after its first array; name another file"
-                    )
-                }
-                None => {}
-            }
+        for Named { option, path, destination } in self.all().skip(1) {
+            let is_input = input.file.as_ref().is_some_and(|file| destination.is_file(file));
+            ensure!(!is_input, "{option} {} would replace an input", path.display());
         }
         Ok(())
     }

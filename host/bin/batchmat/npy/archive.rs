@@ -16,7 +16,9 @@ pub fn is_archive(start: &[u8]) -> bool {
 
 pub fn is_archive_file(path: &Path) -> bool {
     let mut start = [0; 4];
-    File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && is_archive(&start)
+    path.is_file()
+        && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && is_archive(&start)
 }
 
 /// The file and the array of `FILE:NAME`, unless a file has all that as its name.

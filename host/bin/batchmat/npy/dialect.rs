@@ -1,16 +1,21 @@
 //! Rewrites a header that NumPy reads into the form that it writes, which is all that `npyz` takes.
 
+use std::ffi::c_long;
+
 /// NumPy's other spellings of the types.
-const ALIASES: [(&str, &[&str]); 14] = [
-    ("b1", &["?", "bool"]),
+const ALIASES: [(&str, &[&str]); 17] = [
+    ("b1", &["?", "bool", "bool_"]),
     ("i1", &["b", "int8", "byte"]),
     ("u1", &["B", "uint8", "ubyte"]),
     ("i2", &["h", "int16", "short"]),
     ("u2", &["H", "uint16", "ushort"]),
     ("i4", &["i", "int32", "intc"]),
     ("u4", &["I", "uint32", "uintc"]),
-    ("i8", &["q", "int64", "longlong", "int"]),
-    ("u8", &["Q", "uint64", "ulonglong", "uint"]),
+    ("i8", &["q", "int64", "longlong", "int", "int_", "intp", "p", "n"]),
+    ("u8", &["Q", "uint64", "ulonglong", "uint", "uintp", "P", "N"]),
+    (if size_of::<c_long>() == 8 { "i8" } else { "i4" }, &["l", "long"]),
+    (if size_of::<c_long>() == 8 { "u8" } else { "u4" }, &["L", "ulong"]),
+    ("f16", &["g", "longdouble", "float128"]),
     ("f2", &["e", "float16", "half"]),
     ("f4", &["f", "float32", "single"]),
     ("f8", &["d", "float64", "double", "float"]),
@@ -20,7 +25,7 @@ const ALIASES: [(&str, &[&str]); 14] = [
 
 /// A whole header for this `dictionary`, without Python 2's `2L` and `u'..'`, and with its type's byte order.
 pub fn standard_header(dictionary: &[u8]) -> Vec<u8> {
-    let text = String::from_utf8_lossy(dictionary);
+    let text = String::from_utf8_lossy(dictionary).replace(['\n', '\r', '\t'], " ");
     // No key or type that we take has a quote in it, so every other piece is a string.
     let mut pieces = Vec::from_iter(text.trim().split(['\'', '"']).map(String::from));
     for index in 0..pieces.len() {

@@ -8,7 +8,7 @@ pub const STRUCTURED: &str =
     "it holds structured records, not real numbers; save one field, as in `a[\"name\"]`";
 
 /// How a file stores one number.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug)]
 pub struct Element {
     /// A boolean, an integer, a float or a complex pair of them.
     kind: TypeChar,

@@ -17,7 +17,7 @@ const MOST_BRACKETS: usize = 4;
 /// NumPy's own limit.
 const MOST_DIMENSIONS: usize = 64;
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug)]
 pub struct Header {
     pub element: Element,
     pub shape: Vec<usize>,

@@ -8,7 +8,6 @@ mod header;
 mod reader;
 mod writer;
 
-pub use archive::is_archive_file;
 pub use header::fits_a_file;
-pub use reader::{Reader, Rest};
+pub use reader::Reader;
 pub use writer::{Writer, commit};

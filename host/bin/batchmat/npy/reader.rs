@@ -4,12 +4,13 @@ use super::archive;
 use super::fortran::FortranData;
 use super::header::Header;
 use crate::console::{note, tuple};
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use batchmat::Field;
 use indicatif::HumanBytes;
-use std::fs::{self, File};
+use same_file::Handle;
+use std::fs::File;
 use std::io::{self, BufReader, Cursor, ErrorKind, Read, Seek, SeekFrom, Take};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
@@ -24,10 +25,10 @@ const PATIENCE: Duration = Duration::from_millis(200);
 pub struct Reader {
     pub name: String,
     pub header: Header,
-    /// The regular file that has it, with every link resolved.
-    pub file: Option<PathBuf>,
+    /// The file that has it, under any of its names.
+    pub file: Option<Handle>,
     /// What else that file has.
-    pub rest: Option<Rest>,
+    rest: Option<Rest>,
     source: Source,
     /// All the data of a stream whose matrices repeat.
     held: Option<Cursor<Vec<u8>>>,
@@ -36,7 +37,7 @@ pub struct Reader {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Rest {
+enum Rest {
     Archive,
     Bytes(u64),
 }
@@ -60,8 +61,9 @@ impl Reader {
 
     fn open_as(path: &Path, name: String) -> Result<Self> {
         let (path, array) = archive::split_name(path);
-        let (mut regular, mut length) = (None, None);
+        let (mut regular, mut length, mut identity) = (None, None, None);
         let mut stream: Box<dyn Read + Send> = if path == Path::new("-") {
+            identity = Handle::stdin().ok();
             Box::new(io::stdin())
         } else {
             let file = File::open(path)?;
@@ -69,11 +71,11 @@ impl Reader {
             ensure!(!metadata.is_dir(), "it is a folder");
             if metadata.is_file() {
                 (regular, length) = (Some(file.try_clone()?), Some(metadata.len()));
+                identity = Some(Handle::from_file(file.try_clone()?)?);
             }
             Box::new(file)
         };
-        let (file, mut start) =
-            (regular.as_ref().and_then(|_| fs::canonicalize(path).ok()), Vec::new());
+        let mut start = Vec::new();
         stream.by_ref().take(4).read_to_end(&mut start)?;
         let is_archive = archive::is_archive(&start);
         if is_archive {
@@ -97,7 +99,8 @@ impl Reader {
         let header = Header::read(&mut stream)?;
         let source = regular
             .map_or_else(|| Source::Stream(stream.take(header.data_bytes as u64)), Source::File);
-        let mut reader = Self { name, header, file, rest: None, source, held: None, fortran: None };
+        let mut reader =
+            Self { name, header, file: identity, rest: None, source, held: None, fortran: None };
         // A pipe has no length, so its end shows only when it is reached.
         let extra = length.map_or(Ok(0), |length| reader.bytes_after_data(length))?;
         reader.rest = if is_archive {
@@ -108,12 +111,30 @@ impl Reader {
         Ok(reader)
     }
 
+    /// Checks that a .npy file can replace what is at `path`, and lose no other array.
+    pub fn expect_replaceable(path: &Path) -> Result<()> {
+        let file = archive::split_name(path).0;
+        ensure!(
+            !archive::is_archive_file(file),
+            "{} is an .npz archive; name a .npy file",
+            file.display()
+        );
+        match path.is_file().then(|| Self::open(path)) {
+            Some(Ok(Self { rest: Some(Rest::Bytes(bytes)), .. })) => {
+                bail!(
+                    "that would destroy the {bytes} bytes after its first array; name another file"
+                )
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Tests an archive's checksum, and warns of what follows the array.
     pub fn finish(self) -> Result<()> {
         let has_more = match (self.source, self.rest) {
             (Source::Stream(stream), Some(Rest::Archive)) => {
                 let drained = io::copy(&mut stream.into_inner(), &mut io::sink());
-                drained.with_context(|| format!("cannot read {}", self.name))?;
+                drained.with_context(|| format!("cannot read {}: it is damaged", self.name))?;
                 false
             }
             (Source::Stream(stream), _) => {

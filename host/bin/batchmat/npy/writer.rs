@@ -1,6 +1,6 @@
 //! An output file, in C order and this machine's byte order.
 
-use crate::destination::{Destination, Replaced, Sink};
+use crate::destination::{self, Destination, Replaced, Sink};
 use anyhow::{Context, Result};
 use bytemuck::NoUninit;
 use npyz::{AutoSerialize, WriteOptions, WriterBuilder};
@@ -64,7 +64,9 @@ pub fn commit(mut writers: Vec<Writer>) -> Result<()> {
     for (number, Writer { sink, failure }) in writers.into_iter().enumerate() {
         match sink {
             Sink::Direct(_) => {}
-            Sink::Draft(file, _) if number == last => file.commit().context(failure)?,
+            Sink::Draft(file, path) if number == last => {
+                destination::commit(file, &path).context(failure)?
+            }
             Sink::Draft(file, path) => {
                 replaced.push(Replaced::by(file, path, number).context(failure)?)
             }
