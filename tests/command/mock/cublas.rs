@@ -6,6 +6,7 @@ use std::ffi::{c_int, c_void};
 
 type Handle = *mut c_void;
 
+#[link(name = "libcuda.so.1", modifiers = "+verbatim")]
 unsafe extern "C" {
     fn cuDevicePrimaryCtxRetain(context: &mut Handle, device: c_int) -> u32;
     fn cuCtxSetCurrent(context: Handle) -> u32;

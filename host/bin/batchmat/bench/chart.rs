@@ -1,6 +1,7 @@
 //! A line plot with two logarithmic axes.
 
 use anyhow::Result;
+use plotters::coord::combinators::WithKeyPoints;
 use plotters::prelude::*;
 use std::path::Path;
 
@@ -37,8 +38,7 @@ impl Plot {
     /// Writes it as SVG.
     pub fn write(&self, path: &Path) -> Result<()> {
         let points = self.lines.iter().flat_map(|line| &line.1);
-        let [across, up] =
-            [covering(points.clone().map(|point| point.0)), covering(points.map(|point| point.1))];
+        let (across, up) = (points.clone().map(|point| point.0), points.map(|point| point.1));
         let page = SVGBackend::new(path, (800, 460)).into_drawing_area();
         page.fill(&WHITE)?;
         let mut chart = ChartBuilder::on(&page);
@@ -48,14 +48,14 @@ impl Plot {
             .margin_right(190)
             .x_label_area_size(40)
             .y_label_area_size(70);
-        let mut chart = chart.build_cartesian_2d(across.log_scale(), up.log_scale())?;
+        let mut chart = chart.build_cartesian_2d(axis(across), axis(up))?;
         let label = |value: &f64| (*value as f32).to_string();
         let (mut mesh, font) = (chart.configure_mesh(), ("sans-serif", 15));
         mesh.x_desc(self.axes[0])
             .y_desc(self.axes[1])
             .x_label_formatter(&label)
             .y_label_formatter(&label);
-        mesh.label_style(font).light_line_style(TRANSPARENT).x_labels(20).y_labels(20).draw()?;
+        mesh.label_style(font).draw()?;
         for (((name, points), colour), y) in
             self.lines.iter().zip(COLOURS.iter().cycle()).zip((60..).step_by(20))
         {
@@ -70,10 +70,15 @@ impl Plot {
     }
 }
 
-/// A range with a margin, and wide enough for a tick however close the values are.
-fn covering(values: impl Iterator<Item = f64> + Clone) -> std::ops::Range<f64> {
+/// A logarithmic axis with a margin, and wide enough for two ticks however close the values are.
+fn axis(values: impl Iterator<Item = f64> + Clone) -> WithKeyPoints<LogCoord<f64>> {
     let (least, most) =
         (values.clone().reduce(f64::min).unwrap_or(1.0), values.reduce(f64::max).unwrap_or(1.0));
-    let margin = (10.0 * least / most).sqrt().max(1.2);
-    least / margin..most * margin
+    let margin = (6.0 * least / most).sqrt().max(1.2);
+    let (range, steps) = (
+        least / margin..most * margin,
+        if most > 1e4 * least { &[1.0][..] } else { &[1.0, 2.0, 5.0] },
+    );
+    let round = (-9..20).flat_map(|power| steps.iter().map(move |step| step * 10f64.powi(power)));
+    range.clone().log_scale().with_key_points(round.filter(|tick| range.contains(tick)).collect())
 }
