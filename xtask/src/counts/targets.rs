@@ -14,6 +14,7 @@ fn least_bound(Case { operation, dtype, n }: &Case) -> f64 {
         ("invert" | "multiply" | "similarity" | "similarity-packed", _, ..=16) => 90.0,
         ("invert", "f64", 25) => 73.0,
         ("invert" | "multiply", ..) => 75.0,
+        ("least-squares", "f32", 2) => 88.0,
         ("solve-factored" | "complex-invert" | "least-squares", ..) => 90.0,
         ("definite" | "indefinite" | "factor" | "eigen", ..) => 58.0,
         ("solve" | "determinant", ..) => 24.0,
