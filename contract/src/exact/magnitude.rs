@@ -65,7 +65,9 @@ impl Magnitude {
     pub fn excess_of_logarithm(self, logarithm: f64) -> f64 {
         const REST_OF_LN_2: f64 = 2.319_046_813_846_299_6e-17;
         let exponent = self.exponent as f64;
-        exponent.mul_add(-LN_2, logarithm) - self.fraction.ln() - exponent * REST_OF_LN_2
+        batchmat::math::Lanes::mul_add(exponent, -LN_2, logarithm)
+            - self.fraction.ln()
+            - exponent * REST_OF_LN_2
     }
 }
 

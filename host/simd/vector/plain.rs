@@ -111,7 +111,7 @@ macro_rules! plain {
                 Bits(0)
             }
             fn mul_add(self, factor: Self, addend: Self) -> Self {
-                each!(floats, L => $float::mul_add(self.floats[L], factor.floats[L], addend.floats[L]))
+                each!(floats, L => Lanes::mul_add(self.floats[L], factor.floats[L], addend.floats[L]))
             }
             fn abs(self) -> Self {
                 each!(bits, L => self.bits[L] & const { $bits::MAX >> 1 })

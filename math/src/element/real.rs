@@ -123,7 +123,12 @@ macro_rules! real {
                 value
             }
             #[inline(always)]
+            #[allow(clippy::disallowed_methods, reason = "this is the one that checks the target")]
             fn mul_add(self, factor: Self, addend: Self) -> Self {
+                // Without the instruction, `std` calls MinGW's function, which rounds wrongly.
+                if cfg!(all(windows, target_env = "gnu", not(target_feature = "fma"))) {
+                    return libm::Libm::<$float>::fma(self, factor, addend);
+                }
                 exact!($float::mul_add / fma(self, factor, addend))
             }
             #[inline(always)]

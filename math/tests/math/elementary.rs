@@ -4,12 +4,8 @@ use crate::support::{Float, assert_bits, edge_values, rng};
 use batchmat_math::{fast, scalar};
 use rand::RngExt;
 
-for_both_types!(
-    one_argument,
-    two_arguments,
-    exp_and_ln_are_within_an_ulp_everywhere,
-    lengths_neither_overflow_nor_underflow
-);
+for_both_types!(against_std: one_argument, two_arguments);
+for_both_types!(exp_and_ln_are_within_an_ulp_everywhere, lengths_neither_overflow_nor_underflow);
 
 fn samples<T: Float>() -> Vec<T> {
     let mut rng = rng();

@@ -9,11 +9,11 @@ for_both_types!(
     bits_signs_and_classes,
     minima_and_maxima,
     extremes_carry_a_value,
-    roundings_and_conversions,
     remainders,
     squares,
     products_round_toward_zero,
 );
+for_both_types!(against_std: roundings_and_conversions);
 
 fn bits_signs_and_classes<T: Float>() {
     let one = if T::NAME == "f32" { 0x3f80_0000 } else { 0x3ff0_0000_0000_0000 };
