@@ -38,7 +38,8 @@ pub fn check(workspace: &Workspace) -> Result<()> {
         read(Command::new("find").arg(folder.path()).args(["-name", "kernel-target"]))?;
     ensure!(compiled_kernels.lines().count() == 1, "only the build from git may compile kernels");
 
-    run(&mut workspace.cargo("package --locked --workspace --allow-dirty"))?;
+    run(&mut workspace
+        .cargo(&format!("package --locked --allow-dirty -p {}", package::PUBLISHED.join(" -p "))))?;
     let plain = outside.unpack("plain", &workspace.target.join("package"))?;
     outside.install("plain package", &["--path", "plain/batchmat", "--config", &plain])?;
     println!("Every installation works.");
