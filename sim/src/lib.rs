@@ -2,6 +2,10 @@
 //!
 //! `ptx` decodes a module, `alu` holds the arithmetic, `exec` runs a launch and [`driver`] is the
 //! C interface. docs/testing.md says what is checked and counted.
+#![allow(
+    clippy::disallowed_methods,
+    reason = "it runs on Linux alone, and must not share the math that it tests"
+)]
 
 mod alu;
 mod config;
