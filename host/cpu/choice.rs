@@ -28,7 +28,7 @@ impl Kernels {
     #[inline(always)]
     pub(crate) fn of<T: Field, const ALGORITHM: u32, S: Side>() -> Self {
         core::cfg_select! {
-            precompiled => { precompiled::KERNELS[precompiled::row::<T>()][ALGORITHM as usize] }
+            all(precompiled, not(test)) => { precompiled::KERNELS[precompiled::row::<T>()][ALGORITHM as usize] }
             _ => { Self(run::<T, Within<ALGORITHM, S>>) }
         }
     }
@@ -43,7 +43,7 @@ impl FieldKernels {
     /// Those of a decomposition, or of least squares.
     pub fn of<T: Field, const ALGORITHM: usize>() -> Self {
         core::cfg_select! {
-            precompiled => { precompiled::FIELD_KERNELS[precompiled::row::<T>()][ALGORITHM - Algorithm::Qr as usize] }
+            all(precompiled, not(test)) => { precompiled::FIELD_KERNELS[precompiled::row::<T>()][ALGORITHM - Algorithm::Qr as usize] }
             _ => { Self(Cpu::run_field::<T, ALGORITHM, super::AnySide>) }
         }
     }
@@ -53,7 +53,8 @@ impl FieldKernels {
     }
 }
 
-#[cfg(precompiled)]
+// The unit tests call no kernel, and would take minutes to compile them again.
+#[cfg(all(precompiled, not(test)))]
 mod precompiled {
     use super::*;
     use crate::Complex;

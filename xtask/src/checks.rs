@@ -35,7 +35,7 @@ pub fn test(workspace: &Workspace) -> Result<()> {
         built_in = built_in.or(modules);
     }
     run(workspace.cargo(TEST).arg("--no-fail-fast").envs(sim::prepare(workspace)?))?;
-    run(&mut workspace.cargo("test --locked --package batchmat --test without_cuda"))?;
+    run(&mut workspace.cargo("test --locked --package batchmat-lean --test without_cuda"))?;
     check_paying_for_use(workspace)?;
     let simulator = messages.iter().find(|message| message["target"]["name"] == "simulator");
     let mut simulator =
@@ -51,7 +51,7 @@ pub fn test(workspace: &Workspace) -> Result<()> {
 /// Without `precompiled`, a program has only the kernels that it can reach, and all of those.
 fn check_paying_for_use(workspace: &Workspace) -> Result<()> {
     const MOST_BYTES: u64 = 1_500_000;
-    let options = "--locked --release --package batchmat --no-default-features";
+    let options = "--locked --release --package batchmat-lean";
     run(&mut workspace.cargo(&format!("test {options} --test typed_sizes")))?;
     run(&mut workspace.cargo(&format!("rustc {options} --example smallest -- -Cstrip=symbols")))?;
     let bytes = workspace.target.join("release/examples/smallest").metadata()?.len();

@@ -17,14 +17,17 @@ fn cached(name: &str, install: impl FnOnce(&Path) -> Result<()>) -> Result<PathB
     let cache = cache
         .or_else(|| Some(env::home_dir()?.join(".cache")))
         .context("there is no home folder")?;
-    let folder = cache.join("batchmat").join(name);
+    let cache = cache.join("batchmat");
+    fs::create_dir_all(&cache)?;
+    // Several threads or processes may ask at once.
+    let lock = fs::File::create(cache.join("lock"))?;
+    lock.lock()?;
+    let (folder, draft) = (cache.join(name), cache.join("draft"));
     if !folder.exists() {
         // An installation that is cut short must not pass for a whole one.
-        let draft = folder.with_file_name(format!("draft-{}", std::process::id()));
-        fs::create_dir_all(cache.join("batchmat"))?;
-        let installed = install(&draft).and_then(|()| Ok(fs::rename(&draft, &folder)?));
         let _ = fs::remove_dir_all(&draft);
-        installed?;
+        install(&draft)?;
+        fs::rename(&draft, &folder)?;
     }
     Ok(folder)
 }

@@ -1,5 +1,5 @@
 //! Where a type gives the size, only its kernels are compiled. Those must serve every job of that size.
-#![cfg(not(precompiled))]
+#![cfg(not(feature = "precompiled"))]
 
 use batchmat::{Complex, Engine, Field, Real, Report, Result, SimdLevel};
 
