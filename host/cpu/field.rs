@@ -21,7 +21,7 @@ use rayon::iter::ParallelIterator;
 use std::marker::PhantomData;
 
 const LARGEST_FIXED: Largest =
-    Largest { inverse: 4, definite_solve: 4, least_squares: 0, real_bytes: 0 };
+    Largest { inverse: 4, definite_solve: 4, jacobi: 3, least_squares: 0, real_bytes: 0 };
 /// The multiply-adds, roughly, that are worth handing to another thread.
 const GRAIN: usize = 1 << 18;
 /// The numbers of a matrix beyond which a few are not worth lanes, and beyond which no batch is.

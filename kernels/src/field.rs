@@ -8,8 +8,8 @@ use crate::intrinsics::thread::fresh_rank;
 use crate::outcome::report;
 use crate::prelude::*;
 use crate::stage::{Expected, Form, Stage};
-use batchmat_math::field::{Algorithm, Problem, Room, careful};
-use batchmat_math::operand::{INPUTS, List};
+use batchmat_math::field::{Algorithm, Kind, Problem, Room, careful};
+use batchmat_math::operand::{INPUTS, List, Source};
 use batchmat_math::tile::Line;
 use batchmat_math::{Complex, Field, Real, Status};
 
@@ -71,22 +71,85 @@ impl<T: Real> Batch<T> {
 }
 
 /// # Safety
+/// As for [`Line::new`].
+#[inline(always)]
+unsafe fn lines<T>([a, b, c, x]: List<*mut T>) -> List<Line<T>> {
+    // SAFETY: the caller's promise.
+    unsafe { [Line::new(a), Line::new(b), Line::new(c), Line::new(x)] }
+}
+
+/// Apart from [`run_staged`], whose addresses are then known to be shared ones, of 32 bits.
+///
+/// # Safety
+/// There is a thread and a room for each worker of the `place`.
+#[inline(always)]
+unsafe fn run_in_scratch<T: Real, E: Field<Part = T>, const ALGORITHM: usize>(
+    batch: Batch<T>,
+    Place { workers, scratch }: Place,
+) {
+    let own = thread::block_idx_x() as usize * shape(0, size_of::<T>()).threads + fresh_rank();
+    let room = scratch.cast::<T>().wrapping_add(own * batch.problem.room_len() * E::PARTS);
+    for index in
+        thread::strided(if own < workers { own } else { batch.count }..batch.count, workers)
+    {
+        // SAFETY: the room, the outputs and the outcome's places are this thread's.
+        unsafe {
+            let (records, room) = (lines(batch.records(E::PARTS, index)), Room(Line::new(room)));
+            let outcome = batch.problem.run_compiled::<T, E, ALGORITHM, 0>(records, room);
+            report(outcome, index, batch.statuses, batch.errors);
+        }
+    }
+}
+
+/// # Safety
 /// The launch is that of the `staging`, or of the `place` if that has workers, which needs N = 0.
 #[inline(always)]
 unsafe fn run<T: Real, E: Field<Part = T>, const ALGORITHM: usize, const N: usize>(
     batch: Batch<T>,
-    mut staging: Staging,
-    Place { workers, scratch }: Place,
+    staging: Staging,
+    place: Place,
 ) {
-    let (shape, problem) =
-        (shape(N, size_of::<T>()), batch.problem.fixed(Algorithm::ALL[ALGORITHM], N));
-    let is_staged = N > 0 || workers == 0;
-    let is_inverse = ALGORITHM == Algorithm::Inverse as usize;
-    let is_square = ALGORITHM != Algorithm::LeastSquares as usize;
-    if N > 0 && is_inverse {
-        staging = Staging::new(problem, E::PARTS, shape, true);
+    let algorithm = Algorithm::ALL[ALGORITHM];
+    let planned = #[inline(always)]
+    |problem| Staging::new(problem, E::PARTS, shape(N, size_of::<T>()), true);
+    let batch = Batch { problem: batch.problem.fixed(algorithm, N), ..batch };
+    // SAFETY: the caller's promise. The host has planned the staging in the same way.
+    unsafe {
+        if const { N == 0 } && place.workers > 0 {
+            return run_in_scratch::<T, E, ALGORITHM>(batch, place);
+        }
+        if const { N > 0 && ALGORITHM == Algorithm::Inverse as usize } {
+            return run_staged::<T, E, ALGORITHM, N>(batch, planned(batch.problem));
+        }
+        // Addresses would be an eighth of a small decomposition, so its default form has code of its own.
+        if const { N > 0 && ALGORITHM >= Algorithm::Eigen as usize } {
+            let kind = match algorithm {
+                Algorithm::Eigen => Kind::Eigen { source: Source::Full, vectors: true },
+                _ => Kind::Svd { vectors: true },
+            };
+            let Problem { by_columns: [a, b, c, _], limit, .. } = batch.problem;
+            if batch.problem.kind == kind && !(a | b | c | batch.is_shared(0)) {
+                let problem = Problem { limit, ..Problem::new(kind, N, N) };
+                return run_staged::<T, E, ALGORITHM, N>(
+                    Batch { problem, ..batch },
+                    planned(problem),
+                );
+            }
+        }
+        run_staged::<T, E, ALGORITHM, N>(batch, staging)
     }
-    let memory = shared::dynamic_shared_mem::<T>();
+}
+
+/// # Safety
+/// The launch is that of the `staging`.
+#[inline(always)]
+unsafe fn run_staged<T: Real, E: Field<Part = T>, const ALGORITHM: usize, const N: usize>(
+    batch: Batch<T>,
+    staging: Staging,
+) {
+    let (shape, problem) = (shape(N, size_of::<T>()), batch.problem);
+    let is_square = ALGORITHM != Algorithm::LeastSquares as usize;
+    let memory = shared::opaque_shared_mem::<T>();
     let stage = #[inline(always)]
     |o: usize| {
         let mut expected = Expected::any(if is_square { 2 } else { 4 });
@@ -97,73 +160,55 @@ unsafe fn run<T: Real, E: Field<Part = T>, const ALGORITHM: usize, const N: usiz
         }
         Stage { shared: memory, slots: staging.slots[o], expected, shape }
     };
-    let span = if is_staged { staging.matrices as usize } else { shape.threads };
-    let (first, rank) = (thread::block_idx_x() as usize * span, fresh_rank());
-    let matrices = (batch.count - first).min(span) as u32 as usize;
-    let start = #[inline(always)]
-    |o: usize| {
-        batch.arrays[o].wrapping_add(if batch.is_shared(o) {
-            0
-        } else {
-            first * staging.slots[o].len as usize
-        })
+    // Found anew for the stores, as a matrix may leave no room for it.
+    let span = || {
+        let first = hint::opaque(thread::block_idx_x() as usize) * staging.matrices as usize;
+        (first, (batch.count - first).min(staging.matrices as usize) as u32 as usize)
     };
-    if is_staged {
-        for_each_operand!(|o| {
-            if o < INPUTS
-                && (N == 0 || o == 0 || !is_square && o == 1)
-                && !problem.kind.writes(o)
-                && staging.slots[o].len > 0
-            {
-                // SAFETY: the span is within the batch, and the whole block is here.
-                unsafe { stage(o).load(start(o), if batch.is_shared(o) { 1 } else { matrices }) };
-            }
-        });
-        // SAFETY: the whole block is here.
-        unsafe { thread::sync_threads() };
-    }
+    let start = #[inline(always)]
+    |o: usize, first: usize| {
+        batch.arrays[o].wrapping_add(first * staging.slots[o].len as usize)
+    };
 
-    let works = if is_staged { rank < matrices } else { first + rank < workers };
-    let mut index = if works { first + rank } else { batch.count };
-    while index < batch.count {
-        let mut records = batch.records(E::PARTS, index);
-        let mut room =
-            scratch.cast::<T>().wrapping_add((first + rank) * problem.room_len() * E::PARTS);
-        if is_staged {
-            for_each_operand!(|o| {
-                records[o] = stage(o).record(if batch.is_shared(o) { 0 } else { rank })
-            });
-            room =
-                memory.wrapping_add((staging.rooms + rank as u32 * staging.room_stride) as usize);
+    let (first, matrices) = span();
+    for_each_operand!(|o| {
+        if o < INPUTS
+            && (N == 0 || o == 0 || !is_square && o == 1)
+            && !problem.kind.writes(o)
+            && staging.slots[o].len > 0
+        {
+            let (first, matrices) = if batch.is_shared(o) { (0, 1) } else { (first, matrices) };
+            // SAFETY: the span is within the batch, and the whole block is here.
+            unsafe { stage(o).load(start(o, first), matrices) };
         }
+    });
+    // SAFETY: the whole block is here.
+    unsafe { thread::sync_threads() };
+
+    let rank = fresh_rank();
+    if rank < matrices {
+        let mut records = [memory; _];
+        for_each_operand!(|o| {
+            records[o] = stage(o).record(if batch.is_shared(o) { 0 } else { rank })
+        });
+        let room = (staging.rooms + rank as u32 * staging.room_stride) as usize;
         // SAFETY: the room, the outputs and the outcome's places are this thread's.
         unsafe {
-            let records = [
-                Line::new(records[0]),
-                Line::new(records[1]),
-                Line::new(records[2]),
-                Line::new(records[3]),
-            ];
-            let outcome =
-                problem.run_compiled::<T, E, ALGORITHM, N>(records, Room(Line::new(room)));
-            report(outcome, index, batch.statuses, batch.errors);
+            let (records, room) = (lines(records), Room(Line::new(memory.add(room))));
+            let outcome = problem.run_compiled::<T, E, ALGORITHM, N>(records, room);
+            report(outcome, span().0 + fresh_rank(), batch.statuses, batch.errors);
         }
-        if is_staged {
-            break;
-        }
-        index += workers;
     }
 
-    if is_staged {
-        // SAFETY: the whole block is here.
-        unsafe { thread::sync_threads() };
-        for_each_operand!(|o| {
-            if problem.kind.writes(o) && staging.slots[o].len > 0 {
-                // SAFETY: as for the loads.
-                unsafe { stage(o).store(start(o), matrices) };
-            }
-        });
-    }
+    // SAFETY: the whole block is here.
+    unsafe { thread::sync_threads() };
+    let (first, matrices) = span();
+    for_each_operand!(|o| {
+        if problem.kind.writes(o) && staging.slots[o].len > 0 {
+            // SAFETY: as for the loads.
+            unsafe { stage(o).store(start(o, first), matrices) };
+        }
+    });
 }
 
 /// The second launch, which takes the doubtful matrices through the careful path.
@@ -186,8 +231,7 @@ unsafe fn settle<T: Real, E: Field<Part = T>>(batch: Batch<T>, Place { workers, 
                 let batch = Batch { problem: Problem { rows, columns, ..batch.problem }, ..batch };
                 let room =
                     scratch.cast::<f64>().add(own * careful::room_len(batch.problem, E::PARTS));
-                let [a, b, c, x] = batch.records(E::PARTS, index);
-                let records = [Line::new(a), Line::new(b), Line::new(c), Line::new(x)];
+                let records = lines(batch.records(E::PARTS, index));
                 report(
                     careful::settle::<T, E>(batch.problem, records, room),
                     index,
@@ -245,9 +289,9 @@ entries! {
     definite Definite c32 [0] c64 [0];
     product Product c32 [0] c64 [0];
     qr Qr f32 [0] f64 [0] c32 [0] c64 [0];
-    lstsq LeastSquares f32 [0 2 3 4] f64 [0 2 3] c32 [0] c64 [0];
-    eigen Eigen f32 [0 2 3] f64 [0 2 3] c32 [0] c64 [0];
-    svd Svd f32 [0 2 3] f64 [0 2 3] c32 [0] c64 [0];
+    lstsq LeastSquares f32 [0 2 3 4] f64 [0 2 3 4] c32 [0] c64 [0];
+    eigen Eigen f32 [0 2 3 4] f64 [0 2 3 4] c32 [0] c64 [0];
+    svd Svd f32 [0 2 3 4] f64 [0 2 3 4] c32 [0] c64 [0];
 }
 
 macro_rules! careful_entries {

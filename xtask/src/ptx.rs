@@ -75,7 +75,7 @@ pub fn report(ptxas: &Path, folder: &Path) -> Result<Vec<String>> {
 }
 
 /// Checks that no fast kernel uses local memory, that staged ones move 128 bits at a time, and that
-/// those of single threads know the space of every address.
+/// those with a matrix in a thread's registers know the space of every address.
 pub fn check_memory_instructions(folder: &Path) -> Result<()> {
     for entry in fs::read_dir(folder)? {
         let path = entry?.path();
@@ -94,8 +94,10 @@ pub fn check_memory_instructions(folder: &Path) -> Result<()> {
         let is_generic = |word: &str| {
             ["ld.b", "ld.v", "st.b", "st.v"].iter().any(|start| word.starts_with(start))
         };
+        let is_in_registers =
+            name.contains("_thread_") || name.contains("_field_") && !name.ends_with("_0.ptx");
         ensure!(
-            !name.contains("_thread_") || !ptx.split_whitespace().any(is_generic),
+            !is_in_registers || !ptx.split_whitespace().any(is_generic),
             "{name} has generic accesses"
         );
     }

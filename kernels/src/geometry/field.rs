@@ -13,9 +13,10 @@ const FEWEST_STAGED: usize = 4;
 
 /// The constant size of the kernel that takes a `problem`, or 0.
 pub const fn fixed_size(problem: Problem, parts: usize, real_bytes: usize) -> usize {
-    // The next sizes spill registers.
-    let (inverse, least_squares) = if real_bytes == size_of::<f32>() { (8, 4) } else { (5, 3) };
-    problem.fixed_size(parts, Largest { inverse, definite_solve: 0, least_squares, real_bytes })
+    // The next inverses spill registers.
+    let inverse = if real_bytes == size_of::<f32>() { 8 } else { 5 };
+    let largest = Largest { inverse, definite_solve: 0, jacobi: 4, least_squares: 4, real_bytes };
+    problem.fixed_size(parts, largest)
 }
 
 /// The threads of the kernel of a constant size, or of any if that is 0.

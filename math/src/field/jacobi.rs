@@ -53,7 +53,7 @@ impl<V: Lanes, E: Entry<Part = V>> Rotation<E> {
 /// Shows `rotate` each pair of indices, until it finds no lane that needs it. Returns the lanes that still do.
 #[inline(always)]
 pub fn sweep<V: Lanes, S: Size>(n: S, mut rotate: impl FnMut(usize, usize) -> V::Mask) -> V::Mask {
-    let (mut has_moved, mut sweeps) = (!V::never(), crate::hint::opaque(S::MOST_SWEEPS));
+    let (mut has_moved, mut sweeps) = (!V::never(), crate::hint::opaque(S::MOST_SWEEPS) as u32);
     while has_moved.any() && sweeps > 0 {
         (has_moved, sweeps) = (V::never(), sweeps - 1);
         n.pairs(

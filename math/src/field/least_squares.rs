@@ -15,10 +15,11 @@ struct Factored<E: Entry, S> {
     factors: Line<E::Part>,
     /// Those of the diagonal of R.
     reciprocals: Line<E>,
-    /// The norms of the columns of B, and those of the rows of R⁻¹.
+    /// The norms of the columns of B.
     norms: Line<E::Part>,
-    reaches: Line<E::Part>,
-    /// The sum of their products, which no scaling of the columns moves.
+    /// The largest norm of a row of R⁻¹, times its factor.
+    reach: E::Part,
+    /// The sum of the products of those two kinds of norm, which no scaling of the columns moves.
     condition: E::Part,
 }
 
@@ -59,6 +60,12 @@ pub fn run<V: Lanes, E: Entry<Part = V>, S: Size>(
     );
     let factored =
         Factored::new(Reflections::new(scaled, [rows, n], size, &mut room), factors, &mut room);
+    if S::PADDED_ROWS > 0 {
+        // They wait in the last column of X, which leaves a GPU's registers to the matrix.
+        for k in 0..n {
+            x.set(k, x.operand.columns - 1, E::from_real(factors[k]));
+        }
+    }
 
     let (column, mut amplification) = (room.line::<E>(rows), zero);
     for j in 0..b.operand.columns {
@@ -69,14 +76,14 @@ pub fn run<V: Lanes, E: Entry<Part = V>, S: Size>(
             core::hint::cold_path();
             is_exact = are_zero(column, len);
         }
+        (largest, sound) = (largest.larger_words(given), sound & (is_exact | is_moderate(given)));
         let solved = if is_wide {
             factored.shortest(x, j, column)
         } else {
             factored.nearest(x, (j, line_scale(given)), column)
         };
         amplification = amplification.or_size_of(V::select(is_exact, zero, solved.amplification));
-        sound = sound & (is_exact | solved.in_range & is_moderate(given));
-        largest = largest.larger_words(given);
+        sound = sound & (is_exact | solved.in_range);
     }
     // It is far above the usual error, because the roundings in a structured matrix add up in step.
     let backward = count::<V>((roundings(tall.operand.rows) + 8) * n.max(4) * E::PARTS)
@@ -127,9 +134,8 @@ impl<V: Lanes, E: Entry<Part = V>, S: Size> Factored<E, S> {
     #[inline(always)]
     fn new(reflections: Reflections<E, S>, factors: Line<V>, room: &mut Room<V>) -> Self {
         let (Reflections { a: r, steps, .. }, n) = (reflections, reflections.steps.get());
-        let (mut reciprocals, mut norms, mut reaches) =
-            (room.line::<E>(n), room.line::<V>(n), room.line::<V>(n));
-        let (mut row, mut condition) = (Room(room.0).line::<E>(n), V::of(0.0));
+        let (mut reciprocals, mut norms) = (room.line::<E>(n), room.line::<V>(n));
+        let (mut row, [mut reach, mut condition]) = (Room(room.0).line::<E>(n), [V::of(0.0); 2]);
         for k in 0..n {
             reciprocals[k] =
                 reflections.phases[k].conjugate().times_real(V::of(1.0) / reflections.norms[k]);
@@ -137,7 +143,7 @@ impl<V: Lanes, E: Entry<Part = V>, S: Size> Factored<E, S> {
         steps.each(
             #[inline(always)]
             |i| {
-                let (mut reach, mut norm) =
+                let (mut own, mut norm) =
                     (reciprocals[i].squared(), reflections.norms[i].squared());
                 row[i] = reciprocals[i];
                 steps.each(
@@ -151,15 +157,16 @@ impl<V: Lanes, E: Entry<Part = V>, S: Size> Factored<E, S> {
                                 sum = row[k].product_plus(r[(k, j)], sum);
                             }
                             row[j] = sum.product(reciprocals[j].negated());
-                            reach = row[j].squared_plus(reach);
+                            own = row[j].squared_plus(own);
                         }
                     },
                 );
-                (reaches[i], norms[i]) = (reach.sqrt(), norm.sqrt());
-                condition = reaches[i].mul_add(norms[i], condition);
+                (own, norms[i]) = (own.sqrt(), norm.sqrt());
+                reach = reach.or_size_of(own * factors[i]);
+                condition = own.mul_add(norms[i], condition);
             },
         );
-        Self { reflections, factors, reciprocals, norms, reaches, condition }
+        Self { reflections, factors, reciprocals, norms, reach, condition }
     }
 
     /// Solves column `j` of a tall system, whose right-hand side `z` this `factor` scales.
@@ -180,7 +187,7 @@ impl<V: Lanes, E: Entry<Part = V>, S: Size> Factored<E, S> {
         }
         // The changes of b and of B z reach z through R⁻¹, and that of Bᴴ r through R⁻¹ R⁻ᴴ.
         let mut terms = self.condition.mul_add(residual.sqrt(), given.sqrt());
-        let [mut reach, mut half_scaled, mut unscaled] = [zero; 3];
+        let [mut half_scaled, mut unscaled] = [zero; 2];
         steps.each(
             #[inline(always)]
             |done| {
@@ -189,16 +196,18 @@ impl<V: Lanes, E: Entry<Part = V>, S: Size> Factored<E, S> {
                 for i in 0..k {
                     z[i] = r[(i, k)].negated().product_plus(known, z[i]);
                 }
-                let half = known.times_real(self.factors[k]);
+                let half = known.times_real(match S::PADDED_ROWS {
+                    0 => self.factors[k],
+                    _ => x.afresh().get(k, x.operand.columns - 1).real_part(),
+                });
                 let result = half.times_real(reciprocal_factor(factor));
-                x.set(k, j, result);
+                x.afresh().set(k, j, result);
                 terms = known.extent().mul_add(self.norms[k], terms);
-                reach = reach.or_size_of(self.reaches[k] * self.factors[k]);
                 (half_scaled, unscaled) = (half.widens(half_scaled), result.widens(unscaled));
             },
         );
         let in_range = is_moderate(half_scaled) & is_moderate(unscaled);
-        Solved { amplification: reach / half_scaled * terms, in_range }
+        Solved { amplification: self.reach / half_scaled * terms, in_range }
     }
 
     /// Solves column `j` of a wide system, whose right-hand side starts `y`.

@@ -97,7 +97,9 @@ impl Algorithm {
             Self::LeastSquares => {
                 size == 0 || parts == 1 && size <= largest.least_squares && size != 1
             }
-            Self::Eigen | Self::Svd => size == 0 || parts == 1 && (size == 2 || size == 3),
+            Self::Eigen | Self::Svd => {
+                size == 0 || parts == 1 && size <= largest.jacobi && size != 1
+            }
         }
     }
 }
@@ -109,6 +111,8 @@ pub struct Largest {
     pub inverse: usize,
     /// That of a complex positive definite solve.
     pub definite_solve: usize,
+    /// That of real eigenvectors and SVDs.
+    pub jacobi: usize,
     /// The columns of real least squares, and also the most of its right-hand sides.
     pub least_squares: usize,
     /// The bytes of a real, which set the rows that it is padded to.

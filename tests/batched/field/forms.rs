@@ -2,10 +2,10 @@
 
 use super::*;
 use batchmat::math::{Checks, ComplexSquare, Eigen, Number, SMatrix, SVector, Svd, SymMatrix, map};
-use batchmat::{Adjoint, Error, Shared, Status, Transposed};
+use batchmat::{Adjoint, Error, Lower, Shared, Status, Transposed, Upper};
 use bytemuck::{bytes_of, cast_slice};
 
-for_types!([f32 c64]: shared_and_turned_inputs_change_no_bit);
+for_types!([f32 f64 c64]: shared_and_turned_inputs_change_no_bit, every_form_has_one_decomposition);
 
 fn typed<T: Field, X: bytemuck::Pod>(batch: &Batch<T, Vec<T>>) -> Vec<X> {
     cast_slice(batch.as_slice()).to_vec()
@@ -117,6 +117,38 @@ fn shared_and_turned_inputs_change_no_bit<T: Field>() {
             )
         });
         assert!(found == expected, "{}", label(engine));
+    }
+}
+
+/// The default form has GPU code of its own, and a matrix whose twins are equal takes a shorter way.
+fn every_form_has_one_decomposition<T: Field>() {
+    for (engine, n) in ENGINES.iter().flat_map(|engine| [2, 3, 4, 5].map(|n| (engine, n))) {
+        let a = sample::<T>(n, n)[0].hermitian_part();
+        let mut copies = vec![a.clone(); 21];
+        copies[20][(0, 1)] *= real(1.0 + 8.0 * epsilon::<T>());
+        let [one, lower, upper] =
+            [a.clone(), a.lower_triangle(), a.upper_triangle()].map(|a| batch::<T>(&vec![a; 21]));
+        let (mixed, single) = (batch::<T>(&copies), batch::<T>(&[a]));
+        let eigen = |a: &dyn batchmat::AsSymmetric<T>| {
+            let (mut values, mut vectors) = (output(21, n, 1), output(21, n, n));
+            let report = engine.eigen(a, &mut values, &mut vectors).unwrap();
+            report.all_ok().unwrap();
+            (wide(&values).remove(19), wide(&vectors).remove(19))
+        };
+        let forms: [&dyn batchmat::AsSymmetric<T>; 5] =
+            [&mixed, &Lower(&lower), &Upper(&upper), &Lower(Adjoint(&upper)), &Shared(&single)];
+        assert!(forms.iter().all(|&a| eigen(a) == eigen(&one)), "{}, n = {n}", label(engine));
+
+        let a = sample::<T>(n, n).remove(1);
+        let svd = |a: &dyn batchmat::AsBatch<T>| {
+            let (mut u, mut values, mut vh) =
+                (output(21, n, n), output(21, n, 1), output(21, n, n));
+            engine.svd(a, &mut u, &mut values, &mut vh).unwrap().all_ok().unwrap();
+            (wide(&u), wide(&values), wide(&vh))
+        };
+        let expected = svd(&batch::<T>(&vec![a.clone(); 21]));
+        assert!(svd(&Adjoint(&batch::<T>(&vec![a.adjoint(); 21]))) == expected, "n = {n}");
+        assert!(svd(&Shared(&batch::<T>(&[a]))) == expected, "n = {n}");
     }
 }
 

@@ -14,9 +14,10 @@ fn least_bound(Case { operation, dtype, n }: &Case) -> f64 {
         ("invert" | "multiply" | "similarity" | "similarity-packed", _, ..=16) => 90.0,
         ("invert", "f64", 25) => 73.0,
         ("invert" | "multiply", ..) => 75.0,
-        ("least-squares", "f32", 2) => 88.0,
+        ("eigen", _, 3) => 70.0,
+        ("eigen", ..) => 55.0,
         ("solve-factored" | "complex-invert" | "least-squares", ..) => 90.0,
-        ("definite" | "indefinite" | "factor" | "eigen", ..) => 58.0,
+        ("definite" | "indefinite" | "factor", ..) => 58.0,
         ("solve" | "determinant", ..) => 24.0,
         _ => 44.0,
     }
@@ -40,10 +41,10 @@ pub fn check(tests: &mut Command, folder: &Path) -> Result<()> {
     all.extend(cases("factor,solve-factored,indefinite,packed", "2-32")?);
     all.extend(cases("multiply,similarity,similarity-packed", "2-32")?);
     all.extend(cases("complex-invert", "2-5")?);
-    all.extend(cases("least-squares", "2-3")?);
-    let only_single = [cases("complex-invert", "6-8")?, cases("least-squares", "4")?].concat();
+    all.extend(cases("least-squares", "2-4")?);
+    let only_single = cases("complex-invert", "6-8")?;
     all.extend(only_single.into_iter().filter(|case| case.dtype == "f32"));
-    all.extend(cases("eigen", "3")?);
+    all.extend(cases("eigen", "3-4")?);
     let rows = measure(tests, folder, all)?;
     let mut misses = Vec::new();
     for row @ Row { case, machine, .. } in &rows {
