@@ -26,7 +26,7 @@ pub fn write(workspace: &Workspace) -> Result<()> {
                 continue;
             }
             ("test", _, _) => format!("tests/{name}"),
-            ("lib" | "bin", _, true) => format!("tests/{name}-{kind}"),
+            ("lib" | "bin" | "example", _, true) => format!("tests/{name}-{kind}"),
             ("bin", _, false) => name.to_owned(),
             _ => continue,
         });
