@@ -57,6 +57,9 @@ fn a_driver_that_cannot_serve_says_what_to_do() {
         check_without_gpu(&[("BATCHMAT_SIM_INIT_ERROR", "34")], "stub");
         check_without_gpu(&[("BATCHMAT_SIM_DRIVER_VERSION", "10020")], "driver is too old");
         check_without_gpu(&[("BATCHMAT_SIM_COMPUTE_CAPABILITY", "6.1")], "use a newer GPU");
+        let folder = Folder::with("a.npy", &npy("<f4", &[2, 2], &[4.0f32, 0.0, 0.0, 2.0]));
+        let mut command = folder.command("invert a.npy -o x.npy --backend cuda");
+        Run::of(command.env("BATCHMAT_SIM_MULTIPROCESSORS", "0"), &[]).exits(0);
     }
 }
 
@@ -67,4 +70,14 @@ fn without_a_driver_the_command_starts_and_says_so() {
     let folder = Folder::with("libcuda.so.1", b"");
     let path = folder.path("");
     check_without_gpu(&[("LD_LIBRARY_PATH", path.to_str().unwrap())], "driver is not installed");
+}
+
+#[cfg(all(feature = "cuda", target_os = "linux"))]
+#[test]
+fn a_driver_without_functions_is_called_incomplete() {
+    let maps = std::fs::read_to_string("/proc/self/maps").unwrap();
+    let other = maps.split_whitespace().find(|word| word.contains("libgcc_s")).unwrap();
+    let folder = Folder::with("libcuda.so.1", &std::fs::read(other).unwrap());
+    let path = folder.path("");
+    check_without_gpu(&[("LD_LIBRARY_PATH", path.to_str().unwrap())], "lacks a function");
 }

@@ -66,7 +66,7 @@ impl Device {
         }
         let context = Arc::new(context(device.as_raw())?);
         Ok(Self(Arc::new(Open {
-            multiprocessors: attribute(device, ffi::DEVICE_MULTIPROCESSORS)? as usize,
+            multiprocessors: attribute(device, ffi::DEVICE_MULTIPROCESSORS)?.max(1) as usize,
             shared_bytes_limit: attribute(device, ffi::DEVICE_SHARED_BYTES_OPT_IN)? as usize,
             transfers: Queue::new(&context)?,
             context,

@@ -30,6 +30,9 @@ pub const FUNCTION_MAX_DYNAMIC_SHARED_SIZE_BYTES: u32 = 8;
 impl Code {
     /// The driver's words for the code.
     pub fn describe(self) -> String {
+        if self == MISSING {
+            return "the driver's library lacks a function, so it is too old or incomplete".into();
+        }
         let mut text = ptr::null();
         if cuGetErrorString(self.0, &mut text).0 != 0 || text.is_null() {
             return "an error that the driver does not describe".into();

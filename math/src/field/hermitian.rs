@@ -20,8 +20,12 @@ pub fn check<V: Lanes, E: Entry<Part = V>>(
     judge_symmetry(
         RecordTile::new(n),
         &mut room.line::<V>(n),
+        // The sum of two parts could overflow.
         #[inline(always)]
-        |i, j| a.get_any(i, j).extent(),
+        |i, j| match a.get_any(i, j) {
+            entry if E::PARTS == 1 => entry.extent(),
+            entry => entry.widens(V::of(0.0)),
+        },
         #[inline(always)]
         |factors: &Line<V>| {
             let mut found = Asymmetry::none();

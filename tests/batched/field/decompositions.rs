@@ -218,6 +218,18 @@ fn bad_matrices_are_flagged_alone<T: Field>() {
 }
 
 #[test]
+fn parts_whose_sum_overflows_are_finite_beside_any_neighbour() {
+    let z = Complex::new(2e38, 2e38);
+    let pair = |twin| Wide::from_row_slice(2, 2, &[real(0.0), z, twin, real(0.0)]);
+    let (found, report) =
+        eigen::<Complex<f32>>(&[pair(z.conj()), pair(z.conj() * (1.0 + 2e-7)), pair(z)]);
+    assert_eq!(report.statuses(), [Status::Ok, Status::Ok, Status::WrongKind]);
+    for values in &found[0][..2] {
+        approx::assert_relative_eq!(values[1].re, z.norm(), max_relative = 1e-6);
+    }
+}
+
+#[test]
 fn matrices_above_32_are_decomposed() {
     let a = random::<f64>(34, 34, &mut rng(34));
     let a = [&a + a.adjoint()];
